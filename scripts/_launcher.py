@@ -1,0 +1,100 @@
+"""Starts a watchclock command from a clone, with nothing installed.
+
+The command always runs in a private environment, in isolated mode. There, and so in the hooks that it starts, the
+package comes from this folder, whatever lies in the working directory or on PYTHONPATH. The environment borrows the
+libraries of the calling Python when those will do, and otherwise gets its own from the lock.
+
+Every tick passes through here, so this file imports little. It keeps to syntax that an old Python can parse.
+"""
+
+import hashlib
+import os
+import sys
+
+if sys.version_info < (3, 11):
+    print(
+        f"watchclock: needs Python 3.11 or newer, not {sys.version.split()[0]}. Use a newer python3.", file=sys.stderr
+    )
+    sys.exit(2)
+
+SCRIPTS = os.path.dirname(os.path.realpath(__file__))
+LINKS_FILE = "watchclock.pth"
+
+# The oldest versions that work. A test holds these to pyproject.toml, which is too slow to read on every start.
+LIBRARIES = {
+    "click": (8, 2),
+    "cronsim": (2, 6),
+    "jinja2": (3, 1, 6),
+    "markdown_it_py": (4,),
+    "pathspec": (1,),
+    "pydantic": (2, 12),
+    "pygithub": (2, 11),
+    "python_frontmatter": (1, 1),
+    "pyyaml": (6, 0, 2),
+    "rich": (14,),
+    "tenacity": (9, 1),
+    "tree_sitter": (0, 25),
+    "tree_sitter_bash": (0, 25),
+    "tzdata": (2025, 2),
+}
+NOTIFY_LIBRARIES = {**LIBRARIES, "apprise": (1, 9)}
+
+
+def launch(command: str) -> None:
+    """Replaces this process with `watchclock COMMAND`, given the arguments of this one."""
+    notify = os.environ.get("WATCHCLOCK_NOTIFY")
+    needed = NOTIFY_LIBRARIES if notify else LIBRARIES
+    lock = os.path.join(SCRIPTS, "requirements-notify.txt" if notify else "requirements.txt")
+    borrowed = [folder for folder in sys.path if installed_in(folder)]
+    if not satisfied(needed, borrowed):
+        borrowed = []
+    environment = environment_for(lock, borrowed)
+
+    def is_ready() -> bool:
+        site = site_packages(environment)
+        finished = os.path.exists(python_of(environment)) and os.path.exists(os.path.join(site, LINKS_FILE))
+        return finished and (bool(borrowed) or satisfied(needed, [site]))
+
+    if not is_ready():
+        from _bootstrap import set_up
+
+        set_up(environment, None if borrowed else lock, [SCRIPTS, *borrowed], is_ready)
+    python = python_of(environment)
+    start = "import sys; sys.argv[0] = 'watchclock'; from watchclock.cli.main import main; sys.exit(main())"
+    os.execv(python, [python, "-I", "-c", start, command, *sys.argv[1:]])
+
+
+def installed_in(folder: str) -> dict[str, tuple[int, ...]]:
+    """The distributions in a folder with their versions, from names such as `PyYAML-6.0.2.dist-info`."""
+    try:
+        entries = [entry.removesuffix(".dist-info") for entry in os.listdir(folder) if entry.endswith(".dist-info")]
+    except OSError:
+        return {}
+    pairs = (entry.lower().rpartition("-") for entry in entries)
+    return {name: tuple(int(part) for part in version.split(".") if part.isdecimal()) for name, _, version in pairs}
+
+
+def satisfied(needed: dict[str, tuple[int, ...]], folders: list[str]) -> bool:
+    # As for an import, the first folder that has a library decides.
+    versions = {name: version for folder in reversed(folders) for name, version in installed_in(folder).items()}
+    return all(versions.get(name, ()) >= oldest for name, oldest in needed.items())
+
+
+def environment_for(lock: str, borrowed: list[str]) -> str:
+    """The environment's folder, which is named after everything that goes into it."""
+    cache = os.environ.get("RUNNER_TEMP") or os.environ.get("XDG_CACHE_HOME", "")
+    if not os.path.isabs(cache):
+        cache = os.path.expanduser("~/.cache")
+    sources = [os.path.realpath(sys.executable), sys.version, SCRIPTS, *borrowed]
+    with open(lock, "rb") as file:
+        key = hashlib.sha256(file.read() + ascii(sources).encode()).hexdigest()
+    return os.path.join(cache, "watchclock", "environments", key[:16])
+
+
+def python_of(environment: str) -> str:
+    return os.path.join(environment, "bin", "python")
+
+
+def site_packages(environment: str) -> str:
+    free_threaded = "t" if "t" in sys.abiflags else ""
+    return os.path.join(environment, "lib", f"python3.{sys.version_info.minor}{free_threaded}", "site-packages")

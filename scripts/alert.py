@@ -1,0 +1,5 @@
+"""`watchclock alert`, straight from a clone."""
+
+from _launcher import launch
+
+launch("alert")

@@ -1,0 +1,5 @@
+"""`watchclock audit`, straight from a clone."""
+
+from _launcher import launch
+
+launch("audit")

@@ -1,0 +1,5 @@
+"""`watchclock gate`, straight from a clone."""
+
+from _launcher import launch
+
+launch("gate")

@@ -1,0 +1,5 @@
+"""`watchclock heartbeat`, straight from a clone."""
+
+from _launcher import launch
+
+launch("heartbeat")

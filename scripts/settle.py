@@ -1,0 +1,5 @@
+"""`watchclock settle`, straight from a clone."""
+
+from _launcher import launch
+
+launch("settle")

@@ -1,0 +1,5 @@
+"""`watchclock watch`, straight from a clone."""
+
+from _launcher import launch
+
+launch("watch")
