@@ -60,8 +60,7 @@ def launch(command: str) -> None:
 
         set_up(environment, None if borrowed else lock, [SCRIPTS, *borrowed], is_ready)
     python = python_of(environment)
-    start = "import sys; sys.argv[0] = 'watchclock'; from watchclock.cli.main import main; sys.exit(main())"
-    os.execv(python, [python, "-I", "-c", start, command, *sys.argv[1:]])
+    os.execv(python, [python, "-I", "-m", "watchclock", command, *sys.argv[1:]])
 
 
 def installed_in(folder: str) -> dict[str, tuple[int, ...]]:
