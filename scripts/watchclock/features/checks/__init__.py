@@ -1,0 +1,1 @@
+"""Checks: one vocabulary for `expect`, `watch` and `audit`."""
