@@ -1,0 +1,185 @@
+"""A GitHub Actions workflow, as far as it concerns Claude and watchclock. Parts of the wrong shape read as absent."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from watchclock.rules.document import Fragment, load
+from watchclock.rules.job import name_from
+from watchclock.rules.slots import Schedule, parse_cron
+from watchclock.rules.times import parse_zone
+
+WORKFLOWS_FOLDER = ".github/workflows"
+
+_CLAUDE_ACTION = re.compile(r"[^/@]+/claude-code-(base-)?action(/base-action)?/?@.+", re.IGNORECASE)
+_OUR_ACTIONS = "gate|settle|audit|heartbeat|alert|watch"
+_OUR_ACTION = re.compile(rf"(?:^|/)[\w.-]*watchclock[\w.-]*(?:/actions/({_OUR_ACTIONS}))?/?(?:@|$)", re.IGNORECASE)
+_LOCAL_ACTION = re.compile(rf"[.$]/(?:.*/)?actions/({_OUR_ACTIONS})/?")
+_OUR_COMMAND = re.compile(
+    rf"(?<![\w.-])(?:watchclock[ \t]+(run|{_OUR_ACTIONS})|watchclock/scripts/(run|{_OUR_ACTIONS})\.py\"?)(?![\w-])"
+    r"(?:[ \t]+[\"']?([\w./][\w./-]*))?"
+)
+# The CLI's name where a command can start: after an operator, a quote, or a wrapper such as timeout or npx.
+_CLAUDE_COMMAND = re.compile(
+    r"""(?:^|[;&|(`]|\b(?:then|do|else|if)\ |\ -c\ ["'])[ \t!]*
+        (?:(?:\w+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"';&|]*)|env|exec|time|sudo|command|xargs|timeout|npx|bunx|pnpm|dlx
+           |-[\w=-]+|\d+[smh]?)[ \t]+){0,12}
+        (?P<name>"?(?:[\w.~${}/-]{0,200}/)?claude"?|@anthropic-ai/claude-code(?:@[\w.-]+)?)(?=[ \t]|$)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_ARGUMENTS = re.compile(r"""(?:\$\{\{.{0,500}?\}\}|"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|[^\n;&|"'\\])*+""", re.DOTALL)
+_PRINT_FLAG = re.compile(r"\s(?:-[a-z]?p|--print)(?![\w-])")
+_SHELL_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+
+
+def text_of(fragment: Fragment) -> str:
+    return fragment.value if isinstance(fragment.value, str) else ""
+
+
+def entries(fragment: Fragment) -> dict[str, Fragment]:
+    return {key: fragment.at(key) for key in fragment.value} if isinstance(fragment.value, dict) else {}
+
+
+def items(fragment: Fragment) -> list[Fragment]:
+    return [fragment.at(index) for index in range(len(fragment.value))] if isinstance(fragment.value, list) else []
+
+
+@dataclass(frozen=True)
+class Cron:
+    text: str
+    timezone: str
+    line: int
+
+    @property
+    def schedule(self) -> Schedule | None:
+        """When it fires, or None if it cannot be read."""
+        try:
+            return Schedule((parse_cron(self.text),), parse_zone(self.timezone))
+        except ValueError:
+            return None
+
+
+@dataclass(frozen=True)
+class Step:
+    source: Fragment
+
+    @property
+    def uses(self) -> str:
+        return text_of(self.source.at("uses")).strip()
+
+    @property
+    def run(self) -> str:
+        return text_of(self.source.at("run"))
+
+    @property
+    def inputs(self) -> dict[str, Fragment]:
+        """What is under `with`, by name in lower case, as the runner reads it."""
+        return {name.lower(): value for name, value in entries(self.source.at("with")).items()}
+
+    def input(self, name: str) -> str:
+        return text_of(self.inputs[name]) if name in self.inputs else ""
+
+    @property
+    def uses_claude_action(self) -> bool:
+        """claude-code-action or claude-code-base-action, of any version, or a fork."""
+        return bool(_CLAUDE_ACTION.fullmatch(self.uses))
+
+    @cached_property
+    def claude_commands(self) -> tuple[str, ...]:
+        """The arguments, as typed, of each `claude -p` in the step's script."""
+        found = []
+        script = self._script.replace("\\\n", " ")
+        end = 0
+        while command := _CLAUDE_COMMAND.search(script, end):
+            arguments = _ARGUMENTS.match(script, command.end())
+            end = arguments.end() if arguments else command.end()
+            found.append(script[command.end() : end])
+        return tuple(arguments for arguments in found if _PRINT_FLAG.search(arguments))
+
+    @property
+    def runs_claude(self) -> bool:
+        """By itself, not through watchclock."""
+        return self.uses_claude_action or bool(self.claude_commands)
+
+    @cached_property
+    def watchclock(self) -> str | None:
+        """The part of watchclock that the step uses: `run` for the root action, else the action's or command's name."""
+        if ours := _OUR_ACTION.search(self.uses) or _LOCAL_ACTION.fullmatch(self.uses):
+            return (ours[1] or "run").lower()
+        if self.uses.startswith((".", "$")):  # A copy under any name is known by its input.
+            return "run" if "job" in self.inputs or self.input("prompt").lstrip().startswith("---") else None
+        command = _OUR_COMMAND.search(self._script)
+        return (command[1] or command[2]) if command else None
+
+    @property
+    def job(self) -> str:
+        """The path or name of the watchclock job that the step starts. Empty for an inline `prompt`."""
+        if self.watchclock not in {"run", "gate"}:
+            return ""
+        command = _OUR_COMMAND.search(self._script)
+        return (command[3] or "") if command else self.input("job").strip()
+
+    @cached_property
+    def _script(self) -> str:
+        return _SHELL_COMMENT.sub("", self.run)
+
+
+@dataclass(frozen=True)
+class WorkflowJob:
+    id: str
+    source: Fragment
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Workflow:
+    source: Fragment
+    triggers: dict[str, Fragment]
+    crons: tuple[Cron, ...]
+    jobs: tuple[WorkflowJob, ...]
+
+    @property
+    def file_name(self) -> str:
+        return PurePosixPath(self.source.label).name
+
+    @property
+    def steps(self) -> Iterator[Step]:
+        return (step for job in self.jobs for step in job.steps)
+
+    @property
+    def dispatchable(self) -> bool:
+        """Whether a dispatch with no inputs starts it."""
+        if "workflow_dispatch" not in self.triggers:
+            return False
+        inputs = entries(self.triggers["workflow_dispatch"].at("inputs")).values()
+        return not any(
+            text_of(each.at("required")).lower() == "true" and each.at("default").value is None for each in inputs
+        )
+
+    def starts(self, name: str, label: str) -> bool:
+        """Whether a step starts the job with this name, whose file is at `label`."""
+        names = {name, name_from(PurePosixPath(label).stem)}
+        for step in self.steps:
+            wanted = step.job.removeprefix("./")
+            if wanted == label or (wanted and name_from(re.sub(r"(?i)\.md$", "", wanted)) in names):
+                return True
+            if step.watchclock in {"run", "gate"} and step.input("name").strip().lower() == name:
+                return True
+        return False
+
+
+def parse_workflow(text: str, label: str) -> Workflow:
+    source = load(text, label)
+    on = source.at("on")
+    triggers = entries(on) or {text_of(event): event for event in items(on) or [on] if text_of(event)}
+    crons = tuple(
+        Cron(text_of(entry.at("cron")), text_of(entry.at("timezone")) or "UTC", entry.at("cron").line)
+        for entry in items(on.at("schedule"))
+    )
+    jobs = tuple(
+        WorkflowJob(key, job, tuple(map(Step, items(job.at("steps")))))
+        for key, job in entries(source.at("jobs")).items()
+    )
+    return Workflow(source, triggers, crons, jobs)
