@@ -1,0 +1,73 @@
+"""`watchclock table`: reads and edits a Markdown schedule table."""
+
+from zoneinfo import ZoneInfo
+
+import click
+
+from watchclock.adapters.editing import edit_file
+from watchclock.adapters.files import read_bytes
+from watchclock.adapters.site import Site
+from watchclock.cli.common import Parsed, standard
+from watchclock.cli.output import Output
+from watchclock.errors import UsageError
+from watchclock.rules.table import bare, edit_row, is_open, read_rows
+from watchclock.rules.times import parse_zone, shown
+
+_key_option = click.option("--key", "key_column", metavar="COLUMN", help="The column that names a row; else the first.")
+
+
+@click.group("table")
+def command() -> None:
+    """Read and edit a Markdown schedule table."""
+
+
+@command.command("due")
+@click.argument("file")
+@click.option("--due", required=True, metavar="COLUMN", help="The column of due dates.")
+@click.option("--done", metavar="COLUMN", help="The column that says when a row was done.")
+@_key_option
+@click.option(
+    "--timezone", "zone", type=Parsed("zone", parse_zone), default="UTC", envvar="WATCHCLOCK_TIMEZONE",
+    help="The zone of the dates; else WATCHCLOCK_TIMEZONE, else UTC.",
+)  # fmt: skip
+@standard
+def list_due(
+    site: Site, output: Output, file: str, due: str, done: str | None, key_column: str | None, zone: ZoneInfo
+) -> int:
+    """List the rows whose date has come, and that were not done on or after it."""
+    data, now = read_bytes(site.directory / file, file), site.now()
+    dated = read_rows(data, file, due=due, done=done, key=key_column, zone=zone)
+    rows = [row for row in dated if is_open(row, done, file, now, zone)]
+    for row in rows:
+        output.say(f"{row.key}\t{row.cell(due)}")
+    output.json({"rows": [row.cells for row in rows]})
+    return 0
+
+
+@command.command("set")
+@click.argument("file")
+@click.argument("key")
+@click.argument("assignments", nargs=-1, required=True, metavar="COLUMN=VALUE...")
+@_key_option
+@standard
+def set_row(
+    site: Site, output: Output, file: str, key: str, assignments: tuple[str, ...], key_column: str | None
+) -> int:
+    """Change cells in the row named KEY, and no other byte of the file."""
+    values = _values(assignments)
+    cells = edit_file(site.directory / file, file, lambda data: edit_row(data, file, key, values, key_column, {}))
+    output.say(f"{file}: set {', '.join(values)} in the row {key}.")
+    output.json({"rows": [cells]})
+    return 0
+
+
+def _values(assignments: tuple[str, ...]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for assignment in assignments:
+        column, equals, value = assignment.partition("=")
+        if not (equals and column.strip()):
+            raise UsageError(f"{shown(assignment)} is not COLUMN=VALUE.", 'Write it like "Last done=2026-10-15".')
+        if bare(column) in map(bare, values):
+            raise UsageError(f"The column {shown(column)} is given twice.", "Keep one.")
+        values[column] = value
+    return values
