@@ -4,19 +4,23 @@ A kind is one file in kinds/, named after it, that holds one subclass of `Check`
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, tzinfo
-from typing import Annotated, Any, ClassVar
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, Field
 
 from watchclock.adapters.site import Site
 from watchclock.errors import UsageError
+from watchclock.rules.document import Fragment
 from watchclock.rules.finding import Finding, Status
-from watchclock.rules.schema import Duration, Model, Text, fill
+from watchclock.rules.schema import Duration, Model, Text, fill, validate
 from watchclock.rules.scope import RunScope
 from watchclock.rules.times import iso, parse_duration, parse_time, spoken_time
+
+DEFAULT_WINDOW = timedelta(hours=24)  # Outside a run, for a check that needs a window and was given none.
+LAG_PAUSES = (1, 2, 3, 4)  # Seconds. GitHub's lists can be ten seconds behind a write.
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,14 @@ class Context:
     zone: tzinfo = UTC  # For dates that name none.
     values: Mapping[str, str] = field(default_factory=dict)  # For `{{ job }}` and the other placeholders.
     patient: bool = True  # Whether to wait out GitHub's list lag before calling something missing.
+    pauses: Iterator[int] = field(default_factory=lambda: iter(LAG_PAUSES))  # Shared by the checks that run together.
+
+    def wait_for_lists(self) -> bool:
+        """Pauses, and says whether another look is worth taking."""
+        if not self.patient or (seconds := next(self.pauses, None)) is None:
+            return False
+        self.site.sleep(seconds)
+        return True
 
 
 def parse_since(text: str, now: datetime, zone: tzinfo = UTC) -> datetime:
@@ -53,13 +65,24 @@ class Check(Model):
     kind: ClassVar[str]
     # Whether it reads the workspace alone. Local checks run before anything is published, and the rest after.
     local: ClassVar[bool]
-    # The option that a lone value stands for, as in `command: make test`.
+    # Whether it uses the one connection to GitHub, or the clone. Such checks take turns, as local ones do.
+    takes_turns: ClassVar[bool] = False
+    # Whether it reads a list that can lag behind a write.
+    lags: ClassVar[bool] = False
+    # The option that a lone value stands for, as in `file: report.md`. By default, the one named like the kind.
     shorthand: ClassVar[str | None] = None
 
     since: Annotated[Text, AfterValidator(_since)] | None = Field(
         None, description="Where the window starts: a time, or a duration back from now. By default, the run's start."
     )
     grace: Duration | None = Field(None, description="Until this long after `since`, absence is `waiting`.")
+
+    @classmethod
+    def parse(cls, options: Fragment) -> Self:
+        key = cls.shorthand or cls.kind
+        if isinstance(options.value, str) and key in cls.model_fields:
+            options = replace(options, value={key: options.value})
+        return validate(cls, options)
 
     @abstractmethod
     def look(self, context: Context) -> Finding:
@@ -93,6 +116,9 @@ class Check(Model):
             return parse_since(self.since, context.site.now(), context.zone)
         except ValueError as error:
             raise UsageError(f"since: {error}") from None
+
+    def start_or_default(self, context: Context) -> datetime:
+        return self.start(context) or context.site.now() - DEFAULT_WINDOW
 
     def finding(
         self, status: Status, summary: str, evidence: Mapping[str, Any] | None = None, remedy: str = ""
