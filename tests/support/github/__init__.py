@@ -32,6 +32,8 @@ Break (a method or "*", a regular expression searched in the path, `times=1` or 
     github.faults.before("POST", "/issues$", lambda: github.add_issue("A rival"))
     github.faults.randomize(seed=1, fail=0.05, rate_limit=0.02, lose_reply=0.05, lag=0.2);  github.faults.clear()
 
+As on GitHub, an app's token cannot push workflow files, and with Issues off the issue list holds only pull requests.
+
 Simulate, with no server, git or validation:
     github = FakeGitHub({"main": "a" * 40, "fix": "b" * 40})
     reply = github.handle("GET", "/repos/acme/demo/issues", {"state": "all"}, None, github.token)

@@ -78,7 +78,8 @@ def _trim(description):
         return {
             key: resolve(value)
             for key, value in node.items()
-            if not (key in ("description", "example", "title") and isinstance(value, str))
+            # A discriminator points at references, and `oneOf` decides as well without it.
+            if key != "discriminator" and not (key in ("description", "example", "title") and isinstance(value, str))
         }
 
     schemas = {key: resolve(description["components"]["schemas"][name]) for key, name in ERRORS.items()}

@@ -1,6 +1,7 @@
 """The fake's records as GitHub's JSON. Each function takes the fake and one record."""
 
 import zlib
+from functools import cache
 from urllib.parse import quote
 
 from support.git import FIRST_COMMIT_DATE, moment
@@ -21,7 +22,7 @@ REPOSITORY_FEATURES = "archived disabled fork has_discussions has_downloads has_
 
 
 def stamp(time):
-    return time and moment(time).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return time and moment(time).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def _links(url, names):
@@ -50,11 +51,14 @@ def _authored(github, record):
 
 
 def user(github, login):
-    if login is None:
-        return None
-    url, number = f"{github.url}/users/{quote(login)}", 41898282 if login == BOT else zlib.crc32(login.encode())
+    return login and dict(_user(github.url, login))
+
+
+@cache
+def _user(server, login):
+    url, number = f"{server}/users/{quote(login)}", 41898282 if login == BOT else zlib.crc32(login.encode())
     return {
-        **_identity(number, url, f"{github.url}/{quote(login)}"),
+        **_identity(number, url, f"{server}/{quote(login)}"),
         **_links(url, USER_LINKS),
         "login": login,
         "type": "Bot" if login.endswith("[bot]") else "User",

@@ -72,6 +72,8 @@ class Handler(BaseHTTPRequestHandler):
             github.git_requests.append(request)
             reply = github.faults.apply(request, lambda: answer_git(github, request, secret, self.headers), False)
             request.status = reply.status
+            # On a connection that it has used before, git would quietly repeat a request whose reply is lost.
+            reply.headers["Connection"] = "close"
         else:
             reply = github.handle(self.command, url.path, query, json.loads(content or "null"), secret)
             self.server.replies.add((self.command, reply.operation, reply.status, json.dumps(reply.json)))
