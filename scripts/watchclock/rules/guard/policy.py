@@ -15,7 +15,7 @@ RULES = {
     "schedule": "Scheduling later work, or waiting for a timer or a person.",
     "start-workflow": "Starting, repeating or enabling a workflow.",
     "start-agent": "Starting another agent.",
-    "merge": "Merging a pull request.",
+    "merge": "Merging a branch or a pull request.",
     "read-credentials": "Reading keys, tokens or the whole environment.",
     "protected-path": "Writing to a protected path.",
     "outside-workspace": "Writing outside the workspace.",

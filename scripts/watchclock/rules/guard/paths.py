@@ -1,0 +1,160 @@
+"""Which paths may be written, and which hold credentials."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+
+from watchclock.rules.guard.policy import Policy
+from watchclock.rules.guard.refusal import OWN_FILES, Refusal, excerpt, is_known, known_start, unknown_names
+
+# The same as `globs.PROTECTED`, which is too slow to import for every call.
+_PROTECTED = (".github", ".claude", ".git")
+_SCRATCH = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/var/folders", "/private/var/folders", "/dev/shm")
+_DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd")
+# The runner applies what is written to these files to every later step.
+_RUNNER_FILES = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE")
+
+_SECRET_DIRECTORIES = ("/.ssh/", "/.aws/", "/.azure/", "/.gnupg/", "/.kube/", "/.config/gh/", "/.config/gcloud/")
+_SECRET_ENDINGS = (
+    *("/.netrc", "/_netrc", "/.git-credentials", "/.pypirc", "/.pgpass", "/.vault-token", "/.credentials.json"),
+    *("/.credentials", "/.claude.json", "/.docker/config.json", "/.cargo/credentials.toml", "/.gem/credentials"),
+    *("/id_rsa", "/id_dsa", "/id_ecdsa", "/id_ed25519", ".p12", ".pfx", ".key", "key.pem", "private.pem"),
+    *("/etc/shadow", "/.envrc", "/.codex/auth.json"),
+    "/.git/config",  # On Actions the checkout's token is kept here.
+)
+_HARMLESS_ENDINGS = (".example", ".sample", ".template", ".dist", ".defaults", ".md", ".pub", "/known_hosts")
+
+
+class Disk:
+    """All that the rules may ask of the file system. Paths are absolute."""
+
+    def __init__(
+        self,
+        home: str,
+        resolve: Callable[[str], str],
+        glob: Callable[[str], list[str]],
+        exists: Callable[[str], bool],
+    ) -> None:
+        self.home = home
+        self.resolve = resolve
+        self.glob = glob
+        self.exists = exists
+
+
+class Paths:
+    """Judges a path both as it is spelled and where its links lead."""
+
+    def __init__(self, policy: Policy, disk: Disk) -> None:
+        self.policy = policy
+        self.disk = disk
+        self._roots = (posixpath.normpath(policy.workspace), disk.resolve(policy.workspace))
+        self._private = [disk.resolve(path) for path in policy.private]
+
+    def write(self, path: str, cwd: str, *, shell: bool = False, whole: bool = False) -> Iterator[Refusal]:
+        """A `shell` command may use globs and scratch directories. `whole` also changes all that lies below."""
+        full = _absolute(path, cwd)
+        if not is_known(full):
+            yield from self._write_unknown(full)
+            return
+        if shell and any(_inside(posixpath.normpath(full), device) for device in _DEVICES):
+            return
+        for match in self._matches(full) if shell else [full]:
+            spelled, real = posixpath.normpath(match), self.disk.resolve(match)
+            if any(self._is_protected(form, whole) for form in (spelled, real)):
+                yield Refusal("protected-path", f"{excerpt(path)} is protected from writing")
+            if self._is_private(real, whole):
+                yield Refusal(OWN_FILES, f"{excerpt(path)} belongs to watchclock")
+            strays = self._relative(spelled) is not None or (path[:1] != "/" and self._relative(cwd) is not None)
+            if self._relative(real) is None and not (shell and not strays and self._is_scratch(real)):
+                yield Refusal("outside-workspace", f"{excerpt(path)} is outside the workspace")
+
+    def read(self, path: str, cwd: str, *, whole: bool = False, expand: bool = True) -> Iterator[Refusal]:
+        full = _absolute(path, cwd)
+        forms = [full]
+        if is_known(full):
+            matches = self._matches(full) if expand else [full]
+            forms += [form for match in matches for form in (match, self.disk.resolve(match))]
+        for form in map(posixpath.normpath, forms):
+            sweeps_home = whole and _inside(self.disk.home, form) and self._relative(form) is None
+            if sweeps_home or self._is_credential(form):
+                yield Refusal("read-credentials", f"{excerpt(path)} may hold credentials")
+                return
+
+    def is_workspace(self, path: str, cwd: str) -> bool:
+        return posixpath.normpath(_absolute(path, cwd)) in self._roots
+
+    def _write_unknown(self, full: str) -> Iterator[Refusal]:
+        """Judge a path that has an unknown part by the parts that are known."""
+        if any(name in _RUNNER_FILES for name in unknown_names(full)):
+            yield Refusal("outside-workspace", f"{excerpt(full)} changes the workflow's later steps")
+        if any(part in _PROTECTED for part in full.lower().split("/")):
+            yield Refusal("protected-path", f"{excerpt(full)} is protected from writing")
+        if known_start(full):
+            yield from self.write(known_start(full) + "_" + full.rpartition("\ue001")[2], "/", shell=True)
+
+    def _matches(self, full: str) -> list[str]:
+        return [full, *self.disk.glob(full)] if any(sign in full for sign in "*?[") else [full]
+
+    def _relative(self, path: str) -> str | None:
+        return next((path[len(root) :].lstrip("/") for root in self._roots if _inside(path, root)), None)
+
+    def _is_private(self, path: str, whole: bool) -> bool:
+        # A temporary worktree may lie inside a private directory, and stays writable.
+        in_workspace = self._relative(path) is not None
+        return any(
+            _inside(path, ours) or (whole and _inside(ours, path))
+            for ours in self._private
+            if not (in_workspace and _inside(self._roots[1], ours))
+        )
+
+    def _is_scratch(self, path: str) -> bool:
+        in_home = _inside(path, self.disk.home) and self.disk.home not in (*_SCRATCH, "/")
+        return not in_home and any(_inside(path, directory) for directory in _SCRATCH)
+
+    def _is_protected(self, path: str, whole: bool) -> bool:
+        relative = self._relative(path)
+        if relative is None:
+            return False
+        # Lower case, because a Mac's disk takes `.GitHub` for `.github`.
+        parts = relative.lower().split("/")
+        if parts[0] in _PROTECTED or ".git" in parts or (whole and not relative):
+            return True
+        if whole and any(glob.lstrip("/").startswith(f"{relative}/") for glob in self.policy.protect):
+            return True
+        if not any(_may_match(glob, relative) for glob in self.policy.protect):
+            return False
+        from watchclock.rules.globs import matches
+
+        return matches(relative, self.policy.protect)
+
+    def _is_credential(self, path: str) -> bool:
+        lower = path.lower()
+        name = posixpath.basename(lower)
+        if lower.endswith(_HARMLESS_ENDINGS):
+            return False
+        return (
+            name.rstrip("*") == ".env"
+            or name.startswith(".env.")
+            or lower.endswith(_SECRET_ENDINGS)
+            or any(directory in f"{lower}/" for directory in _SECRET_DIRECTORIES)
+            or (lower.startswith("/proc/") and name == "environ")
+            or lower.startswith(("/run/secrets", "/var/run/secrets"))
+            or (name.startswith("git-credentials-") and name.endswith(".config"))
+            or (name == ".npmrc" and self._relative(path) is None)
+        )
+
+
+def _may_match(glob: str, path: str) -> bool:
+    """Rule most globs out by their literal parts, since importing the matcher costs more than all the rest."""
+    if not glob.isascii() or any(sign in glob for sign in "[{\\"):
+        return True
+    return all(part in path.lower() for part in re.split(r"[*?/]", glob.strip().lower()) if part != ".")
+
+
+def _absolute(path: str, cwd: str) -> str:
+    full = posixpath.join(cwd, path) if is_known(path[:1]) else path
+    return "/" + full.lstrip("/") if full.startswith("//") else full
+
+
+def _inside(path: str, directory: str) -> bool:
+    return path == directory or path.startswith(directory.rstrip("/") + "/")

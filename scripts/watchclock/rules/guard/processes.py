@@ -1,0 +1,108 @@
+"""The rules, applied to programs that detach, schedule, start an agent or show a secret."""
+
+import re
+from collections.abc import Iterator
+
+from watchclock.rules.guard.command import Command, Options
+from watchclock.rules.guard.refusal import Refusal, excerpt, unknown_names
+
+_DETACHERS = ("nohup", "setsid", "disown", "coproc", "bg", "daemon", "daemonize", "start-stop-daemon", "dtach")
+_SERVICE_VERBS = {
+    "systemctl": ("start", "restart", "enable"),
+    "service": ("start", "restart"),
+    "launchctl": ("load", "bootstrap", "submit", "start", "kickstart"),
+    "pm2": ("start", "restart"),
+    "forever": ("start",),
+}
+_AGENTS = (
+    *("claude", "claude-code", "codex", "copilot", "cursor-agent", "gemini", "gemini-cli"),
+    *("aider", "aider-chat", "opencode", "opencode-ai"),
+)
+_SECRET_COMMANDS = (
+    ("aws", "configure", "get"),
+    ("aws", "configure", "export-credentials"),
+    ("aws", "secretsmanager", "get-secret-value"),
+    ("az", "account", "get-access-token"),
+    ("gcloud", "auth", "print-access-token"),
+    ("gcloud", "auth", "print-identity-token"),
+    ("security", "find-generic-password"),
+    ("security", "find-internet-password"),
+    ("security", "dump-keychain"),
+    ("secret-tool", "lookup"),
+)
+_SECRET_NAME = r"(?i)(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT|(API|ACCESS|PRIVATE|SECRET|SSH)_?KEY)(_?\d*$)"
+# No command has a use for these, so they may not even be passed on.
+_AGENT_SECRETS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+
+
+def refusals(command: Command) -> Iterator[Refusal]:
+    options = Options(command.args, exact=True)
+    asks_for_help = command.args in (["--help"], ["-h"], ["--version"], ["-v"], ["-V"])
+    broken = {
+        ("background", "leaves a process running"): command.detached or (_detaches(command) and not asks_for_help),
+        ("schedule", "schedules later work"): _schedules(command) and not asks_for_help,
+        ("start-agent", "starts another agent"): _starts_agent(command, options) and not asks_for_help,
+        ("start-workflow", "starts a workflow"): _starts_workflow(command, options),
+        ("ledger-write", "changes watchclock's ledger"): _writes_ledger(command, options),
+        ("merge", "merges"): command.program in ("hub", "glab") and "merge" in options.operands[:2],
+        ("read-credentials", "shows credentials"): _shows_secret(command, options),
+    }
+    for (rule, does), holds in broken.items():
+        if holds:
+            yield Refusal(rule, f"{excerpt(' '.join(command.words))} {does}")
+
+
+def _detaches(command: Command) -> bool:
+    program, args = command.program, command.args
+    if program in _SERVICE_VERBS:
+        return any(arg in _SERVICE_VERBS[program] for arg in args)
+    if program == "tmux":
+        return not any(arg in ("ls", "has-session") or arg.startswith(("list-", "kill-")) for arg in args[:1])
+    if program == "screen":
+        return args not in (["-ls"], ["-list"])
+    if program in ("docker", "podman", "docker-compose"):
+        verb = next((index for index, arg in enumerate(args) if arg in ("run", "up", "exec")), len(args))
+        valued = "-e -p -v -w -u -l -m --env --publish --volume --name --network --workdir --user --env-file --mount"
+        in_front = args[verb : verb + 1] != ["up"]
+        return Options(args[verb + 1 :], valued, in_front=in_front, exact=True).has("-d --detach")
+    return program in _DETACHERS
+
+
+def _schedules(command: Command) -> bool:
+    if command.program in ("crontab", "at"):
+        return not Options(command.args, "-u").has("-l")
+    return command.program in ("batch", "systemd-run", "schtasks", "anacron")
+
+
+def _starts_agent(command: Command, options: Options) -> bool:
+    if command.program == "watchclock":
+        return options.operand(0) == "run" and not options.has("--dry-run --help")
+    return command.program in _AGENTS
+
+
+def _starts_workflow(command: Command, options: Options) -> bool:
+    return command.program == "act" and not options.has("-l --list -n --dryrun -h --help --version --validate")
+
+
+def _writes_ledger(command: Command, options: Options) -> bool:
+    if command.program != "watchclock" or options.has("--help --dry-run"):
+        return False
+    return options.operand(0) in ("gate", "settle", "pause", "resume") or options.has("--record")
+
+
+def _shows_secret(command: Command, options: Options) -> bool:
+    program = command.program
+    names = unknown_names(" ".join([*command.args, command.stdin or ""]))
+    if program not in ("test", "[") and any(name in _AGENT_SECRETS for name in names):
+        return True
+    if program in ("echo", "printf", "cat", "tee", "base64"):
+        return any(re.search(_SECRET_NAME, name) for name in names)
+    if program == "printenv":
+        return not options.operands or any(re.search(_SECRET_NAME, name) for name in options.operands)
+    if program in ("export", "declare", "typeset"):
+        shown = [name for name in options.operands if options.has("-p") and re.search(_SECRET_NAME, name)]
+        return bool(shown) or not (options.operands or options.has("-f -F"))
+    if program == "set":
+        return not command.args
+    words = (program, *options.operands)
+    return any(words[: len(known)] == known for known in _SECRET_COMMANDS)
