@@ -1,0 +1,1 @@
+"""Rules are pure: the same facts and the same `now` give the same answer."""

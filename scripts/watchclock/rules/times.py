@@ -1,0 +1,130 @@
+"""Durations, dates and times as people type and read them. Parsers raise ValueError with the value and an example."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
+
+MAX_DURATION = timedelta(days=36_500)
+YEARS = range(1970, 3000)
+
+_UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "秒"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes", "分"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours", "時間"), 3600),
+    **dict.fromkeys(("d", "day", "days", "日"), 86_400),
+    **dict.fromkeys(("w", "week", "weeks", "週", "週間"), 604_800),
+}
+_AMOUNT = re.compile(r"([0-9]{1,10}(?:\.[0-9]{1,6})?) ?([^\s0-9.]+) ?")
+_MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
+           "november", "december")  # fmt: skip
+_CLOCK = r"""
+    (?:\ ?\([^()]{1,9}\))?
+    (?:[t,\ ]*(?P<hour>\d{1,2})[:時](?:(?P<minute>\d{1,2})分?(?::?(?P<second>\d\d)秒?(?:[.,]\d+)?)?)?
+       (?:\ ?(?P<half>am|pm))?
+       \ ?(?P<zone>z|utc|gmt|jst|[+-]\d\d(?::?\d\d)?)?)?
+"""
+_DATES = (
+    r"(?P<year>\d{4})\ ?[-/.年]\ ?(?P<month>\d{1,2})\ ?[-/.月]\ ?(?P<day>\d{1,2})(?!\d)(?:\ ?日)?",
+    r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
+    r"(?:[a-z]{3,9},?\ )?(?P<month>[a-z]{3,9})\.?\ (?P<day>\d{1,2})(?:st|nd|rd|th)?,?\ (?P<year>\d{4})",
+    r"(?:[a-z]{3,9},?\ )?(?P<day>\d{1,2})[-\ ](?P<month>[a-z]{3,9})\.?,?[-\ ](?P<year>\d{4})",
+    r"(?P<either>\d{1,2})[-/.](?P<other>\d{1,2})[-/.](?P<year>\d{4})",
+)
+
+
+def plain(text: str) -> str:
+    """Full-width digits, letters and spaces as their ordinary forms, in lower case, with single spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def shown(value: object, limit: int = 80) -> str:
+    """A value as an error message quotes it: on one line, and cut."""
+    text = str(value)
+    return repr(text if len(text) <= limit else text[:limit] + "…")
+
+
+def parse_duration(text: str) -> timedelta:
+    typed = plain(text[:100])
+    parts = _AMOUNT.findall(typed)
+    if not parts or _AMOUNT.sub("", typed) or any(unit not in _UNITS for _, unit in parts):
+        raise ValueError(f"{shown(text)} is not a duration. Write it like 90s, 30m, 2h, 6d or 1w.")
+    seconds = sum(float(amount) * _UNITS[unit] for amount, unit in parts)
+    if seconds > MAX_DURATION.total_seconds():
+        raise ValueError(f"{shown(text)} is longer than 100 years. Write a shorter duration.")
+    return timedelta(seconds=seconds)
+
+
+def parse_time(text: str, zone: tzinfo = UTC, *, end_of_day: bool = False) -> datetime:
+    """A date, or a date and time. One with no offset is read in `zone`; a bare date is that day's start or end."""
+    typed = plain(text[:100])
+    match = next(filter(None, (re.fullmatch(date + _CLOCK, typed, re.VERBOSE) for date in _DATES)), None)
+    if match is None:
+        raise ValueError(f"{shown(text)} is not a date or time. Write it like 2026-10-15 or 2026-10-15T08:47:00Z.")
+    fields = match.groupdict()
+    if "either" in fields:
+        low, high = sorted((int(fields["either"]), int(fields["other"])))
+        if low != high <= 12:
+            raise ValueError(f"{shown(text)} is ambiguous: day first or month first? Write it like 2026-10-15.")
+        fields |= {"month": str(low), "day": str(high)}
+    try:
+        return _moment(fields, zone, end_of_day)
+    except ValueError as error:
+        raise ValueError(f"{shown(text)} is not on the calendar ({error}). Write it like 2026-10-15.") from None
+
+
+def _moment(fields: dict[str, str], zone: tzinfo, end_of_day: bool) -> datetime:
+    year, month = int(fields["year"]), fields["month"]
+    if year not in YEARS:
+        raise ValueError(f"years run from {YEARS[0]} to {YEARS[-1]}")
+    number = int(month) if month.isdigit() else next((n for n, m in enumerate(_MONTHS, 1) if m.startswith(month)), 0)
+    hour, minute, second = (int(fields[unit] or 0) for unit in ("hour", "minute", "second"))
+    if fields["half"]:
+        hour = hour % 12 + (12 if fields["half"] == "pm" else 0)
+    if end_of_day and fields["hour"] is None:
+        hour, minute, second = 23, 59, 59
+    return datetime(year, number, int(fields["day"]), hour, minute, second, tzinfo=_offset(fields["zone"]) or zone)
+
+
+def _offset(text: str | None) -> tzinfo | None:
+    if text is None:
+        return None
+    if text.isalpha():
+        return timezone(timedelta(hours=9)) if text == "jst" else UTC
+    digits = text[1:].replace(":", "")
+    distance = timedelta(hours=int(digits[:2]), minutes=int(digits[2:] or 0))
+    return timezone(-distance if text[0] == "-" else distance)
+
+
+def parse_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        known = {plain(zone): zone for zone in available_timezones()} | {"jst": "Asia/Tokyo"}
+    if plain(name) not in known:
+        raise ValueError(f"{shown(name)} is not a time zone. Use an IANA name such as Asia/Tokyo or UTC.")
+    return ZoneInfo(known[plain(name)])
+
+
+def iso(moment: datetime) -> str:
+    """The one spelling that is stored and printed in JSON: 2026-10-11T23:47:00Z."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def spoken_time(moment: datetime, zone: tzinfo = UTC) -> str:
+    """Mon 12 Oct 08:47 JST"""
+    local = moment.astimezone(zone)
+    return f"{local:%a} {local.day} {local:%b %H:%M %Z}"
+
+
+def spoken_duration(length: timedelta) -> str:
+    """The length in the largest unit of which it holds two: 90 minutes, 3 hours, 6 days."""
+    seconds = abs(int(length.total_seconds()))
+    for size, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= 2 * size or seconds == size:
+            return counted(seconds // size, unit)
+    return counted(seconds, "second")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
