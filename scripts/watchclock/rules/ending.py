@@ -1,0 +1,28 @@
+"""How a run ended. It explains a verdict, and never makes one."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from watchclock.rules.outcomes import Cause
+from watchclock.rules.result_line import ResultLine
+
+
+@dataclass(frozen=True)
+class Denial:
+    tool: str
+    call: str  # The command, path or URL, cut short.
+    rule: str  # The narrowest allow rule that would let it through. Empty where no rule would.
+
+
+@dataclass(frozen=True)
+class Ending:
+    cause: Cause | None = None  # None: clean.
+    summary: str = ""  # One sentence of ours.
+    remedy: str = ""
+    cost_usd: float | None = None  # None: not reported, which is not zero.
+    denials: tuple[Denial, ...] = ()
+    retry_at: datetime | None = None  # When a usage limit lifts.
+    result: ResultLine | None = None
+    last_words: str = ""  # The end of the agent's last message, or of a command's output.
+    session_id: str = ""
+    turns: int = 0
