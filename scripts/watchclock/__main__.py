@@ -1,0 +1,3 @@
+from watchclock.cli.main import main
+
+main()

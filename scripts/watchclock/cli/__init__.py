@@ -1,0 +1,1 @@
+"""Commands, and what they print: terminal, JSON and Actions output."""

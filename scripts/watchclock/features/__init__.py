@@ -1,0 +1,1 @@
+"""Features do one thing each, and none imports another."""

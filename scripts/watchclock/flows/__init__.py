@@ -1,0 +1,1 @@
+"""Flows gather facts, ask the rules and compose features."""
