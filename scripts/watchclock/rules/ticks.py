@@ -14,7 +14,7 @@ from cronsim import CronSim
 
 from watchclock.rules.slots import Schedule
 
-# Times here are whole minutes, counted from midnight UTC on the slot's date.
+# Times here are whole minutes, counted from the scheduler's midnight on the slot's date.
 _HOUR = 60
 _DAY = 24 * _HOUR
 _GRID = 5  # GitHub runs nothing more often.
@@ -29,9 +29,12 @@ _LAST_DAY = datetime(2054, 1, 1, tzinfo=UTC)
 _MovedDays = tuple[str, int]
 
 
-def crons_for(schedule: Schedule) -> tuple[str, ...]:
-    """Crons in UTC: one tick at each slot, one soon after, and the rest spread up to the next slot."""
-    offsets = _utc_offsets(schedule.zone)
+def crons_for(schedule: Schedule, clock: tzinfo | None = UTC) -> tuple[str, ...]:
+    """One tick at each slot, one soon after, and the rest spread up to the next slot.
+
+    `clock` is the zone in which the scheduler reads crons. As for `astimezone`, None is the machine's.
+    """
+    offsets = _offsets(schedule.zone, clock)
     ticks = sorted(tick for cron in schedule.crons for tick in _ticks(cron, offsets))
     slots = [time for role, time, _ in ticks if role == _AT_SLOT]
     phase = 2 if any(time % _HOUR == 0 for time in slots) else slots[0] % _GRID
@@ -46,7 +49,7 @@ def crons_for(schedule: Schedule) -> tuple[str, ...]:
     lines: dict[tuple[int, str], list[int]] = defaultdict(list)
     for time_of_day, role in roles.items():
         lines[role, _day_fields(frozenset(days[time_of_day]))].append(time_of_day)
-    return tuple(f"{clock} {fields}" for (_, fields), times in lines.items() for clock in _clock_fields(times))
+    return tuple(f"{start} {fields}" for (_, fields), times in lines.items() for start in _clock_fields(times))
 
 
 def ticks_per_month(crons: Sequence[str], start: datetime) -> int:
@@ -93,9 +96,11 @@ def _times_of_day(cron: str) -> list[int]:
     return sorted(hour * _HOUR + minute for hour in parsed.hours for minute in parsed.minutes)
 
 
-def _utc_offsets(zone: tzinfo) -> set[int]:
-    weeks = (_FIRST_DAY + timedelta(weeks=week) for week in range(0, 260, 2))
-    return {(moment.astimezone(zone).utcoffset() or timedelta()) // timedelta(minutes=1) for moment in weeks}
+def _offsets(zone: tzinfo, clock: tzinfo | None) -> set[int]:
+    """By how much the zone is ahead of the scheduler's clock, in each season."""
+    weeks = (_FIRST_DAY + timedelta(weeks=week) for week in range(260))
+    readings = ([moment.astimezone(each).replace(tzinfo=None) for each in (zone, clock)] for moment in weeks)
+    return {(there - here) // timedelta(minutes=1) for there, here in readings}
 
 
 @cache

@@ -1,0 +1,103 @@
+"""`init`: tailors a template, and writes it for Actions or for a scheduler on this machine."""
+
+import os
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+from watchclock.adapters.site import Site
+from watchclock.errors import UsageError
+from watchclock.features.scaffold import tailor
+from watchclock.features.scaffold.catalog import DEFAULT, Template, load_template
+from watchclock.features.scaffold.local import SCHEDULERS, Scheduled, launch_for
+from watchclock.features.scaffold.needs import needs_locally, needs_on_actions
+from watchclock.features.scaffold.write import write_new
+from watchclock.flows.loading import load_job, load_jobs
+from watchclock.rules.config import parse_config
+from watchclock.rules.job import Job, name_from, parse_job
+from watchclock.rules.slots import Schedule
+from watchclock.rules.ticks import ticks_per_month
+from watchclock.rules.times import shown
+from watchclock.rules.workflow import parse_workflow
+
+
+@dataclass(frozen=True)
+class Request:
+    template: str | None
+    name: str | None
+    crons: tuple[str, ...]
+    zone: ZoneInfo | None
+    uses: str
+    local: str | None
+
+
+@dataclass(frozen=True)
+class Written:
+    name: str
+    files: list[str]
+    kept: list[str]  # Seeds that the repository already has.
+    crons: tuple[str, ...]
+    runner_minutes: int  # A month of ticks, each billed as one minute.
+    needs: list[str]
+
+
+def init(site: Site, request: Request) -> Written:
+    template = _tailored(request)
+    text = template.files.get(template.job_path)
+    job = parse_job(text, template.job_path, template.name, parse_config()) if text else None
+    namesake = next((each for each in load_jobs(site, parse_config())[0] if each.name == template.name), None)
+
+    if request.local and namesake and not (request.template or request.crons or request.zone):
+        scheduled = _scheduled(site, load_job(site, namesake.name), request.local)
+        write_new(site.root, scheduled.files)
+        return Written(template.name, list(scheduled.files), [], scheduled.crons, 0, [_installing(scheduled)])
+    if job and namesake and namesake.label != job.label:
+        raise UsageError(f"{namesake.label} is already named {job.name!r}.", "Choose another --name.")
+
+    if not request.local:
+        files = template.files
+        crons = tuple(cron.text for cron in parse_workflow(files[template.workflow_path], template.name).crons)
+        minutes = ticks_per_month(crons, site.now()) if crons else 0
+        needs = list(needs_on_actions(template, job, request.uses))
+    elif job:
+        scheduled = _scheduled(site, job, request.local)
+        files, crons, minutes = {job.label: job.text} | scheduled.files, scheduled.crons, 0
+        needs = [*needs_locally(template, job), _installing(scheduled)]
+    else:
+        raise UsageError(f"The template {shown(request.template)} has no job to run locally.", "Leave out --local.")
+
+    kept = [path for path in template.seeds if os.path.lexists(site.root / path)]
+    files = files | {path: seed for path, seed in template.seeds.items() if path not in kept}
+    write_new(site.root, files)
+    return Written(template.name, list(files), kept, crons, minutes, needs)
+
+
+def _tailored(request: Request) -> Template:
+    template = tailor.using(load_template(request.template or DEFAULT), request.uses)
+    if request.crons or request.zone:
+        template = tailor.rescheduled(template, _schedule(template, request))
+    if request.name is None:
+        return template
+    if not request.name.strip() or name_from(request.name) == "readme":
+        raise UsageError(f"{shown(request.name)} cannot name a job.", "Choose a --name like nightly-docs.")
+    return tailor.renamed(template, name_from(request.name))
+
+
+def _schedule(template: Template, request: Request) -> Schedule:
+    if not parse_workflow(template.files[template.workflow_path], template.name).crons:
+        raise UsageError(f"The template {template.name!r} has no schedule.", "Leave out --schedule and --timezone.")
+    text = template.files.get(template.job_path)
+    own = parse_job(text, template.job_path, template.name, parse_config()).keys.schedule if text else ()
+    if not (request.crons or own):
+        fault = f"The template {template.name!r} has no due time for --timezone to move."
+        raise UsageError(fault, "Give --schedule too, or leave --timezone out.")
+    return Schedule(request.crons or own, request.zone or ZoneInfo("UTC"))
+
+
+def _scheduled(site: Site, job: Job, scheduler: str) -> Scheduled:
+    if job.schedule is None:
+        raise UsageError(f"The job {job.name!r} has no schedule.", 'Give it one, like "47 8 * * *".')
+    return SCHEDULERS[scheduler](launch_for(job.name, job.schedule, site.root, site.env))
+
+
+def _installing(scheduled: Scheduled) -> str:
+    return f"Install it: {scheduled.install}"
