@@ -12,6 +12,7 @@ class Denial:
     tool: str
     call: str  # The command, path or URL, cut short.
     rule: str  # The narrowest allow rule that would let it through. Empty where no rule would.
+    guard: str = ""  # The guard's rule, if it was the guard that refused.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,53 @@
+"""`watchclock explain`: why a run ended as it did."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from watchclock.adapters.site import Site
+from watchclock.cli.common import standard
+from watchclock.cli.output import Output
+from watchclock.features.agent.explain import explain_file
+from watchclock.rules.ending import Ending
+from watchclock.rules.outcomes import Cause
+from watchclock.rules.times import iso
+
+
+@click.command("explain")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--record", metavar="JOB", help="Book the run's cost in this job's ledger, once.")
+@click.option("--ledger", help="The ledger for --record: a git remote, or local.")
+@standard
+def command(site: Site, output: Output, file: Path, record: str | None, ledger: str | None) -> int:
+    """Say why a run of Claude Code ended as it did.
+
+    FILE is claude-code-action's execution file, a stream-json or json log, or a transcript.
+    """
+    ending = explain_file(site.directory / file)
+    if record is not None:
+        from watchclock.flows.bookkeeping import record_outside_run
+
+        record_outside_run(site, record, ending, ledger)
+    _show(output, ending)
+    output.json(
+        {
+            "cause": ending.cause,
+            "summary": ending.summary,
+            "cost_usd": ending.cost_usd,
+            "denials": [asdict(denial) for denial in ending.denials],
+            "retry_at": iso(ending.retry_at) if ending.retry_at else None,
+            "remedy": ending.remedy,
+        }
+    )
+    return 0 if ending.cause in {None, Cause.USAGE_LIMIT} else 1
+
+
+def _show(output: Output, ending: Ending) -> None:
+    output.say(f"{ending.cause or 'clean'}: {ending.summary}")
+    output.say("Cost: not reported" if ending.cost_usd is None else f"Cost: ${ending.cost_usd:.2f}")
+    for denial in ending.denials:
+        why = f"guard rule {denial.guard}" if denial.guard else f"needs {denial.rule}" if denial.rule else "forbidden"
+        output.say(f"Refused: {denial.tool} {denial.call} ({why})")
+    if ending.remedy:
+        output.say(f"To fix: {ending.remedy}")
