@@ -1,0 +1,1 @@
+"""Where alerts are kept, and how a plan is carried out there."""
