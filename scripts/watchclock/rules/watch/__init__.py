@@ -1,0 +1,1 @@
+"""The watchers. Each is a pure function of what was gathered and the time."""
