@@ -76,6 +76,16 @@ def test_a_run_has_the_chosen_context_and_nothing_of_ours(run_steps, monkeypatch
     assert (run.artifacts / "notes/note.txt").read_text() == "Hello\n"
 
 
+def test_our_own_actions_run_from_this_checkout_with_no_network(run_steps, github):
+    inputs = {"status": "failure", "key": "probe", "title": "It works"}
+
+    run = run_steps({"uses": "OWNER/watchclock/actions/alert@v1", "with": inputs})
+
+    assert run.code == 0, run.log
+    [issue] = github.issues()
+    assert "It works" in issue.title
+
+
 CHECKOUTS = {
     "by default, the event's commit alone": ({}, {"subject": "Old", "commits": "1", "push": "0"}),
     "the live branch": ({"ref": "main", "fetch-depth": 0}, {"subject": "New", "commits": "3", "push": "0"}),
