@@ -72,6 +72,8 @@ TOO_MUCH = {
     "commands": "ls;" * 6000,
     "braces": "echo " + "{a,b}" * 40,
     "doubling": "a=aaaaaaaa;" + "a=$a$a;" * 60,
+    "repeating": "a='" + "a " * 20_000 + "'; echo " + "$a" * 20_000,
+    "filling": "echo " + "b" * 40_000 + " | xargs -I a echo " + "a" * 40_000,
     "loops": "for a in 1 2 3 4 5 6 7 8 9; do " * 9 + "ls" + "; done" * 9,
     "endless eval": "a='eval $a'; eval $a",
     "nul": "ls\0; ls",

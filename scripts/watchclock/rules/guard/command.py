@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from watchclock.rules.guard.refusal import unknown
 
+MAX_EXPANDED = 200_000
 # Stands for each name that `find` comes across.
 FOUND = unknown("FOUND")
 

@@ -55,9 +55,7 @@ def gh_refusals(command: Command, policy: Policy) -> Iterator[Refusal]:
         yield from request_refusals(command, method, verb[1], "\n".join([*fields, command.stdin or ""]), policy)
     elif verb in _VERBS and not options.has("--disable-auto"):
         yield _refusal(_VERBS[verb], command)
-    elif verb == ("auth", "status") and options.has("-t --show-token"):
-        yield _refusal("read-credentials", command)
-    elif verb == ("config", "get") and "oauth_token" in options.operands:
+    elif (verb == ("auth", "status") and options.has("-t --show-token")) or "oauth_token" in options.operands[2:3]:
         yield _refusal("read-credentials", command)
     elif verb == ("repo", "sync") and options.has("--force"):
         yield _refusal("force-push", command)

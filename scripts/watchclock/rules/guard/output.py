@@ -2,11 +2,9 @@
 
 import re
 
-from watchclock.rules.guard.command import Command, Options, find_results
+from watchclock.rules.guard.command import MAX_EXPANDED, Command, Options, find_results
 from watchclock.rules.guard.refusal import unknown
 from watchclock.rules.guard.words import unescape
-
-_MAX_LENGTH = 200_000
 
 
 def printed(command: Command, workspace: str) -> str:
@@ -38,7 +36,7 @@ def _formatted(template: str, values: list[str]) -> str:
     literals = re.split(r"%[-+ #\d.]*[a-zA-Z]", template)
     if len(literals) == 1:
         return template
-    if len(template) * len(values) > _MAX_LENGTH:
+    if len(template) * len(values) > MAX_EXPANDED:
         return unknown()
     # printf uses its template again until the values run out.
     slots = len(literals) - 1

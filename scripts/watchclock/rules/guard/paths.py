@@ -58,7 +58,7 @@ class Paths:
             return
         if shell and any(_inside(posixpath.normpath(full), device) for device in _DEVICES):
             return
-        for match in self._matches(full) if shell else [full]:
+        for match in self._expand(full) if shell else [full]:
             spelled, real = posixpath.normpath(match), self.disk.resolve(match)
             if any(self._is_protected(form, whole) for form in (spelled, real)):
                 yield Refusal("protected-path", f"{excerpt(path)} is protected from writing")
@@ -72,7 +72,7 @@ class Paths:
         full = _absolute(path, cwd)
         forms = [full]
         if is_known(full):
-            matches = self._matches(full) if expand else [full]
+            matches = self._expand(full) if expand else [full]
             forms += [form for match in matches for form in (match, self.disk.resolve(match))]
         for form in map(posixpath.normpath, forms):
             sweeps_home = whole and _inside(self.disk.home, form) and self._relative(form) is None
@@ -92,7 +92,7 @@ class Paths:
         if known_start(full):
             yield from self.write(known_start(full) + "_" + full.rpartition("\ue001")[2], "/", shell=True)
 
-    def _matches(self, full: str) -> list[str]:
+    def _expand(self, full: str) -> list[str]:
         return [full, *self.disk.glob(full)] if any(sign in full for sign in "*?[") else [full]
 
     def _relative(self, path: str) -> str | None:
@@ -121,11 +121,7 @@ class Paths:
             return True
         if whole and any(glob.lstrip("/").startswith(f"{relative}/") for glob in self.policy.protect):
             return True
-        if not any(_may_match(glob, relative) for glob in self.policy.protect):
-            return False
-        from watchclock.rules.globs import matches
-
-        return matches(relative, self.policy.protect)
+        return _matches(relative, self.policy.protect)
 
     def _is_credential(self, path: str) -> bool:
         lower = path.lower()
@@ -144,11 +140,23 @@ class Paths:
         )
 
 
-def _may_match(glob: str, path: str) -> bool:
-    """Rule most globs out by their literal parts, since importing the matcher costs more than all the rest."""
-    if not glob.isascii() or any(sign in glob for sign in "[{\\"):
+def _matches(path: str, globs: tuple[str, ...]) -> bool:
+    """Importing the matcher costs as much as the rest of a call, so ask it only where literal parts leave doubt."""
+    candidates = [glob for glob in globs if _may_match(glob, path)]
+    if not candidates:
+        return False
+    last = candidates[-1]
+    if not any(sign in last for sign in "![\\") and (path == last or path.startswith(last.removesuffix("/**") + "/")):
         return True
-    return all(part in path.lower() for part in re.split(r"[*?/]", glob.strip().lower()) if part != ".")
+    from watchclock.rules.globs import matches
+
+    return matches(path, globs)
+
+
+def _may_match(glob: str, path: str) -> bool:
+    if any(sign in glob for sign in "![\\"):
+        return True
+    return all(part in path for part in re.split(r"[*?/]", glob) if part.isascii() and part != ".")
 
 
 def _absolute(path: str, cwd: str) -> str:

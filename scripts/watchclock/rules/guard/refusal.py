@@ -13,7 +13,7 @@ _PUBLISHED = "Leave your changes in the working tree: watchclock commits and pub
 _ALLOWED_WAY = {
     "recursive-delete": "Remove files by name with `rm FILE`, and empty directories with `rmdir`.",
     "stage-all": "Name each file: `git add PATH...`, then `git commit -m MESSAGE`.",
-    "discard-work": "Edit the files to what they should be, or undo a commit with `git revert`.",
+    "discard-work": "Edit files back by hand, undo a commit with `git revert`, and change branch with `git switch`.",
     "force-push": "Add a commit and use a plain `git push`, or push to a new branch.",
     "ledger-write": "Only watchclock writes the ledger. Read it with `watchclock status`.",
     "background": "Run it in the foreground and wait for it to end, under `timeout` if it may hang.",

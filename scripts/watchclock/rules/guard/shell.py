@@ -229,7 +229,7 @@ class _Walk:
 
     def _run(self, command: Command, scope: _Scope) -> str:
         self._descend()
-        if not is_known(command.program):
+        if not is_known(command.program) or "*" in command.program or "?" in command.program:
             raise Unreadable(f"the program in {excerpt(' '.join(command.words))} is known only when it runs")
         self.commands.append(command)
         self._text += sum(map(len, command.words)) + len(command.stdin or "")

@@ -102,6 +102,9 @@ def _edits(source: bytes, node: Node) -> Iterator[tuple[int, int, bytes]]:
         # The grammar lacks this keyword, and so misreads a group or loop after it.
         if re.match(rb"[ \t]+[^-\s;&|<>)]", source[node.end_byte : node.end_byte + 80]):
             yield node.start_byte, node.end_byte, b""
+    elif node.type == "for" and (loop := re.compile(rb"for[ \t]+\w+(?=[ \t]+do\s)").match(source, node.start_byte)):
+        # It also wants a semicolon in `for NAME do`.
+        yield loop.end(), loop.end(), b";"
     elif node.type in ("command", "file_redirect", "declaration_command", "unset_command"):
         # After a long pipeline, or before a backslash, the grammar takes the next line for more arguments.
         parts = [child for child in node.children if child.type != "comment"]

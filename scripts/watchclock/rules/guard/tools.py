@@ -84,7 +84,7 @@ def _rule_for_mcp(tool: str) -> str | None:
         return None
     if "schedule" in words[:-1] or words in (["schedule"], ["wait"], ["ask"], ["monitor"]):
         return "schedule"
-    if words == ["merge"]:
+    if words in (["merge"], ["merge", "merge", "request"]):
         return "merge"
     return next((rule for rule, groups in _NAMES if all(set(words) & set(group.split()) for group in groups)), None)
 
@@ -105,15 +105,20 @@ def _mcp_input(tool: str, given: Mapping[str, object], cwd: str, paths: Paths) -
         if kind in _CODE_KEYS:
             for address in re.findall(r"""https?://[^\s'"`)]+""", text):
                 yield from reach(address, paths.policy)
-        elif kind in _ADDRESS_KEYS and text not in ("", "back", "forward") and not re.match(r"/(?![/\\])", text):
-            yield from _address(text, cwd, paths)
-        elif kind not in _PROSE_KEYS and re.fullmatch(r"(?i)\s*(https?|wss?|ftp|file)://\S+\s*", text):
+        elif _is_address(kind, text):
             yield from _address(text, cwd, paths)
         elif kind in _PATH_KEYS and "\n" not in text:
             path = _from_home(text, paths)
             # A server's paths may be on another machine, so only the protected ones are refused.
             found = paths.write(path, cwd) if writes else paths.read(path, cwd, expand=False)
             yield from (refusal for refusal in found if refusal.rule != "outside-workspace")
+
+
+def _is_address(kind: str, text: str) -> bool:
+    if kind in _ADDRESS_KEYS:
+        stays_on_site = text in ("", "back", "forward") or re.match(r"/(?![/\\])", text)
+        return not stays_on_site
+    return kind not in _PROSE_KEYS and re.fullmatch(r"(?i)\s*(https?|wss?|ftp|file)://\S+\s*", text) is not None
 
 
 def _address(address: str, cwd: str, paths: Paths) -> Iterator[Refusal]:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+from watchclock.rules.guard.command import MAX_EXPANDED
 from watchclock.rules.guard.refusal import Unreadable, excerpt, is_known, unknown
 
 # Begins the word that `<(...)` becomes; the substitution's output follows.
 PIPE = "/dev/fd/63/"
 
 _MAX_WORDS = 20_000
-_MAX_VALUE_LENGTH = 200_000
 # Unquoted braces and commas, and the ends of words, are marked with private-use characters until a word is whole.
 _OPEN, _COMMA, _CLOSE, _BREAK, _QUOTED = "\ue002", "\ue003", "\ue004", "\ue005", "\ue006"
 _ALTERNATIVES = f"{_OPEN}([^{_OPEN}{_CLOSE}{_COMMA}]*{_COMMA}[^{_OPEN}{_CLOSE}]*){_CLOSE}"
@@ -49,6 +49,7 @@ class Expander:
         self._variables = variables
         self._arguments = arguments
         self._substitute = substitute
+        self._length = 0
 
     def command(self) -> Parts:
         parts = Parts()
@@ -110,15 +111,15 @@ class Expander:
                 pieces.append(re.sub(r"\s+", _BREAK, value) if split else value)
             else:
                 break
-        return _joined(pieces)
+        return "".join(pieces)
 
     def _quoted(self, closer: bytes) -> str:
-        pieces = []
+        pieces: list[str] = []
         while self._at < self._end:
             first = self._peek()
             if first == closer:
                 self._at += 1
-                return _joined(pieces)
+                return "".join(pieces)
             if first == b"\\":
                 pieces.append(self._escaped(b"$`\\\n" + closer))
             elif first in b"$`":
@@ -127,7 +128,7 @@ class Expander:
                 pieces.append(self._need(rb'["}]|[^"}\\$`]+'))
         if closer:
             raise Unreadable(f"a closing {closer.decode()} is missing")
-        return _joined(pieces)
+        return "".join(pieces)
 
     def _escaped(self, special: bytes | None) -> str:
         self._at += 1
@@ -140,6 +141,13 @@ class Expander:
         return "" if following == b"\n" else following.decode()
 
     def _expansion(self) -> str:
+        value = self._expanded()
+        self._length += len(value)
+        if self._length > MAX_EXPANDED:
+            raise Unreadable(f"a command expands to more than {MAX_EXPANDED} characters")
+        return value
+
+    def _expanded(self) -> str:
         if self._peek() == b"`":
             return self._substitution()
         self._at += 1
@@ -219,15 +227,9 @@ def _braces(field: str) -> list[str]:
             pending += [word[: group.start()] + part + word[group.end() :] for part in reversed(group[1].split(_COMMA))]
         else:
             words.append(word)
-        if (len(words) + len(pending)) * len(field) > _MAX_VALUE_LENGTH:
+        if (len(words) + len(pending)) * len(field) > MAX_EXPANDED:
             raise Unreadable("braces expand to too many words")
     return words
-
-
-def _joined(pieces: list[str]) -> str:
-    if sum(map(len, pieces)) > _MAX_VALUE_LENGTH:
-        raise Unreadable(f"a word expands to more than {_MAX_VALUE_LENGTH} characters")
-    return "".join(pieces)
 
 
 def _text(data: bytes) -> str:

@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Iterator
 
-from watchclock.rules.guard.command import Command, Options, find_results
-from watchclock.rules.guard.refusal import unknown
+from watchclock.rules.guard.command import MAX_EXPANDED, Command, Options, find_results
+from watchclock.rules.guard.refusal import Unreadable, unknown
 
 SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh", "ash", "fish"})
 
@@ -86,6 +86,12 @@ def _script(command: Command, text: str) -> Command:
     return Command(["sh", "-c", text], command.cwd, command.stdin)
 
 
+def _filled(words: list[str], place: str, item: str) -> list[str]:
+    if sum(word.count(place) for word in words) * len(item) > MAX_EXPANDED:
+        raise Unreadable(f"a command expands to more than {MAX_EXPANDED} characters")
+    return [word.replace(place, item) for word in words]
+
+
 def _plain(command: Command) -> Iterator[Command]:
     valued, skipped = _WRAPPERS[command.program]
     options = Options(command.args, valued, in_front=True)
@@ -125,10 +131,10 @@ def _xargs(command: Command) -> Iterator[Command]:
         words, given = words[: words.index(":::")], "\n".join(words[words.index(":::") + 1 :])
     if command.program == "parallel":
         line = " ".join(words) if any("{}" in word for word in words) else " ".join([*words, "{}"])
-        yield from (_script(command, line.replace("{}", item)) for item in given.splitlines())
+        yield from (_script(command, _filled([line], "{}", item)[0]) for item in given.splitlines())
     elif places := options.values("-I -J -i --replace"):
         for item in given.splitlines():
-            yield Command([word.replace(places[0] or "{}", item) for word in words], command.cwd)
+            yield Command(_filled(words, places[0] or "{}", item), command.cwd)
     else:
         yield Command([*words, *given.split()], command.cwd)
 
@@ -141,7 +147,7 @@ def _find(command: Command) -> Iterator[Command]:
             action = [] if arg in _FIND_ACTIONS else None
         elif arg == ";" or (arg == "+" and action[-1:] == ["{}"]):
             for result in results:
-                yield Command([word.replace("{}", result) for word in action], command.cwd)
+                yield Command(_filled(action, "{}", result), command.cwd)
             action = None
         else:
             action.append(arg)

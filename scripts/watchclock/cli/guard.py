@@ -1,0 +1,27 @@
+"""`watchclock guard`: asks a job's guard about one tool call."""
+
+import click
+
+from watchclock.adapters.site import Site
+from watchclock.cli.common import standard
+from watchclock.cli.output import Output
+from watchclock.flows.guard_hook import ALLOW, BLOCK, judge_stdin
+from watchclock.flows.loading import load_config, load_job
+from watchclock.rules.guard.job_policy import policy_for
+
+
+@click.command("guard")
+@click.argument("job")
+@standard
+def command(site: Site, output: Output, job: str) -> int:
+    """Try JOB's guard on a PreToolUse event from stdin: exit 0 allows, 2 blocks."""
+    keys = load_job(site, job).keys
+    policy = policy_for(keys, str(site.root), ledger_branches=load_config(site).ledger.branch_prefix)
+    refusal = judge_stdin(policy)
+    if refusal is None:
+        output.json({"allowed": True, "rule": None, "reason": None})
+        return ALLOW
+    reason = refusal.message(policy)
+    output.json({"allowed": False, "rule": refusal.rule, "reason": reason})
+    click.echo(output.safe(reason), err=True)
+    return BLOCK
