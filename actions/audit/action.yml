@@ -1,0 +1,49 @@
+name: watchclock audit
+description: Fails unless this workflow run really delivered the pull request, comment, commit or file that it promised.
+
+inputs:
+  expect:
+    description: A list of checks in YAML, or the path of a file that holds one.
+    required: true
+  since:
+    description: Where the window starts, as a time or a duration back from now. By default this workflow run's start.
+    default: ""
+  execution_file:
+    description: The output of that name from claude-code-action, to say why the agent fell short.
+    default: ""
+  alert:
+    description: Whether a failure opens an issue, which success closes. With a read-only token there is a warning instead.
+    default: "true"
+  name:
+    description: The alert's name; one name has one issue. By default made from the workflow, the job and its matrix leg.
+    default: ""
+  github_token:
+    description: A token that may read what the checks look at.
+    default: ${{ github.token }}
+
+outputs:
+  status:
+    description: The worst finding's status, which is `ok`, `waiting`, `unknown` or `failed`.
+    value: ${{ steps.audit.outputs.status }}
+  findings:
+    description: Every finding with its evidence, as JSON.
+    value: ${{ steps.audit.outputs.findings }}
+
+runs:
+  using: composite
+  steps:
+    - id: audit
+      name: Look for the promised work
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.github_token }}
+        WATCHCLOCK_MATRIX: ${{ toJSON(matrix) }}
+        INPUT_EXPECT: ${{ inputs.expect }}
+        INPUT_SINCE: ${{ inputs.since }}
+        INPUT_EXECUTION_FILE: ${{ inputs.execution_file }}
+        INPUT_ALERT: ${{ inputs.alert }}
+        INPUT_NAME: ${{ inputs.name }}
+      run: >-
+        python3 "$GITHUB_ACTION_PATH/../../scripts/audit.py"
+        --expect="$INPUT_EXPECT" --since="$INPUT_SINCE" --execution-file="$INPUT_EXECUTION_FILE"
+        --alert="$INPUT_ALERT" --name="$INPUT_NAME"

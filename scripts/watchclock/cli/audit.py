@@ -1,0 +1,58 @@
+"""watchclock audit"""
+
+import os
+import re
+
+import click
+
+from watchclock.adapters.files import read_text
+from watchclock.adapters.site import Site
+from watchclock.cli.check_options import alert_options, send_alert
+from watchclock.cli.common import standard
+from watchclock.cli.output import Output
+from watchclock.errors import UsageError
+from watchclock.features.checks.base import Check, parse_since
+from watchclock.features.checks.engine import kind_names, parse_checks
+from watchclock.flows.auditing import audit, read_execution_file
+from watchclock.rules.document import load
+
+_FILE_NAME = re.compile(r"[^\s:]*[./][^\s:]*")
+
+
+@click.command("audit")
+@click.option("--expect", required=True, metavar="YAML", help="A list of checks, or the path of a file that holds one.")
+@click.option(
+    "--since", default="", metavar="TIME",
+    help="A time, or a duration back from now. By default the workflow run's start, or off Actions 24h.",
+)  # fmt: skip
+@click.option("--execution-file", default="", metavar="FILE", help="Claude Code's log, to explain a failure.")
+@alert_options
+@standard
+def command(site: Site, output: Output, expect: str, since: str, execution_file: str, alert: bool, name: str) -> int:
+    """Check that promised work exists: a pull request, a comment, a commit, a file."""
+    checks = _read_checks(site, expect)
+    try:
+        start = parse_since(since, site.now()) if since.strip() else None
+    except ValueError as error:
+        raise UsageError(f"--since: {error}") from None
+    ending = read_execution_file(site.directory / execution_file) if execution_file else None
+    findings = audit(site, checks, start, ending)
+    code = output.verdict("audit", findings)
+    if alert:
+        send_alert(site, "audit", name, findings)
+    return code
+
+
+def _read_checks(site: Site, expect: str) -> list[Check]:
+    typed = expect.strip()
+    path = site.directory / typed
+    is_file = os.path.isfile(path) and typed not in kind_names()  # noqa: PTH113 - Path.is_file raises for long text.
+    if is_file or _FILE_NAME.fullmatch(typed):
+        document = load(read_text(path, typed), typed)
+    else:
+        document = load(expect, "--expect")
+    checks = parse_checks(document.at("expect") if document.at("expect").value is not None else document)
+    if all(check.kind == "result" for check in checks):
+        fault = "the agent's own word proves nothing." if checks else "there is no check, so nothing could fail."
+        raise document.error(fault, "Say what must exist, like `- pr` or `- file: {path: report.md, changed: true}`.")
+    return checks

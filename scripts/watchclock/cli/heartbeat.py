@@ -1,0 +1,87 @@
+"""watchclock heartbeat"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import click
+
+from watchclock.adapters.site import Site
+from watchclock.cli.check_options import SWITCH, alert_options, send_alert
+from watchclock.cli.common import standard
+from watchclock.cli.output import Output
+from watchclock.errors import CannotLook
+from watchclock.features.checks.base import Context
+from watchclock.features.checks.kinds.heartbeat import HeartbeatCheck
+from watchclock.rules.document import Fragment
+from watchclock.rules.finding import Finding, Status
+from watchclock.rules.times import counted, iso, spoken_duration
+
+
+def _option(flag: str, metavar: str, key: str = "", *, multiple: bool = False) -> Any:
+    key = key or flag.removeprefix("--").replace("-", "_")
+    description = f"{HeartbeatCheck.model_fields[key].description}{' Repeatable.' if multiple else ''}"
+    return click.option(flag, key, metavar=metavar, multiple=multiple, help=description)
+
+
+@click.command("heartbeat")
+@_option("--max-age", "DURATION")
+@_option("--schedule", "CRON", multiple=True)
+@_option("--misses", "N")
+@_option("--timezone", "ZONE")
+@_option("--branch", "NAME")
+@_option("--job", "NAME")
+@_option("--author", "WHO", "authors", multiple=True)
+@_option("--ignore-author", "WHO", "ignore_authors", multiple=True)
+@_option("--subject", "REGEX")
+@_option("--path", "GLOB", "paths", multiple=True)
+@_option("--ignore-path", "GLOB", "ignore_paths", multiple=True)
+@click.option("--since", metavar="TIME", help="When the job was set up, for --grace.")
+@_option("--grace", "DURATION")
+@click.option("--replay", **SWITCH, help="Also list the dates on which these settings would have rung.")
+@alert_options
+@standard
+def command(site: Site, output: Output, replay: bool, alert: bool, name: str, **flags: Any) -> int:
+    """Report the age of the last work commit, ignoring routine bots but not coding agents."""
+    options = {key: _typed(key, value) for key, value in flags.items()}
+    check = HeartbeatCheck.parse(Fragment(options, "heartbeat"))
+    context = Context(site)
+    rings: list[tuple[datetime, datetime | None]] = []
+    try:
+        finding = check.look(context)
+        if replay:
+            rings = check.replay(context)
+            finding = replace(finding, evidence={**finding.evidence, "replay": [_ring(*ring) for ring in rings]})
+    except CannotLook as error:
+        finding = Finding(check.kind, Status.UNKNOWN, error.fault, remedy=error.remedy)
+    code = output.verdict("heartbeat", [finding])
+    output.outputs({key: finding.evidence.get(key) for key in ("sha", "age_seconds")})
+    if "replay" in finding.evidence:
+        _say_replay(output, rings)
+    if alert:
+        send_alert(site, "heartbeat", name, [finding])
+    return code
+
+
+def _typed(key: str, value: str | Sequence[str] | None) -> str | list[str] | None:
+    """An action passes an input that was left out as empty text, and a list as lines or with commas."""
+    if value is None or isinstance(value, str):
+        return (value or "").strip() or None
+    lines = [line for text in value for line in text.splitlines()]
+    if key != "schedule":  # The whole line stays too, since a name or a path can hold a comma.
+        lines += [part for line in lines if "," in line for part in line.split(",")]
+    return [line.strip().removeprefix("- ") for line in lines if line.strip()] or None
+
+
+def _ring(start: datetime, end: datetime | None) -> dict[str, str | None]:
+    return {"rang": iso(start), "recovered": iso(end) if end else None}
+
+
+def _say_replay(output: Output, rings: Sequence[tuple[datetime, datetime | None]]) -> None:
+    lines = [f"Since the first work commit, these settings would have rung {counted(len(rings), 'time')}."]
+    for start, end in rings:
+        recovery = f"until {iso(end)[:10]} ({spoken_duration(end - start)})" if end else "and is still ringing"
+        lines.append(f"- {iso(start)[:10]} {recovery}")
+    output.say("\n".join(lines))
+    output.summary("\n".join(lines))

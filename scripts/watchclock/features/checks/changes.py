@@ -1,0 +1,75 @@
+"""Which files changed during a run, or since a time, and what they held before."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from watchclock.adapters.history import checked_out
+from watchclock.adapters.site import Site
+from watchclock.features.checks.base import Check, Context
+from watchclock.features.checks.counting import window_of
+from watchclock.rules.attribution import Attribution, Window
+from watchclock.rules.work_commits import Commit
+
+
+@dataclass(frozen=True)
+class Changes:
+    site: Site
+    since: float  # By the machine's clock, for files of which git has no copy.
+    before: Mapping[str, str] = field(default_factory=dict)  # Each path with its object's name.
+    after: Mapping[str, str] = field(default_factory=dict)
+    # With no snapshot from the start, an edit that was never committed has only its file's time to date it.
+    committed: Mapping[str, str] | None = None
+    only: frozenset[str] | None = None  # For a run that worked on another machine: what its own commits touched.
+
+    def has_changed(self, path: str) -> bool:
+        if self.only is not None and path not in self.only:
+            return False
+        if path not in self.after:
+            return self._is_fresh(path)
+        if self.after[path] == self.before.get(path):
+            return False
+        if self.committed is None:
+            return True
+        return self.committed.get(path) != self.before.get(path) or self._is_fresh(path)
+
+    def earlier_content(self, path: str) -> bytes | None:
+        """Empty for a new file, and None where git keeps no copy: it ignores the file, or there is no repository."""
+        if path in self.before:
+            return self.site.git.blobs([self.before[path]])[0]
+        return b"" if path in self.after else None
+
+    def _is_fresh(self, path: str) -> bool:
+        return (self.site.root / path).stat().st_mtime >= self.since
+
+
+def find_changes(check: Check, context: Context) -> Changes:
+    site, scope, window = context.site, context.scope, window_of(check, context)
+    run = scope if check.since is None else None
+    since = run.started_epoch if run else window.start.timestamp()
+    if not site.in_repository:
+        return Changes(site, since)
+    git = site.git
+    after = git.tree(git.snapshot(also=scope.state if scope else ()))
+    if run and run.baseline:
+        return Changes(site, since, git.tree(run.baseline), after)
+
+    history = checked_out(git, site.origin)
+    old = history.read(
+        lambda commits: _first_before(commits, window.start), "--first-parent", needs=lambda c: c.at >= window.start
+    )
+    only = _touched_by(site, Attribution(window, run=run), window) if run and run.work else None
+    committed = git.tree(history.tips[0]) if history.tips else {}
+    return Changes(site, since, git.tree(old) if old else {}, after, committed, only)
+
+
+def _first_before(commits: Iterator[Commit], moment: datetime) -> str | None:
+    return next((commit.sha for commit in commits if commit.at < moment), None)
+
+
+def _touched_by(site: Site, whose: Attribution, window: Window) -> frozenset[str]:
+    def paths(commits: Iterator[Commit]) -> frozenset[str]:
+        own = (c for c in window.recent(commits, lambda c: c.at) if whose.of_commit(c, narrowed=True) is None)
+        return frozenset(path for commit in own for path in commit.paths)
+
+    return checked_out(site.git, site.origin).read(paths, needs=lambda commit: commit.at in window)
