@@ -47,10 +47,14 @@ _SHAPE: dict[str, Any] = {
     **{name: [str] for name in _LISTS},
     "cleanupPeriodDays": int,
     "forceLoginMethod": {"claudeai", "console", "gateway"},
+    "autoUpdatesChannel": {"latest", "stable", "rc"},
+    "disableAutoMode": {"disable"},
+    **{name: [{}] for name in ("allowedMcpServers", "deniedMcpServers")},
+    **{name: {} for name in ("autoMode", "fileSuggestion", "pluginConfigs", "spinnerVerbs", "worktree")},
     "env": {"*": str},
     "modelOverrides": {"*": str},
     "attribution": {"commit": str, "pr": str},
-    "enabledPlugins": {},
+    "enabledPlugins": {"*": bool},
     "extraKnownMarketplaces": {"*": {}},
     "statusLine": {"type": {"command"}, "command": str},
     "sandbox": {"enabled": bool, "excludedCommands": [str], "network": {"allowedDomains": [str]}, "filesystem": {}},
@@ -109,7 +113,7 @@ def _scalar(text: Any, shape: Any) -> Any:
     if not isinstance(text, str):
         raise ValueError(f"expected one value, not {shown(text)}. Check the indentation and quotes.")
     is_number = re.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?", text)
-    if shape is bool or (shape is None and text.lower() in {"true", "false"}):
+    if shape is bool or (shape is None and text.lower() in {"true", "false", "yes", "no"}):
         return parse_bool(text)
     if shape in (int, float) and not (is_number and float(text) > 0 and (shape is float or text.isdecimal())):
         raise ValueError(f"{shown(text)} is not a {'whole ' if shape is int else ''}number above 0. Write one.")

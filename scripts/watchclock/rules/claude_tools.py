@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
+from watchclock.rules.globs import PROTECTED
+
 BASELINE = ("Read", "Glob", "Grep", "Edit", "Write", "Agent")
 OPTIONAL = ("Bash", "WebFetch", "WebSearch", "Skill", "NotebookEdit", "TodoWrite", "LSP", "PowerShell", "ToolSearch")
 READERS = frozenset({"Read", "Glob", "Grep"})
@@ -85,6 +87,8 @@ def narrowest_rule(tool: str, target: str, workspace: str) -> str:
     if tool in EDITORS | READERS:
         path = PurePosixPath(target)
         inside = path.relative_to(workspace) if workspace and path.is_relative_to(workspace) else path
+        if tool in EDITORS and str(inside).startswith(PROTECTED):
+            return ""
         return path_rule("Edit" if tool in EDITORS else "Read", str(inside), "/**" if tool in {"Glob", "Grep"} else "")
     if tool == "WebFetch":
         try:

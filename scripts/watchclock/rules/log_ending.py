@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 
 from watchclock.rules.claude_tools import narrowest_rule
 from watchclock.rules.ending import Denial, Ending
-from watchclock.rules.guard.policy import RULES
 from watchclock.rules.log_session import ApiFailure, Call, Session, part
 from watchclock.rules.outcomes import Cause
 from watchclock.rules.result_line import parse_result_line
@@ -34,7 +33,7 @@ _BILLING = re.compile(r"credit balance", re.I)
 _USAGE_LIMIT = re.compile(
     r"(?:hit|reached) your [\w -]{0,30}limits?|(?:usage|hour|weekly) limit reached|out of extra", re.I
 )
-_GUARD_RULE = re.compile(rf"watchclock\b[^\n]{{0,40}}?\b({'|'.join(RULES)})\b")
+_GUARD_RULE = re.compile(r"watchclock guard refused this call \[([a-z-]+)\]")
 _LAST_WORDS = 2000
 _LAST_EPOCH = 32_000_000_000
 
@@ -176,7 +175,7 @@ def denied(denials: tuple[Denial, ...]) -> Ending:
 def _denial(call: Call, words: str, workspace: str) -> Denial:
     shown = " ".join(call.target.split())[:200]
     if words.startswith("PreToolUse:"):
-        guard = _GUARD_RULE.search(words.partition("]: ")[2] or words)
+        guard = _GUARD_RULE.search(words)
         return Denial(call.tool, shown, "", guard[1] if guard else "")
     by_a_deny_rule = "denied by your permission settings" in words or words.rstrip().endswith("has been denied.")
     return Denial(call.tool, shown, "" if by_a_deny_rule else narrowest_rule(call.tool, call.target, workspace))

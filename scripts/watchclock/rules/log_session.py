@@ -48,6 +48,7 @@ class Session:
     denied: dict[Call, str] = field(default_factory=dict)  # With the words of the refusal.
     worked_since_denial: bool = False
     _calls: dict[str, Message] = field(default_factory=dict)
+    _denied_ids: set[str] = field(default_factory=set)  # The closing message lists these again, in other words.
     _reply_id: str = ""
 
     def _system(self, message: Message) -> None:
@@ -62,7 +63,7 @@ class Session:
         elif subtype == "task_notification":
             self.tasks.pop(task, None)
         elif subtype == "permission_denied" and (call := self._calls.pop(part(message, "tool_use_id", str), None)):
-            self._deny(_call(call.get("name"), call.get("input")), part(message, "message", str))
+            self._deny(call, part(message, "message", str))
 
     def _assistant(self, message: Message) -> None:
         reply = part(message, "message", dict)
@@ -94,14 +95,15 @@ class Session:
             if not block.get("is_error"):
                 self.worked_since_denial |= part(call, "name", str) not in READERS
             elif _is_refusal(part(call, "name", str), words := _text(block)[:_MAX_TEXT]):
-                self._deny(_call(call.get("name"), call.get("input")), words)
+                self._deny(call, words)
 
     def _result(self, message: Message) -> None:
         self.result, self.abandoned = message, tuple(self.tasks.values())
         self.cost_usd = _amount(message.get("total_cost_usd", message.get("cost_usd")))
         self.last_words = part(message, "result", str) or self.last_words
         for denial in part(message, "permission_denials", list):
-            if isinstance(denial, dict) and len(self.denied) < MAX_DENIALS:
+            is_new = isinstance(denial, dict) and part(denial, "tool_use_id", str) not in self._denied_ids
+            if is_new and len(self.denied) < MAX_DENIALS:
                 self.denied.setdefault(_call(denial.get("tool_name"), denial.get("tool_input")), "")
 
     def _rate_limit(self, message: Message) -> None:
@@ -115,10 +117,12 @@ class Session:
     def _cost_state(self, message: Message) -> None:
         self.cost_usd = _amount(message.get("totalCostUSD"))
 
-    def _deny(self, call: Call, words: str) -> None:
+    def _deny(self, use: Message, words: str) -> None:
         self.worked_since_denial = False
+        if len(self._denied_ids) < _MAX_PENDING:
+            self._denied_ids.add(part(use, "id", str))
         if len(self.denied) < MAX_DENIALS:
-            self.denied[call] = words[:_MAX_TEXT]
+            self.denied[_call(use.get("name"), use.get("input"))] = words[:_MAX_TEXT]
 
 
 _READERS = {

@@ -54,9 +54,10 @@ def house_rules(keys: JobKeys, promises: Sequence[str], work: Sequence[str], *, 
     if promises:
         rules.append("The work counts as delivered only if:" + "".join(f"\n  - {promise}" for promise in promises))
     if posts and work:
+        trailers, markers = (" and ".join(f"`{line(one)}`" for one in work) for line in (work_trailer, work_marker))
         rules.append(
-            f"End each commit message of yours with the line `{work_trailer(work[0])}`, and each pull request, issue "
-            f"or comment with the line `{work_marker(work[0])}`."
+            f"If you commit, end the message with {trailers}. End any pull request, issue or comment with {markers}. "
+            "Give each marker a line of its own."
         )
     if tables:
         rules.append("Change a table's row with `watchclock table set FILE KEY COLUMN=VALUE`.")

@@ -1,5 +1,6 @@
 """Our hooks, and the settings that nobody else's may change."""
 
+import json
 import shlex
 import sys
 from collections.abc import Sequence
@@ -26,7 +27,8 @@ def python_command(module: str, *args: str) -> list[str]:
     """Runs one of our modules with this process's libraries, whatever the working directory and environment hold."""
     libraries = [entry for entry in sys.path if Path(entry).is_absolute() and _holds_libraries(Path(entry))]
     folders = list(dict.fromkeys([str(Path(watchclock.__file__).resolve().parents[1]), *libraries]))
-    start = f"import sys, runpy; sys.path += {folders!a}; runpy.run_module({module!a}, run_name='__main__')"
+    path = json.dumps(folders, ensure_ascii=False)  # Double quotes stay readable inside a shell's single ones.
+    start = f'import sys, runpy; sys.path += {path}; runpy.run_module("{module}", run_name="__main__")'
     return [sys.executable, "-I", "-S", "-c", start, *args]
 
 
