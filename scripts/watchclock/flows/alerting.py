@@ -76,9 +76,9 @@ def silence(site: Site, config: Config, name: str, until: datetime) -> list[Aler
     configured += [f"account:{cause}" for cause in ACCOUNT_WIDE]
 
     def planner(alerts: Sequence[Alert]) -> list[Step]:
-        known = {*configured, *(alert.marker.subject for alert in alerts)}
+        known = {*configured, *(each for alert in alerts for each in (alert.marker.subject, *alert.marker.affected))}
         subjects = sorted(subject for subject in known if name in {subject, name_of(subject)})
-        unheard_of = name if name.startswith(("job:", "check:", "workflow:")) else f"key:{name}"
+        unheard_of = name if name.startswith(("job:", "check:", "workflow:", "key:")) else f"key:{name}"
         return [step for subject in subjects or [unheard_of] for step in plan_silence(alerts, subject, until, now)]
 
     return _deliver(site, config, planner, issues=True, thorough=True)

@@ -53,7 +53,7 @@ class IssueStore:
             return see or (step.after.number if step.after else None)
         if step.before is None or step.before.number is None:
             return self._open(step.after, now)
-        if step.see and see is None:
+        if step.action is Action.SUPERSEDED and see is None:
             return step.before.number  # The issue that was to replace it could not be opened, so it stays.
         issue = self._issues[step.before.number]
         # The comment goes first: if the edit fails, the next report repeats the step and finds the comment there.

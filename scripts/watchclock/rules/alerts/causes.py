@@ -54,7 +54,7 @@ def explains(alert: Alert, other: Alert, now: datetime) -> bool:
     # Causes are compared whole here: trouble with one item, `stopped:12`, does not stop its job.
     if cause.subject == effect.subject or cause.subject in effect.related:
         return cause.cause in _TROUBLE | _ON_PURPOSE | {"disabled"}
-    if now - cause.last > LAPSE:
+    if all(now - seen.heard > LAPSE for seen in cause.affected.values()):
         return False
     if kind_of(cause.subject) == "account" or cause.key == ("repository", "paused-budget"):
         return True
@@ -63,4 +63,4 @@ def explains(alert: Alert, other: Alert, now: datetime) -> bool:
         return False
     if kind_of(cause.subject) == "workflow":
         return cause.cause == "disabled" and symptom != "streak"
-    return symptom == HEARTBEAT and kind_of(cause.subject) == "job" and cause.cause in _TROUBLE
+    return symptom == HEARTBEAT and kind_of(cause.subject) == "job" and kind_of(cause.cause) in _TROUBLE

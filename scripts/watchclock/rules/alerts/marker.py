@@ -33,7 +33,8 @@ class Phase(StrEnum):
 
 @dataclass(frozen=True)
 class Sighting:
-    at: AwareDatetime
+    at: AwareDatetime  # Of the evidence.
+    heard: AwareDatetime  # When it was last reported, to within a day, so that a mere repeat needs no edit.
     runs: int = 0
     cost_usd: float | None = None
 

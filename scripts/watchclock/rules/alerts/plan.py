@@ -83,7 +83,7 @@ def _absorb(step: Step, duplicate: Alert) -> Step:
 def _fail(step: Step, problem: Problem, now: datetime, remind: timedelta | None, *, silent: bool) -> Step:
     if step.after is None or not step.after.failing:
         return _begin(step, problem, now, silent=silent)
-    alert = _seen(step.after, problem)
+    alert = _seen(step.after, problem, now)
     if step.is_news:  # Another job of the same call has just opened it.
         return replace(step, after=alert)
     if alert.acknowledged or silent:
@@ -105,16 +105,17 @@ def _begin(step: Step, problem: Problem, now: datetime, *, silent: bool) -> Step
     marker = Marker(*step.key, Phase.FAILING, "", problem.at, problem.at, told=now)
     if old and (old.open or ended is None or problem.at - ended <= RELAPSE):
         again = replace(old, open=True, marker=replace(marker, relapses=old.marker.relapses + 1))
-        return replace(step, action=Action.REOPENED, after=_seen(again, problem))
-    return replace(step, action=Action.OPENED, before=None, after=_seen(Alert(marker, "", open=True), problem))
+        return replace(step, action=Action.REOPENED, after=_seen(again, problem, now))
+    return replace(step, action=Action.OPENED, before=None, after=_seen(Alert(marker, "", open=True), problem, now))
 
 
-def _seen(alert: Alert, problem: Problem) -> Alert:
+def _seen(alert: Alert, problem: Problem, now: datetime) -> Alert:
     marker = alert.marker
     known = marker.affected.get(problem.subject)
     if known and problem.at < known.at:
         return alert
-    affected = {**marker.affected, problem.subject: Sighting(problem.at, problem.runs, problem.cost_usd)}
+    heard = known.heard if known and now - known.heard < timedelta(days=1) else now
+    affected = {**marker.affected, problem.subject: Sighting(problem.at, heard, problem.runs, problem.cost_usd)}
     marker = replace(
         marker,
         title=wording.title(problem, len(affected)),
@@ -141,8 +142,7 @@ def _recover(step: Step, recoveries: Sequence[Recovery], reported: set[tuple[str
     ]
     gone = {recovery.subject for recovery in mended}
     if kind_of(marker.subject) == "account":  # A job that was deleted never recovers.
-        unheard = (subject for subject, seen in marker.affected.items() if now - seen.at > LAPSE)
-        gone.update(subject for subject in unheard if (subject, step.key) not in reported)
+        gone.update(subject for subject, seen in marker.affected.items() if now - seen.heard > LAPSE)
     if not gone:
         return step
     if affected := {subject: seen for subject, seen in marker.affected.items() if subject not in gone}:

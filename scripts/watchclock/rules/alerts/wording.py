@@ -54,16 +54,16 @@ def title(problem: Problem, affected: int) -> str:
         words = f"{affected} jobs {_TOGETHER[kind_of(problem.cause)]}"
     if kind_of(problem.subject) != "key":
         words = PREFIX + words.removeprefix(PREFIX)
-    return _cut(_no_mentions(words), _MAX_TITLE)
+    return _cut(_no_mentions(words.strip()), _MAX_TITLE)
 
 
 def text(problem: Problem) -> str:
     parts = (
         inline(_cut(problem.summary, _MAX_SENTENCES)),
         problem.detail.strip() and block(problem.detail.strip("\n"), _MAX_DETAIL),
-        problem.remedy and f"**To fix:** {inline(_cut(problem.remedy, _MAX_SENTENCES))}",
+        problem.remedy.strip() and f"**To fix:** {inline(_cut(problem.remedy, _MAX_SENTENCES))}",
     )
-    return "\n\n".join(filter(None, parts))
+    return "\n\n".join(filter(None, parts)).strip()
 
 
 def standby(subject: str) -> tuple[str, str]:
