@@ -1,0 +1,57 @@
+"""watchclock watch"""
+
+import logging
+
+import click
+
+from watchclock.adapters.site import Site
+from watchclock.cli.check_options import SWITCH
+from watchclock.cli.common import standard
+from watchclock.cli.output import Output
+from watchclock.errors import CannotLook, UsageError, WatchclockError
+from watchclock.flows.watch import Options, watch
+from watchclock.rules.markdown import inline
+
+log = logging.getLogger(__name__)
+
+
+@click.command("watch")
+@click.option("--ledger", default="", help="A git remote, `local` or `none`. Off Actions, both local and origin.")
+@click.option("--alert", **SWITCH, help="Open an issue for each problem, and close it when it is over.")
+@click.option("--dispatch", **{**SWITCH, "default": "true"}, help="`false` leaves a late slot's workflow unstarted.")
+@click.option("--cancel", **SWITCH, help="Cancel workflow runs that are stuck.")
+@standard
+def command(site: Site, output: Output, ledger: str, alert: bool, dispatch: bool, cancel: bool) -> int:
+    """Look for every way in which a job can stop or run away, once, with no AI.
+
+    WATCHCLOCK_PING_URL names an outside monitor, which hears of every round.
+    """
+    url = site.env.get("WATCHCLOCK_PING_URL")
+    options = Options(ledger.strip() or None, alert, dispatch, cancel, pinged=bool(url))
+    try:
+        result = watch(site, options)
+    except WatchclockError:
+        _ping(site, url, failed=True)
+        raise
+    code = output.verdict("watch", result.findings, left_out=result.left_out)
+    if not result.findings:
+        output.say("There are no jobs or standing checks to watch. Write a job with `watchclock init`.")
+    for part in result.left_out:
+        output.say(f"Left out: {part}")
+        output.annotate("warning", f"Left out: {part}", title="watchclock")
+        output.summary(f"\nLeft out: {inline(part)}")
+    # What has an alert of its own does not ring the monitor as well.
+    _ping(site, url, failed=bool(code) and not result.told)
+    return UsageError.exit_code if result.misconfigured else code
+
+
+def _ping(site: Site, url: str | None, *, failed: bool) -> None:
+    """A ping that does not arrive is noticed by the monitor, so here it is only a warning."""
+    if url is None:
+        return
+    from watchclock.adapters.ping import ping
+
+    try:
+        ping(url, site.sleep, failed=failed)
+    except CannotLook as error:
+        log.warning("The ping was not delivered: %s", error)
