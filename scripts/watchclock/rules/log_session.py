@@ -82,7 +82,9 @@ class Session:
         elif reply.get("model") != "<synthetic>":
             reply_id = part(reply, "id", str)  # One reply is logged as a message for each of its blocks.
             self.turns += not reply_id or reply_id != self._reply_id
-            self._reply_id, self.failure, self.result, self.cost_usd = reply_id, None, None, None
+            self._reply_id = reply_id
+            self.failure = self.result = self.cost_usd = None
+            self.limit_reached = False
             self.at_rest = reply.get("stop_reason") == "end_turn"
         self.last_words = text or self.last_words
 
