@@ -180,6 +180,31 @@ class Git:
         with tempfile.TemporaryDirectory(prefix="watchclock-") as folder:
             yield self.with_variables(GIT_INDEX_FILE=f"{folder}/index")
 
+    def with_files(self, revision: str | None, files: Mapping[str, bytes | None]) -> str:
+        """A tree like the revision's, with these files written or, where they are None, removed."""
+        kept = {path: data for path, data in files.items() if data is not None}
+        blobs = {path: self.text("hash-object", "-w", "--stdin", stdin=data) for path, data in kept.items()}
+        with self.scratch_index() as scratch:
+            if revision:
+                scratch.run("read-tree", revision)
+            if gone := [path for path in files if path not in kept]:
+                scratch.run("update-index", "--force-remove", "--", *gone)
+            listing = "".join(f"100644 {blob}\t{path}\0" for path, blob in blobs.items())
+            scratch.run("update-index", "-z", "--index-info", stdin=os.fsencode(listing))
+            return scratch.text("write-tree")
+
+    def commit(self, tree: str, parent: str | None, message: str, author: tuple[str, str]) -> str:
+        name, address = author
+        signed = self.with_variables(
+            GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=address, GIT_COMMITTER_NAME=name, GIT_COMMITTER_EMAIL=address
+        )
+        parents = ["-p", parent] if parent else []
+        return signed.text("commit-tree", "--no-gpg-sign", *parents, tree, stdin=message.encode(errors="replace"))
+
+    def push(self, remote: Remote, refspec: str, *options: str) -> None:
+        flags = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", *options)
+        self.run("push", *flags, "--", remote.url, refspec, remote=remote)
+
     def snapshot(self, also: Iterable[str] = ()) -> str:
         """The work tree as it stands, as a tree object. `also` are files to take even though they are ignored."""
         with self.scratch_index() as scratch:

@@ -18,7 +18,10 @@ _PASSING = re.compile(
 def find_remote(git: Git, name: str = "origin", token: str | None = None) -> Remote | None:
     """A remote by its name, URL or path. A token goes only to the GitHub that it belongs to."""
     url = git.optional("config", "--get", f"remote.{name}.url") or (name if re.search(r"[/:]", name) else None)
-    return None if url is None or url.startswith("-") else remote_at(git, url, token)
+    if url is None:
+        return None
+    # A relative path would mean something else from a temporary work tree.
+    return remote_at(git, url if ":" in url else str(git.root / url), token)
 
 
 def remote_at(git: Git, url: str, token: str | None = None) -> Remote:

@@ -46,6 +46,12 @@ def _author(text: str) -> str:
     return text.strip()
 
 
+def _state_file(path: str) -> str:
+    if path == "ledger.jsonl" or path.startswith(".watchclock/"):
+        raise ValueError(f"the ledger uses the path {shown(path)} itself. Give the file another name.")
+    return path
+
+
 class IssueSource(Model):
     label: Many[Text] = Field(description="Open issues with this label, or with all of these.", min_length=1)
     exclude_labels: Many[Text] = Field(default=(), description="Issues with any of these are passed over.")
@@ -121,7 +127,9 @@ class JobKeys(Model):
     when: When | None = Field(default=None, description="Where items of work come from, with no AI.")
     run: Command | None = Field(default=None, description="A shell command in place of the prompt.")
     context: Many[Glob] = Field(default=(), description="Files placed in the prompt.")
-    state: Many[RelativePath] = Field(default=(), description="Files that carry over between runs, inside the ledger.")
+    state: Many[Annotated[RelativePath, AfterValidator(_state_file)]] = Field(
+        default=(), description="Files that carry over between runs, inside the ledger."
+    )
     model: str | None = Field(default=None, description="The Claude model.")
     claude_args: Many[Text] = Field(default=(), description="More flags for Claude Code.")
     settings: Any = Field(default=None, description="More Claude Code settings: a mapping, JSON text or a file's path.")

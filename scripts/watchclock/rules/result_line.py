@@ -18,6 +18,11 @@ class ResultLine:
     commit: str = ""
     reason: str = ""
 
+    def __str__(self) -> str:
+        commit = f" commit={self.commit}" if self.commit else ""
+        reason = f' reason="{self.reason}"' if self.reason else ""
+        return f"RESULT done={self.done} stopped={self.stopped}{commit}{reason}"
+
 
 def parse_result_line(message: str) -> ResultLine | None:
     """The last well-formed RESULT line of a message, even in a code span or in bold."""

@@ -23,7 +23,8 @@ _SHAPES = re.compile(
 )
 # Worth hiding in a message, but too common in documentation to stop a publish.
 _IN_PASSING = re.compile(
-    r"(?<=://)[^/\s:@]{0,200}:[^/\s@]{1,500}(?=@)|(?<=authorization: basic )\S+|(?<=authorization: bearer )\S+",
+    r"(?<=://)[^/\s:@]{0,200}:[^/\s@$][^/\s@]{0,500}(?=@)"
+    r"|(?:(?<=authorization: basic )|(?<=authorization: bearer ))[\w.+/=-]{8,}",
     re.IGNORECASE,
 )
 

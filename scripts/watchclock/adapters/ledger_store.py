@@ -1,0 +1,137 @@
+"""Refs that are written by compare-and-swap: one for each job's ledger, and one for the watch's own state."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from watchclock.adapters.git import Git, Remote
+from watchclock.adapters.remotes import fetch
+from watchclock.errors import GitError
+
+WATCH = "watch"
+ALL_JOBS = "jobs/*"
+_WRITER = ("watchclock", "watchclock@localhost")
+_LOST_RACE = re.compile(r"stale info|fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old")
+
+
+def job_key(name: str) -> str:
+    return f"jobs/{name}"
+
+
+def main_file(key: str) -> str:
+    return "watch.json" if key == WATCH else "ledger.jsonl"
+
+
+@dataclass(frozen=True)
+class Page:
+    """One key as it stood when it was read."""
+
+    version: str | None = None  # None: it does not exist yet.
+    data: bytes = b""  # Its main file.
+
+
+class Store(ABC):
+    @abstractmethod
+    def read(self, *keys: str) -> dict[str, Page]:
+        """The keys that exist, in one round trip. ALL_JOBS stands for every job's."""
+
+    @abstractmethod
+    def files(self, page: Page, paths: Sequence[str]) -> list[bytes | None]:
+        """The files that lie beside the main one."""
+
+    @abstractmethod
+    def swap(self, key: str, page: Page, data: bytes, files: Mapping[str, bytes | None]) -> Page | None:
+        """Writes if the key still is as `page` saw it, else gives None. A file of None is removed.
+
+        After a GitError the write may or may not have happened.
+        """
+
+    @abstractmethod
+    def show_command(self, key: str, path: str) -> str:
+        """What a person types to see one of the files. Empty where it is not kept."""
+
+
+class MemoryStore(Store):
+    """`--ledger none`: nothing outlives the process."""
+
+    def __init__(self) -> None:
+        self._pages: dict[str, Page] = {}
+        self._files: dict[str | None, dict[str, bytes | None]] = {None: {}}
+
+    def read(self, *keys: str) -> dict[str, Page]:
+        return {key: page for key, page in self._pages.items() if key in keys or (ALL_JOBS in keys and key != WATCH)}
+
+    def files(self, page: Page, paths: Sequence[str]) -> list[bytes | None]:
+        return [self._files[page.version].get(path) for path in paths]
+
+    def swap(self, key: str, page: Page, data: bytes, files: Mapping[str, bytes | None]) -> Page | None:
+        if self._pages.get(key, Page()).version != page.version:
+            return None
+        written = self._pages[key] = Page(os.urandom(8).hex(), data)
+        self._files[written.version] = {
+            path: content for path, content in {**self._files[page.version], **files}.items() if content is not None
+        }
+        return written
+
+    def show_command(self, key: str, path: str) -> str:
+        return ""
+
+
+@dataclass(frozen=True)
+class GitStore(Store):
+    git: Git
+    remote: Remote | None  # None: this repository's own refs.
+    branch_prefix: str | None = None
+    remote_name: str = "origin"
+
+    def ref(self, key: str) -> str:
+        return f"refs/heads/{self.branch_prefix}/{key}" if self.branch_prefix else f"refs/watchclock/{key}"
+
+    def read(self, *keys: str) -> dict[str, Page]:
+        refs = [self.ref(key) for key in keys]
+        if self.remote is None:
+            listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *refs)
+            commits = dict(line.split() for line in listing.splitlines())
+        else:
+            # A ledger branch has a commit for every write, and a throwaway clone needs only the last.
+            depth = ["--depth=1"] if self.branch_prefix and self.git.is_shallow() else []
+            commits = fetch(self.git, self.remote, refs, *depth)
+        versions = {ref.removeprefix(self.ref("")): commit for ref, commit in commits.items()}
+        pages = {}
+        for key, data in zip(
+            versions, self.git.blobs([f"{v}:{main_file(k)}" for k, v in versions.items()]), strict=True
+        ):
+            if data is None:
+                raise GitError(f"{self.ref(key)} holds no {main_file(key)}.", "Remove that ref, or mend it.")
+            pages[key] = Page(versions[key], data)
+        return pages
+
+    def files(self, page: Page, paths: Sequence[str]) -> list[bytes | None]:
+        return self.git.blobs([f"{page.version}:{path}" for path in paths]) if page.version else [None] * len(paths)
+
+    def swap(self, key: str, page: Page, data: bytes, files: Mapping[str, bytes | None]) -> Page | None:
+        commit, ref = self._commit(page, {**files, main_file(key): data}), self.ref(key)
+        try:
+            if self.remote is None:
+                self.git.run("update-ref", ref, commit, page.version or "")
+            else:
+                lease = f"--force-with-lease={ref}:{page.version or ''}"
+                self.git.push(self.remote, f"{commit}:{ref}", *([] if self.branch_prefix else [lease]))
+        except GitError as error:
+            if _LOST_RACE.search(error.output):
+                return None
+            raise
+        return Page(commit, data)
+
+    def _commit(self, page: Page, files: Mapping[str, bytes | None]) -> str:
+        tree = self.git.with_files(page.version, files)
+        # Pushing a commit that is already there succeeds whatever the lease, so no two writers may make the same one.
+        message = f"Update the ledger [skip ci]\n\n{os.urandom(8).hex()}"
+        return self.git.commit(tree, page.version if self.branch_prefix else None, message, _WRITER)
+
+    def show_command(self, key: str, path: str) -> str:
+        if self.remote is None:
+            return f"git show {self.ref(key)}:{path}"
+        return f"git fetch {self.remote_name} {self.ref(key)} && git show FETCH_HEAD:{path}"
