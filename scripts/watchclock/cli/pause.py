@@ -1,0 +1,25 @@
+import click
+
+from watchclock.adapters.site import Site
+from watchclock.cli.common import standard
+from watchclock.cli.output import Output
+from watchclock.cli.ticks import alert_option, ledger_option
+from watchclock.flows.announce import announce
+from watchclock.flows.bookkeeping import open_books, pause
+
+
+@click.command("pause")
+@click.argument("job")
+@click.option("--note", default="", help="Why, for whoever finds the job paused.")
+@ledger_option
+@alert_option
+@standard
+def command(site: Site, output: Output, *, job: str, note: str, ledger: str | None, alert: bool) -> int:
+    """Skip JOB's ticks until it is resumed."""
+    session = open_books(site, job, ledger, issues=alert)
+    changed = pause(session, note)
+    announce(session, news=False)
+    name = session.job.name
+    output.say(f"{name} {'is' if changed else 'was already'} paused. To go on: watchclock resume {name}")
+    output.json({"job": name, "paused": True})
+    return 0

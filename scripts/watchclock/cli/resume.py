@@ -1,0 +1,26 @@
+import click
+
+from watchclock.adapters.site import Site
+from watchclock.cli.common import standard
+from watchclock.cli.output import Output
+from watchclock.cli.ticks import alert_option, ledger_option
+from watchclock.flows.announce import announce
+from watchclock.flows.bookkeeping import open_books, resume
+
+
+@click.command("resume")
+@click.argument("job")
+@ledger_option
+@alert_option
+@standard
+def command(site: Site, output: Output, *, job: str, ledger: str | None, alert: bool) -> int:
+    """Let JOB run again, after `pause` or after it paused itself."""
+    session = open_books(site, job, ledger, issues=alert)
+    changed = resume(session)
+    announce(session, news=True)
+    name, still = session.job.name, session.ledger.history.pauses.values()
+    output.say(f"{name} is resumed." if changed else f"{name} was not paused by hand or by its breaker.")
+    for record in still:
+        output.say(f"It still stands until this is over: {record.get('note', record.get('why'))}")
+    output.json({"job": name, "paused": bool(still)})
+    return 0

@@ -1,0 +1,31 @@
+import json
+import shlex
+from typing import Any
+
+import click
+
+from watchclock.adapters.site import Site
+from watchclock.cli.common import standard
+from watchclock.cli.output import Output
+from watchclock.cli.ticks import answer, force_option, job_arguments, ledger_option, request_for
+from watchclock.flows.run import run_job, work_gated
+
+
+@click.command("run")
+@job_arguments
+@ledger_option
+@force_option
+@click.option("--dry-run", is_flag=True, help="Show the decision, prompt, flags and settings. Change nothing.")
+@click.option("--gated", is_flag=True, hidden=True)  # For the root action: only the command of a job already gated.
+@standard
+def command(site: Site, output: Output, job: str | None, *, alert: bool, gated: bool, **options: Any) -> int:
+    """Gate, work and settle: do JOB's work if its slot needs it, and prove that it was delivered."""
+    if gated:
+        work_gated(site, options["name"])
+        return 0
+    tick = run_job(site, request_for(site, job, issues=alert, own_worktree=True, **options))
+    code = answer(output, tick.result, **tick.launch)
+    for name, value in tick.launch.items():
+        text = value if isinstance(value, str) else shlex.join(["claude", *value]) if name == "args" else None
+        output.say(f"\n--- {name}\n{text or json.dumps(value, indent=2, ensure_ascii=False)}")
+    return code

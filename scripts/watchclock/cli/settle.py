@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import click
+
+from watchclock.adapters.site import Site
+from watchclock.cli.common import standard
+from watchclock.cli.output import Output
+from watchclock.cli.ticks import answer, job_arguments
+from watchclock.flows.handover import find_note
+from watchclock.flows.run import settle_job
+
+
+@click.command("settle")
+@job_arguments
+@click.option("--ledger", expose_value=False, help="Taken so that gate and settle can share flags. The gate's stands.")
+@click.option(
+    "--execution-file",
+    type=click.Path(path_type=Path),
+    envvar="WATCHCLOCK_EXECUTION_FILE",
+    help="Claude's log, for the cost and the cause.",
+)
+@click.option(
+    "--status",
+    type=click.Choice(["success", "failure", "cancelled", "skipped"], case_sensitive=False),
+    envvar="WATCHCLOCK_STATUS",
+    help="How the work's step ended.",
+)
+@standard
+def command(
+    site: Site,
+    output: Output,
+    *,
+    job: str | None,
+    name: str | None,
+    alert: bool,
+    execution_file: Path | None,
+    status: str | None,
+) -> int:
+    """Check, publish and record the run that `gate` claimed."""
+    runner_temp = site.env.get("RUNNER_TEMP")
+    usual = Path(runner_temp, "claude-execution-output.json") if runner_temp else None
+    log = site.directory / execution_file if execution_file else usual
+    return answer(output, settle_job(site, find_note(site, job, name), log, status, issues=alert).result)

@@ -1,0 +1,58 @@
+"""The note that `gate` leaves for `settle`: where the run is frozen, or what the answer already is."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from watchclock.adapters.files import replace_file
+from watchclock.adapters.site import Site
+from watchclock.errors import UsageError
+from watchclock.rules.job import name_from
+from watchclock.rules.tick_result import TickResult
+
+
+@dataclass(frozen=True)
+class Note:
+    path: Path
+    label: str  # The job's file, since settle must not read the workspace's copy to learn its name.
+    result: TickResult
+    folder: Path | None  # None: there is nothing left to settle.
+
+    def save(self) -> None:
+        note = {"label": self.label, "result": self.result.to_json(), "folder": self.folder and str(self.folder)}
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(self.path, json.dumps(note).encode())
+
+
+def leave_note(site: Site, label: str, result: TickResult, folder: Path | None) -> None:
+    path = _notes(site) / f"{result.job}.json"
+    earlier = _read(path) if path.exists() else None
+    if folder or not (earlier and earlier.folder and result.reason == "running"):
+        Note(path, label, result, folder).save()
+
+
+def find_note(site: Site, job: str | None, name: str | None) -> Note:
+    """The note of that job or, when none is named, of the last gate."""
+    paths = sorted(_notes(site).glob("*.json"), key=lambda path: path.stat().st_mtime, reverse=True)
+    wanted = name or job or ""
+    for note in map(_read, paths):
+        file = site.root / note.label
+        names = {note.result.job} if name else {note.result.job, name_from(file.stem), name_from(file.name)}
+        if (
+            not wanted
+            or name_from(wanted) in names
+            or file in {(site.directory / wanted).resolve(), site.root / wanted}
+        ):
+            return note
+    which = f" for the job {wanted!r}" if wanted else ""
+    raise UsageError(f"No gate has run here{which}.", "Run `watchclock gate` first, in this clone.")
+
+
+def _notes(site: Site) -> Path:
+    runner_temp = site.env.get("RUNNER_TEMP") if site.env.on_actions else None
+    return (Path(runner_temp) if runner_temp else site.git.directory) / "watchclock" / "gates"
+
+
+def _read(path: Path) -> Note:
+    note = json.loads(path.read_bytes())
+    return Note(path, note["label"], TickResult.from_json(note["result"]), note["folder"] and Path(note["folder"]))

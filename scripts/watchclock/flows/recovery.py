@@ -1,0 +1,110 @@
+"""Finishes what earlier runs left, from the evidence. Work that was done is not done again."""
+
+from dataclasses import replace
+
+from watchclock.features.checks.engine import run_checks
+from watchclock.features.ledger import patch_file
+from watchclock.features.state import waiting_path
+from watchclock.flows.delivery import SUPERSEDED, Delivery
+from watchclock.flows.evidence import check_context, remote_checks
+from watchclock.flows.session import Session
+from watchclock.rules.decision import next_try, out_of_attempts
+from watchclock.rules.ending import Ending
+from watchclock.rules.finding import Status, worst
+from watchclock.rules.gate_records import PUBLISH_LEASE
+from watchclock.rules.history import Attempt, History
+from watchclock.rules.job import Job
+from watchclock.rules.outcomes import Cause, Outcome
+from watchclock.rules.records import Record, new_record, time_of
+from watchclock.rules.result_line import parse_result_line
+from watchclock.rules.tick import Tick
+from watchclock.rules.tick_result import TickResult
+from watchclock.rules.verdict import Verdict, Work
+
+_LOST = Verdict(
+    Outcome.FAILED,
+    "It never reported back, and left no evidence of its work.",
+    Cause.LOST,
+    "Open the run to see whether it hung, or lost its runner. Give the workflow's job a `timeout-minutes`.",
+)
+
+
+def leftovers(job: Job, history: History, tick: Tick) -> list[Attempt]:
+    def is_due(attempt: Attempt) -> bool:
+        if not attempt.is_unfinished:
+            return attempt.is_open
+        if attempt.outcome == Outcome.WAITING or (tick.force and attempt.items):
+            return True
+        return not out_of_attempts(job, history.failures(attempt)) and next_try(job, attempt) <= tick.now
+
+    return [] if history.live(tick.now) else [attempt for attempt in history.attempts if is_due(attempt)]
+
+
+def finish_leftovers(session: Session, tick: Tick) -> list[TickResult]:
+    results = (_finish(session, attempt) for attempt in leftovers(session.job, session.ledger.history, tick))
+    return [result for result in results if result]
+
+
+def _finish(session: Session, attempt: Attempt) -> TickResult | None:
+    delivery = _take_up(session, attempt)
+    was_waiting = attempt.outcome == Outcome.WAITING
+    # Only a write to the remote needs the lease. Looking again at what is already published does not.
+    if attempt.prepared and not was_waiting and not delivery.hold(_renewed(session, attempt.prepared), {}):
+        return None
+    verdict = delivery.finish() if attempt.prepared else _from_evidence_alone(delivery)
+    if verdict.outcome is Outcome.WAITING and verdict.unfinished and was_waiting:
+        max_wait = session.job.limits.max_wait
+        if max_wait is None or session.site.now() - time_of(attempt.last) <= max_wait:
+            return delivery.result(verdict)
+        verdict = replace(
+            verdict, outcome=Outcome.FAILED, cause=Cause.MISSING_ARTIFACT, unfinished=bool(delivery.patch)
+        )
+    result = delivery.record(verdict)
+    return None if result.summary == SUPERSEDED.summary else result
+
+
+def _take_up(session: Session, attempt: Attempt) -> Delivery:
+    ledger, prepared = session.ledger, attempt.prepared or {}
+    ending = Ending(
+        cause=next((cause for cause in Cause if cause == prepared.get("cause")), None),
+        summary=prepared.get("summary", ""),
+        remedy=prepared.get("remedy", ""),
+        cost_usd=prepared.get("cost_usd"),
+        retry_at=time_of(prepared, "retry_at") if "retry_at" in prepared else None,
+        result=parse_result_line(prepared.get("result", "")),
+    )
+    patch = ledger.files([patch_file(attempt.id)]).get(patch_file(attempt.id), b"") if prepared else b""
+    checked = any(check.proves_delivery for check in session.checks)
+    work = Work(ending, changed=bool(prepared.get("changed")), publishable=bool(patch), checked=checked)
+    delivery = Delivery(session, attempt.claim, attempt.last["id"], work, patch=patch)
+    delivery.facts = {"also_done": prepared.get("also_done")}
+    if not attempt.settles:  # Each attempt's cost stands in one settle record only.
+        known = prepared or {"cost_usd": attempt.claim.get("reserved_usd"), "cost_source": "reserved"}
+        delivery.facts |= {name: known.get(name) for name in ("cost_usd", "cost_source", "session")}
+    # A later run's state is newer than this one's.
+    if prepared and attempt.id == next(a.id for a in reversed(ledger.history.attempts) if a.prepared):
+        waiting = {waiting_path(path): path for path in prepared.get("state", ())}
+        found = ledger.files(list(waiting))
+        delivery.state = {**{waiting[place]: data for place, data in found.items()}, **dict.fromkeys(found)}
+    return delivery
+
+
+def _renewed(session: Session, prepared: Record) -> Record:
+    now = session.site.now()
+    return prepared | new_record("prepared", now, lease_until=now + PUBLISH_LEASE)
+
+
+def _from_evidence_alone(delivery: Delivery) -> Verdict:
+    """The run died before it could say anything. An agent that posts by itself may still have delivered."""
+    session = delivery.session
+    proofs = [check for check in remote_checks(session) if check.proves_delivery]
+    if session.job.keys.publish or not proofs:
+        return _LOST
+    context = replace(check_context(session, delivery.claim, None, None), patient=False)
+    delivery.findings += run_checks(proofs, context)
+    if worst(delivery.findings) is Status.FAILED:
+        return _LOST
+    if worst(delivery.findings) is not Status.OK:
+        summary = "The run never reported back, and whether it delivered cannot be seen yet."
+        return Verdict(Outcome.WAITING, summary, remedy=delivery.findings[0].remedy, unfinished=True)
+    return delivery.stamped(Verdict(Outcome.DELIVERED, "The run never reported back, but its work is there."))

@@ -1,0 +1,109 @@
+"""A whole tick, or its two halves around somebody else's steps."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from watchclock.adapters.site import Site
+from watchclock.errors import CannotLook
+from watchclock.flows.announce import announce
+from watchclock.flows.frozen import thaw
+from watchclock.flows.gate import Passage, gate
+from watchclock.flows.handover import Note, find_note, leave_note
+from watchclock.flows.opening import Request, open_session, read_tick
+from watchclock.flows.session import Session
+from watchclock.flows.start import Starter
+from watchclock.rules.finding import Finding, Status
+from watchclock.rules.tick_result import TickResult
+
+
+@dataclass(frozen=True)
+class Answer:
+    result: TickResult
+    launch: dict[str, Any] = field(default_factory=dict)  # What is, or would be, started.
+
+
+def run_job(site: Site, request: Request) -> Answer:
+    with _knock(site, request, needs_claude=True) as (session, starter, passage):
+        if request.dry_run:
+            return Answer(passage.result, _what_would_start(starter) if passage.claim else {})
+        if passage.claim is None:
+            return Answer(_announced(session, passage.result, news=passage.news))
+        from watchclock.flows.settle import settle
+        from watchclock.flows.work import run_claude, run_command
+
+        run = starter.start(passage.claim, passage.items)
+        try:
+            launch = starter.launch
+            ending = run_claude(session, run, launch.args, launch.prompt_file) if launch else run_command(session, run)
+            return Answer(_announced(session, settle(session, run, ending), news=True))
+        finally:
+            run.discard()
+
+
+def gate_job(site: Site, request: Request) -> Answer:
+    with _knock(site, request, needs_claude=False) as (session, starter, passage):
+        if passage.claim is None:
+            result = _announced(session, passage.result, news=passage.news)
+            leave_note(site, session.job.label, result, None)
+            return Answer(result)
+        run = starter.start(passage.claim, passage.items)
+        leave_note(site, session.job.label, passage.result, run.folder)
+        launch = starter.launch
+        details = {"prompt": launch.prompt, "claude_args": launch.action_args} if launch else {}
+        return Answer(passage.result, details)
+
+
+def work_gated(site: Site, name: str | None) -> None:
+    """Runs a gated job's command as a step of its own, so that settle still runs if that step is cancelled."""
+    from watchclock.flows.work import run_command, save_ending
+
+    if folder := find_note(site, None, name).folder:
+        session, run = thaw(site, folder)
+        save_ending(run, run_command(session, run))
+
+
+def settle_job(site: Site, note: Note, execution_file: Path | None, step: str | None, *, issues: bool) -> Answer:
+    from watchclock.flows.settle import settle
+    from watchclock.flows.work import ending_of_step
+
+    if note.folder is None:
+        return Answer(note.result)
+    session, run = thaw(site, note.folder, issues=issues)
+    ending = ending_of_step(session, run, execution_file, step)
+    result = settle(session, run, ending, watched=step is not None)
+    replace(note, result=result, folder=None).save()
+    run.discard()
+    return Answer(_announced(session, result, news=True))
+
+
+@contextlib.contextmanager
+def _knock(site: Site, request: Request, *, needs_claude: bool) -> Iterator[tuple[Session, Starter, Passage]]:
+    session = open_session(site, request)
+    try:
+        extras = (site.env.get("WATCHCLOCK_CLAUDE_ARGS") or "", site.env.get("WATCHCLOCK_SETTINGS") or "")
+        starter = Starter(session, *extras, needs_claude=needs_claude, dry_run=request.dry_run)
+        tick = read_tick(session, request, starter.reservation())
+        yield session, starter, gate(session, tick, starter.preflight, dry_run=request.dry_run)
+    finally:
+        session.workspace.close()
+
+
+def _what_would_start(starter: Starter) -> dict[str, Any]:
+    if starter.launch is None:
+        return {"command": starter.session.job.keys.run}
+    return {"prompt": starter.launch.prompt, "args": starter.launch.args, "settings": starter.launch.settings}
+
+
+def _announced(session: Session, result: TickResult, *, news: bool) -> TickResult:
+    """An alert that cannot be delivered turns the step red, and hides nothing of the verdict."""
+    try:
+        announce(session, news=news)
+    except CannotLook as error:
+        finding = Finding(
+            "alert", Status.UNKNOWN, f"The alert could not be delivered. {error.fault}", remedy=error.remedy
+        )
+        return replace(result, findings=(*result.findings, finding))
+    return result

@@ -1,0 +1,58 @@
+"""One job with everything that its gate and its settle work through."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from watchclock.adapters.branches import Branches
+from watchclock.adapters.site import Site
+from watchclock.adapters.workspace import Workspace
+from watchclock.features.checks.base import Check
+from watchclock.features.ledger import Ledger
+from watchclock.rules.config import Config
+from watchclock.rules.item import Item
+from watchclock.rules.job import Job
+from watchclock.rules.slots import due_time
+
+
+@dataclass
+class Session:
+    site: Site
+    job: Job
+    config: Config
+    checks: Sequence[Check]
+    ledger: Ledger
+    workspace: Workspace
+    branch: str | None  # The branch that the workspace stands on.
+    branches: Branches | None  # None where there is no remote.
+    issues: bool  # Whether alerts go to Issues.
+
+    def site_in(self, workspace: Workspace) -> Site:
+        if not workspace.temporary:
+            return self.site
+        site = copy.copy(self.site)
+        site.directory, site.git, site.origin = workspace.root, workspace.git, self.site.origin
+        return site
+
+    def values(self, slot: str, started: datetime, items: Sequence[Item] = ()) -> dict[str, str]:
+        """What the placeholders become."""
+        return {
+            "job": self.job.name,
+            "slot": slot,
+            "date": (due_time(slot) or started).astimezone(self.job.zone).date().isoformat(),
+            "item": ", ".join(item.name for item in items),
+            "repository": self.site.repository or "",
+        }
+
+    def variables(
+        self, slot: str, started: datetime, items: Sequence[Item] = (), work: Sequence[str] = ()
+    ) -> dict[str, str]:
+        """The same for commands, which get them through the environment so that no shell ever reads them as code."""
+        values = self.values(slot, started, items) | {
+            "items": "\n".join(item.name for item in items),
+            "item_text": "\n\n".join(item.text for item in items)[:30_000].replace("\0", ""),
+            "work": " ".join(work),
+            "timezone": self.job.keys.timezone,
+        }
+        return {f"WATCHCLOCK_{name.upper()}": value for name, value in values.items()}

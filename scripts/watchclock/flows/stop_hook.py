@@ -1,0 +1,71 @@
+"""Claude Code's Stop hook: runs the job's checks, and sends the agent back with what is missing.
+
+It only helps. Whatever goes wrong here lets the agent stop, and settle judges the run as it always does.
+"""
+
+import json
+import os
+import sys
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from watchclock.adapters.environment import Environment
+from watchclock.adapters.site import Site
+from watchclock.errors import WatchclockError
+from watchclock.features.checks.engine import run_checks
+from watchclock.flows.evidence import check_context, gather, remote_checks
+from watchclock.flows.frozen import thaw
+from watchclock.rules.ending import Ending
+from watchclock.rules.finding import Finding, Status
+from watchclock.rules.outcomes import Outcome
+from watchclock.rules.records import time_of
+from watchclock.rules.result_line import parse_result_line
+from watchclock.rules.secrets import redact
+from watchclock.rules.verdict import judge
+
+_WAY_OUT = 'If you cannot, end with the line: RESULT done=0 stopped=1 reason="<what a person must do>"'
+
+
+def missing_work(folder: Path, env: Environment, last_message: str) -> str | None:
+    session, run = thaw(Site(folder, env, lambda: datetime.now(UTC)), folder)
+    # The run's clock may have been set with --now.
+    session.site.now = lambda: time_of(run.claim) + timedelta(seconds=time.time() - run.started_epoch)
+    job, counter = session.job, folder / "repairs"
+    # Claude Code's own cap on repeats starts again at every tool call, so they are counted here.
+    used = len(counter.read_bytes()) if counter.exists() else 0
+    if used >= (job.limits.repairs or 0):
+        return None
+    ending = Ending(result=parse_result_line(last_message))
+    evidence = gather(session, run, ending)
+    findings = list(evidence.findings)
+    if not job.keys.publish:  # Otherwise the remote has nothing to show until settle has published.
+        findings += run_checks(remote_checks(session), check_context(session, run.claim, run, ending.result))
+    failed = [finding for finding in findings if finding.status is Status.FAILED]
+    if not failed or judge(job, evidence.work, findings).outcome is not Outcome.FAILED:
+        return None
+    counter.write_bytes(b"." * (used + 1))
+    return redact(
+        "\n".join(["The work is not delivered yet:", *map(_line, failed), f"Put that right. {_WAY_OUT}"]), env.secrets
+    )
+
+
+def _line(finding: Finding) -> str:
+    output = finding.evidence.get("output")
+    return f"- {finding.check}: {finding.summary}" + (f"\n{output}" if output else "")
+
+
+def main() -> None:
+    try:
+        event = json.load(sys.stdin.buffer)
+        reason = missing_work(
+            Path(sys.argv[1]), Environment(dict(os.environ)), event.get("last_assistant_message") or ""
+        )
+    except (WatchclockError, OSError, ValueError) as error:
+        sys.exit(f"watchclock's stop hook could not look: {error}")
+    if reason:
+        json.dump({"decision": "block", "reason": reason}, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
