@@ -1,0 +1,76 @@
+name: watchclock gate
+description: Claims a job's slot, or says why not. Follow it with your own steps, and then with the settle action.
+
+inputs:
+  job:
+    description: A job's name, or the path of its file.
+  prompt:
+    description: A job written inline, in place of `job`. It may have front matter.
+  name:
+    description: The job's name in the ledger, in place of its own. Give one to each leg of a matrix that shares a job file.
+  force:
+    description: Run in a slot of its own, even if the work is done. Leases, budgets and the kill switch still hold.
+    default: "false"
+  paused:
+    description: The kill switch. Pass a repository variable.
+  ledger:
+    description: A git remote, `local` or `none`. The default is `origin`.
+  ledger_token:
+    description: A token for the ledger alone.
+  github_token:
+    description: The token for the ledger, publishing and alerts.
+    default: ${{ github.token }}
+  claude_args:
+    description: More flags for Claude Code, merged with the job's and watchclock's.
+  settings:
+    description: More Claude Code settings, as JSON or a file's path, merged likewise.
+  allowed_bots:
+    description: Bots that may start the run. The actor of a schedule or a dispatch always may.
+
+outputs:
+  decision:
+    description: "`run` or `skip`."
+    value: ${{ steps.gate.outputs.decision }}
+  reason:
+    description: "Why a tick was skipped: `done`, `running`, `idle`, `waiting`, `paused`, `gave-up` or `late`."
+    value: ${{ steps.gate.outputs.reason }}
+  slot:
+    description: The slot that the tick served.
+    value: ${{ steps.gate.outputs.slot }}
+  name:
+    description: The job's name, for the settle action.
+    value: ${{ steps.gate.outputs.name }}
+  item:
+    description: The item of work, or several with commas between.
+    value: ${{ steps.gate.outputs.item }}
+  prompt:
+    description: The prompt, for claude-code-action.
+    value: ${{ steps.gate.outputs.prompt }}
+  claude_args:
+    description: The flags, for claude-code-action. They load the guard and the stop hook.
+    value: ${{ steps.gate.outputs.claude_args }}
+  allowed_bots:
+    description: The bots to allow, for claude-code-action.
+    value: ${{ steps.gate.outputs.allowed_bots }}
+
+runs:
+  using: composite
+  steps:
+    - name: Gate
+      id: gate
+      shell: bash
+      run: python3 "$GITHUB_ACTION_PATH/../../scripts/gate.py" --alert
+      env:
+        GITHUB_TOKEN: ${{ inputs.github_token }}
+        WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
+        WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
+        WATCHCLOCK_PROMPT: ${{ inputs.prompt }}
+        WATCHCLOCK_NAME: ${{ inputs.name }}
+        WATCHCLOCK_FORCE: ${{ inputs.force }}
+        WATCHCLOCK_PAUSED: ${{ inputs.paused || env.WATCHCLOCK_PAUSED }}
+        WATCHCLOCK_LEDGER: ${{ inputs.ledger }}
+        WATCHCLOCK_CLAUDE_ARGS: ${{ inputs.claude_args }}
+        WATCHCLOCK_SETTINGS: ${{ inputs.settings }}
+        WATCHCLOCK_ALLOWED_BOTS: ${{ inputs.allowed_bots }}
+        WATCHCLOCK_STEP: ${{ github.action }}
+        WATCHCLOCK_MATRIX: ${{ toJSON(matrix) }}

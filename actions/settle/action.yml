@@ -1,0 +1,52 @@
+name: watchclock settle
+description: Checks, publishes and records the run that the gate action claimed. It should always run.
+
+inputs:
+  job:
+    description: The same as the gate's. It can be left out when one gate ran.
+  name:
+    description: The gate's `name`, in place of `job`.
+  status:
+    description: The `outcome` of the step that did the work. The default is `failure` or `cancelled` if the job so far is.
+  execution_file:
+    description: Claude's log. The default is where claude-code-action leaves it.
+  github_token:
+    description: The token for the ledger, publishing and alerts.
+    default: ${{ github.token }}
+  ledger_token:
+    description: A token for the ledger alone.
+
+outputs:
+  decision:
+    description: "`run` or `skip`."
+    value: ${{ steps.settle.outputs.decision }}
+  reason:
+    description: "Why a tick was skipped: `done`, `running`, `idle`, `waiting`, `paused`, `gave-up` or `late`."
+    value: ${{ steps.settle.outputs.reason }}
+  slot:
+    description: The slot that the tick served.
+    value: ${{ steps.settle.outputs.slot }}
+  outcome:
+    description: "`delivered`, `empty`, `unverified`, `stopped`, `waiting` or `failed`."
+    value: ${{ steps.settle.outputs.outcome }}
+  cause:
+    description: What explains a run that did not deliver.
+    value: ${{ steps.settle.outputs.cause }}
+  cost_usd:
+    description: The run's cost, or its reservation where none was reported.
+    value: ${{ steps.settle.outputs.cost_usd }}
+
+runs:
+  using: composite
+  steps:
+    - name: Settle
+      id: settle
+      shell: bash
+      run: python3 "$GITHUB_ACTION_PATH/../../scripts/settle.py" --alert
+      env:
+        GITHUB_TOKEN: ${{ inputs.github_token }}
+        WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
+        WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
+        WATCHCLOCK_NAME: ${{ inputs.name }}
+        WATCHCLOCK_STATUS: ${{ inputs.status || (job.status != 'success' && job.status || '') }}
+        WATCHCLOCK_EXECUTION_FILE: ${{ inputs.execution_file }}
