@@ -11,6 +11,8 @@ from watchclock.rules.stamps import STAMP, find_time
 from watchclock.rules.table_text import Line, Table, find_tables
 from watchclock.rules.times import parse_time, plain, shown
 
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # When a row with no date is due.
+
 _BLANK = re.compile(r"[-‐–—―−ー─]*|未|なし|n/a|none")
 _NOT_YET = re.compile(r"未\w{1,3}|まだ|no|false|never|not yet|not sent|unsent|pending|todo|tbd|\[ ?\]|[☐□⬜]\ufe0f?")
 
@@ -44,17 +46,15 @@ def is_undone(cell: str) -> bool:
 def read_rows(
     data: bytes, label: str, *, due: str, done: str | None, key: str | None, zone: tzinfo, also: Sequence[str] = ()
 ) -> list[Row]:
-    """The rows that have a due date, from every table that has all the named columns."""
+    """The rows of every table that has all the named columns."""
     rows = []
     for table in _having(find_tables(data, label), [name for name in (due, done, key, *also) if name], label):
         due_at, done_at, key_at = (_index(table, name) for name in (due, done, key))
         for line, cells in _filled_rows(table):
             if done:
                 _refuse_shifted(table, cells, done_at, f"{label}:{line.number}")
-            if is_blank(cells[due_at]):
-                continue
             try:
-                moment = parse_time(bare(cells[due_at]), zone)
+                moment = NEVER if is_blank(cells[due_at]) else parse_time(bare(cells[due_at]), zone)
             except ValueError as error:
                 raise UsageError(f"{label}:{line.number}: {table.headers[due_at]}: {error}") from None
             rows.append(Row(cells[key_at], moment, dict(zip(table.headers, cells, strict=False)), line.number))
@@ -100,10 +100,10 @@ def done_on(row: Row, done: str, label: str, zone: tzinfo) -> datetime | None:
 
 def is_open(row: Row, done: str | None, label: str, now: datetime, zone: tzinfo) -> bool:
     """Whether a row is due, in a table of either kind: one last done before its due day is due again."""
-    if not done or is_undone(row.cell(done)):
+    if row.due > now or not done or is_undone(row.cell(done)):
         return row.due <= now
     last = done_on(row, done, label, zone)
-    return row.due <= now and last is not None and last.astimezone(zone).date() < row.due.astimezone(zone).date()
+    return last is not None and last.astimezone(zone).date() < row.due.astimezone(zone).date()
 
 
 def set_cells(
