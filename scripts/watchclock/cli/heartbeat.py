@@ -1,6 +1,6 @@
 """watchclock heartbeat"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -18,8 +18,10 @@ from watchclock.rules.document import Fragment
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.times import counted, iso, spoken_duration
 
+_Command = Callable[..., None]
 
-def _option(flag: str, metavar: str, key: str = "", *, multiple: bool = False) -> Any:
+
+def _option(flag: str, metavar: str, key: str = "", *, multiple: bool = False) -> Callable[[_Command], _Command]:
     key = key or flag.removeprefix("--").replace("-", "_")
     description = f"{HeartbeatCheck.model_fields[key].description}{' Repeatable.' if multiple else ''}"
     return click.option(flag, key, metavar=metavar, multiple=multiple, help=description)

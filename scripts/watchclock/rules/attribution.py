@@ -159,7 +159,7 @@ class Attribution:
         return None
 
     def _of_another_job(self, text: str) -> bool:
-        if self.run is None or not work_in(text):
+        if self.run is None or not work_in(text) or self.is_marked(text):
             return False
         # A plain audit has no marker of its own, and may follow a job in the same workflow run.
         return bool(self.run.work) or self.run.run_id not in _RUN_LINK.findall(text)

@@ -11,7 +11,8 @@ from watchclock.rules.times import plain
 
 _CODING_AGENTS = frozenset(
     {"claude", "claude code", "copilot", "copilot-swe-agent", "cursor", "cursor agent", "codex", "openai-codex",
-     "chatgpt-codex-connector", "devin-ai-integration", "google-labs-jules", "gemini-cli", "openhands", "opencode-agent"}
+     "chatgpt-codex-connector", "devin-ai-integration", "google-labs-jules", "gemini-cli", "openhands",
+     "opencode-agent"}
 )  # fmt: skip
 # An app of a user's own naming often says what it runs: acme-claude[bot].
 _AGENT_APP = re.compile(r"\b(claude|codex|copilot)\b.*\[bot\]")
@@ -103,7 +104,7 @@ class Commit:
 
     @property
     def authors(self) -> tuple[Person, ...]:
-        """A squash or a bot's commit may name the agent only as a co-author. A person who used one is still a person."""
+        """A squash or a bot's commit may name the agent only as a co-author. A person who used one is not one."""
         if not (self.made_on_github or self.author.is_routine):
             return (self.author,)
         named = (Person(name.strip(), address) for name, address in _CO_AUTHOR.findall(self.message))
