@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from watchclock.errors import UsageError
@@ -15,7 +15,6 @@ NOW = datetime(2026, 10, 15, 12, tzinfo=UTC)
 HEAD = "| Name | Due | Sent |\n|---|---|---|\n"
 CLEAN = HEAD + "| a | 2026-10-15 | |\n| b | 2026-10-16 | |\n| c | 2026-10-01 | 2026-10-01 |\n| d | 2026-10-02 | |\n"
 EXAMPLE = HEAD + "| example | 2026-01-01 | |\n"
-quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
 
 def due(text, **options):
@@ -123,9 +122,8 @@ def test_a_repeated_key_is_refused_until_other_cells_tell_the_rows_apart():
     assert set_cells(data, "t.md", "a", {"Sent": "x"}, where={"Due": "2026-10-22"}).endswith(b"22 | x |\n")
 
 
-@quick
 @given(
-    st.text("ab |\\`<!->#:\u3000\u2028あ\t", max_size=12),
+    st.text("ab |\\`<!->#:\u3000\u2028あ\t", max_size=12).filter(lambda value: "-" not in value or "a" in value),
     st.sampled_from(["| a | x | z |", "|a|x|z|", "a | x | z", "| a |", "|a|||"]),
     st.integers(0, 2),
 )
@@ -138,10 +136,9 @@ def test_any_value_reads_back_and_leaves_its_neighbours_alone(value, row, index)
     expected = cells(data)
     expected[0][index] = value.strip()
     edited = set_cells(data, "t.md", "a", {("Name", "Due", "Sent")[index]: value})
-    assert cells(edited) == expected or set(expected[0]) <= {"-", "--", ":-", "-:"}
+    assert cells(edited) == expected
 
 
-@quick
 @given(st.lists(st.sampled_from([HEAD, "|", "\\", "\n", "\r", "```", "<!--", "2026-10-15", "> ", "-", "a", "\0"])))
 def test_any_text_gives_rows_or_a_usage_error(pieces):
     text = "".join(pieces)

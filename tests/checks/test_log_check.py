@@ -1,0 +1,87 @@
+"""The `log` check."""
+
+import pytest
+
+from support.looking import look, start_run
+from watchclock.errors import UsageError
+
+NOW = "2026-10-15T09:00:00Z"
+OLD = "2026-10-01 08:00:00 ERROR disk full\n"
+
+
+def check(project, text, **options):
+    project.write("run.log", text)
+    return look(project, "log", {"path": "run.log", "max_age": "2h", **options}, NOW)
+
+
+SPELLINGS = {
+    "iso": (OLD + "2026-10-15T08:00:00Z ok\n", {}),
+    "offset and fraction": (OLD + "2026-10-15 17:00:00,000 +0900 ok", {}),
+    "crlf, bom and empty lines": ("\ufeff" + (OLD + "[2026/10/15 08:00] ok\n\n\n").replace("\n", "\r\n"), {}),
+    "japanese": ("２０２６年１０月１５日（木）　１７時００分　成功\n", {"timezone": "Asia/Tokyo"}),
+    "level first, in colour": (OLD + "\x1b[32mINFO\x1b[0m 2026-10-15 08:00:00 ok\n", {}),
+    "inside a sentence": ("Finished at 2026-10-15 08:00\n", {}),
+    "other dates in the body": ("2026-10-15 08:00 ok\nnext run: 2026-10-16 08:00\n  2026-01-01 archived\n", {}),
+    "markdown headings": ("# Log\n## Run of 2026-10-15 08:00\n- 2026-10-20 is next\n", {}),
+    "markdown list": ("# Since 2026-01-01\n- **2026-10-15 08:00** ok\n", {}),
+    "markdown table": ("| Job | At |\n|-|-|\n| docs | 2026-10-15 08:00 |\n", {}),
+    "json lines": ('{"msg": "sent 2026-01-01", "time": "2026-10-15T08:00:00Z"}\n', {}),
+    "date": ("Thu Oct 15 17:00:00 JST 2026 ok\n", {}),
+    "mail": ("Thu, 15 Oct 2026 08:00:00 GMT ok\n", {}),
+    "web server": ('host - - [15/Oct/2026:17:00:00 +0900] "GET /"\n', {}),
+    "no failures counted": ("2026-10-15 08:00 PASSED=3 FAILED=0, 0 errors\n", {}),
+    "stray bytes": (b"2026-10-15 08:00 \xff\n", {}),
+    "own format": ("[15.10.26 08h00] ok\n", {"time_format": "%d.%m.%y %Hh%M"}),
+    "no year": ("Oct 15 08:00:00 host job: ok\n", {"time_format": "%b %e %T"}),
+    "seconds since 1970": ("1792051200 ok\n", {"time_format": "%s"}),
+}
+
+
+@pytest.mark.parametrize(("text", "options"), SPELLINGS.values(), ids=SPELLINGS)
+def test_every_spelling_gives_the_same_age(project, text, options):
+    finding = check(project, text, **options)
+    assert (finding.status, finding.evidence.get("age_seconds")) == ("ok", 3600), finding
+
+
+VERDICTS = {
+    "stale": ("2026-10-15 06:00 ok\n", {}, "failed", "3 hours old"),
+    "stale, within grace": ("2026-10-15 06:00 ok\n", {"since": "1h", "grace": "2h"}, "waiting", "time until"),
+    "before since": ("2026-10-15 06:00 ok\n", {"max_age": None, "since": "1h"}, "failed", "no entry since"),
+    "a bare date covers its day": ("2026-10-15 ok\n", {}, "ok", "no failure"),
+    "failure below the date": ("2026-10-15 08:00 start\nTraceback (most recent call last):\n", {}, "failed", "Trace"),
+    "own failure": ("## 2026-10-15\n結果: 失敗\n", {"failure": "^結果: 失敗"}, "failed", "失敗"),
+    "future": (OLD + "2026-10-15 17:00 ok\n", {}, "unknown", "in the future"),
+    "ambiguous": (OLD + "10/11/2026 08:00 ok\n", {}, "unknown", "ambiguous"),
+    "no dates": ("ok\n", {}, "unknown", "has a date"),
+    "empty": ("\n", {}, "failed", "is empty"),
+    "missing": ("", {"path": "other.log"}, "failed", "does not exist"),
+    "a secret": ("2026-10-15 08:00 ERROR ghp_" + "a" * 36, {}, "failed", "ERROR ***"),
+}
+
+
+@pytest.mark.parametrize(("text", "options", "status", "words"), VERDICTS.values(), ids=VERDICTS)
+def test_the_last_entry_decides(project, text, options, status, words):
+    finding = check(project, text, **options)
+    assert finding.status == status and words in finding.summary, finding
+
+
+def test_only_the_end_of_a_huge_log_is_read(project):
+    with project.write("run.log", "").open("r+b") as file:
+        file.seek(2**32)  # A hole: 4 GB that take no room.
+        file.write(b"\n2026-10-15 08:00 ok\n")
+    assert look(project, "log", "run.log", NOW).status == "ok"
+    (project.path / "run.log").unlink()
+
+
+def test_an_earlier_runs_entry_is_not_this_runs(project):
+    project.write("run.log", "2026-10-15 08:59 ok\n")
+    scope = start_run(project, NOW)
+    assert "added nothing" in look(project, "log", "run.log", NOW, scope=scope).summary
+    project.write("run.log", "2026-10-15 08:59 ok\n2026-10-15 09:00 ok\n")
+    assert look(project, "log", "run.log", NOW, scope=scope).status == "ok"
+
+
+@pytest.mark.parametrize("time_format", ["YYYY-MM-DD", "%H:%M", "%d %Q", "%d %d"])
+def test_a_format_that_reads_no_date_is_refused(project, time_format):
+    with pytest.raises(UsageError, match="not a format for a date"):
+        check(project, "", time_format=time_format)
