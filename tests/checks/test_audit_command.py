@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from support.github import BOT
-from support.looking import CLAUDE, LONG_AGO
+from support.scoped_checks import CLAUDE, LONG_AGO
 
 NO_WAIT = "pr: {min: 0}"  # Counts, and never waits for a list.
 

@@ -6,8 +6,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.looking import begin_run, look, site_of
 from support.project import ROOT
+from support.scoped_checks import begin_run, look, site_of
 from watchclock.errors import UsageError
 from watchclock.features.checks.base import Check, Context
 from watchclock.features.checks.engine import kind_names, kinds, parse_checks, parse_named_checks, run_checks

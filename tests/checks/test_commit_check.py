@@ -1,7 +1,7 @@
 import pytest
 
 from support.git import OWNER
-from support.looking import ACTIONS, CLAUDE, DEPENDABOT, LONG_AGO, WORK, begin_run, look, why_not
+from support.scoped_checks import ACTIONS, CLAUDE, DEPENDABOT, LONG_AGO, WORK, begin_run, look, why_not
 from watchclock.rules.scope import work_trailer
 
 FROM_ELSEWHERE = {

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from support.looking import CLAUDE, LONG_AGO, begin_run, look
+from support.scoped_checks import CLAUDE, LONG_AGO, begin_run, look
 
 BEFORE = {"log.md": "# Log\none\n\n", "docs/a.md": "", "docs/b.md": "b\n", ".gitignore": "out/\n"}
 CASES = {

@@ -1,9 +1,11 @@
 """`pr`, `comment` and `issue`: only this run's count."""
 
+from datetime import timedelta
+
 import pytest
 
 from support.github import BOT, PERSON
-from support.looking import ACTIONS, CLAUDE, LONG_AGO, WORK, begin_run, look, why_not
+from support.scoped_checks import ACTIONS, CLAUDE, LONG_AGO, WORK, begin_run, look, why_not
 from watchclock.rules.scope import work_marker
 
 OURS, THEIRS = work_marker(WORK), work_marker("metrics/2026-10-11T23:47:00Z")
@@ -56,6 +58,15 @@ def test_a_run_under_another_clock_still_knows_its_own(hosted, github, now):
     assert look(hosted, "issue", run, now)[0].status == "failed"
     github.add_issue(author=BOT)
     assert look(hosted, "issue", run, now)[0].evidence["count"] == 1
+
+
+def test_a_dead_run_is_not_credited_with_what_came_days_later(hosted, github):
+    started = github.now() - timedelta(days=2)
+    run = begin_run(hosted, baseline=None, started=started, started_epoch=started.timestamp())
+    github.add_pull(author=BOT)
+    assert look(hosted, "pr", run)[0].status == "failed"
+    github.add_pull(author=BOT, at=started + timedelta(minutes=5))
+    assert look(hosted, "pr", run)[0].evidence["count"] == 1
 
 
 def test_where_watchclock_publishes_only_its_pull_request_counts(hosted, github):

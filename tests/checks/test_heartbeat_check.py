@@ -1,7 +1,7 @@
 import pytest
 
 from support.git import run_git
-from support.looking import ACTIONS, CLAUDE, look
+from support.scoped_checks import ACTIONS, CLAUDE, look
 
 NOW = "2026-10-12T12:00:00Z"  # A Monday.
 DAY = 86_400

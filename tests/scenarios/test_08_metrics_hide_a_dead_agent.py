@@ -1,6 +1,6 @@
 """Daily metrics commits kept a repository looking alive for weeks after its agent had died."""
 
-from support.looking import CLAUDE
+from support.scoped_checks import CLAUDE
 
 METRICS = "GitHub Action <action@github.com>"
 WORKFLOW = """\

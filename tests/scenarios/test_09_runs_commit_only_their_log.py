@@ -1,6 +1,6 @@
 """More than a thousand runs were green, and each had committed nothing but its own log."""
 
-from support.looking import CLAUDE
+from support.scoped_checks import CLAUDE
 
 NOW = "2026-10-12T12:00:00Z"
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import TypeVar
 
 from watchclock.adapters.git import Git, Remote
@@ -26,6 +27,8 @@ _MADE = re.compile(
     r"(commit|cherry-pick|revert|am)\b(?!: fast-forward)|[^:]*\((pick|reword|edit|squash|fixup|continue)\):"
     r"|[^:]*: Merge made by"
 )
+# A long history has few authors, and each remembers what was worked out about it.
+_person = lru_cache(maxsize=1000)(Person)
 
 
 class _CutShort(Exception):
@@ -70,7 +73,7 @@ class History:
             while (token := next(tokens, None)) is not None and token.lstrip().startswith(":"):
                 paths.append(next(tokens))
             at = datetime.fromtimestamp(min(int(seconds or 0), _LAST_SECOND), UTC)
-            people = Person(name, address), Person(committer, committer_address)
+            people = _person(name, address), _person(committer, committer_address)
             commit = Commit(sha, at, *people, message, tuple(paths), is_merge=" " in parents)
             if not parents and (needs is None or needs(commit)) and self._has_hidden_parent(sha):
                 raise _CutShort

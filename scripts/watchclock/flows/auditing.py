@@ -14,7 +14,7 @@ from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook, UsageError
 from watchclock.features.checks.base import Check, Context
 from watchclock.features.checks.engine import run_checks
-from watchclock.rules.attribution import Window
+from watchclock.rules.attribution import LONGEST_JOB, Window
 from watchclock.rules.ending import Ending
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.scope import RunScope
@@ -22,7 +22,6 @@ from watchclock.rules.times import spoken_duration
 
 log = logging.getLogger(__name__)
 
-_LONGEST_JOB = timedelta(hours=6)
 _BLIND_GUESS = timedelta(hours=1)
 
 
@@ -79,13 +78,13 @@ def _run_start(site: Site) -> datetime:
             "Nothing says when the run began, so the last %s counts. Give `since`.", spoken_duration(_BLIND_GUESS)
         )
         return site.now() - _BLIND_GUESS
-    return site.now() - min(timedelta(seconds=int(time.time()) - int(began)), _LONGEST_JOB)
+    return site.now() - min(timedelta(seconds=int(time.time()) - int(began)), LONGEST_JOB)
 
 
 def _job_start(site: Site) -> float | None:
     """By the machine's clock: when the runner made the first step's files, or else when the clone was made."""
-    step_files = Path(site.env.get("RUNNER_TEMP") or "/nonexistent") / "_runner_file_commands"
-    if times := [path.stat().st_mtime for path in step_files.glob("*")]:
+    temp = site.env.get("RUNNER_TEMP")
+    if temp and (times := [path.stat().st_mtime for path in Path(temp).glob("_runner_file_commands/*")]):
         return min(times)
     reflog = moves(site.git, "HEAD") if site.in_repository else []
     return reflog[-1].at.timestamp() if reflog else None

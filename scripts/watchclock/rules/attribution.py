@@ -11,9 +11,10 @@ from watchclock.rules.work_commits import Commit, Person
 
 T = TypeVar("T")
 
-TOO_EARLY = "from before the window"
+OUTSIDE_WINDOW = "outside the window"
 # A marker counts whatever its date, so lists are read this far past the window's start.
 OLDER_ENTRIES = 99
+LONGEST_JOB = timedelta(hours=6)  # GitHub ends a job after this.
 _CLOCK_SLACK = timedelta(hours=1)
 _RUN_LINK = re.compile(r"/actions/runs/(\d+)")
 _CLAUDE = ("claude[bot]", "noreply@anthropic.com", "*+claude[bot]@users.noreply.github.com")
@@ -30,6 +31,9 @@ class Window:
     @classmethod
     def of_run(cls, run: RunScope, now: datetime, machine_now: datetime) -> "Window":
         """--now moves the command's clock, but not git's or GitHub's, so a run lasts for a stretch on each."""
+        if run.work and run.baseline is None and abs(machine_now - now) < _CLOCK_SLACK:
+            # A dead run may be found days later, and what the bots have made since is not its work.
+            now = machine_now = min(now, run.started + LONGEST_JOB)
         machine = cls(datetime.fromtimestamp(int(run.started_epoch), UTC), machine_now + _CLOCK_SLACK)
         return cls(run.started, max(now, run.started) + _CLOCK_SLACK, machine)
 
@@ -145,7 +149,7 @@ class Attribution:
 
     def _by_identity(self, text: str, people: tuple[Person, ...], at: datetime) -> str | None:
         if at not in self.window:
-            return TOO_EARLY
+            return OUTSIDE_WINDOW
         if self.run is None:
             is_routine = all(person.is_routine and not person.is_actions for person in people)
             return "by a routine bot" if is_routine and not self.authors else None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from watchclock.rules import globs
 from watchclock.rules.scope import work_in
@@ -50,8 +51,11 @@ class Person:
         return f"{self.name} <{self.address}>" if self.address else self.name
 
     def is_among(self, patterns: Iterable[str]) -> bool:
-        spellings = (self.name, self.address, str(self))
-        return any(wildcard_matches(plain(one), plain(pattern)) for pattern in patterns for one in spellings if one)
+        return any(wildcard_matches(spelling, plain(pattern)) for pattern in patterns for spelling in self._spellings)
+
+    @cached_property
+    def _spellings(self) -> set[str]:
+        return {plain(text) for text in (self.name, self.address, str(self)) if text}
 
     @property
     def is_coding_agent(self) -> bool:
@@ -71,7 +75,7 @@ class Person:
     def is_app(self) -> bool:
         return "[bot]" in str(self).casefold()
 
-    @property
+    @cached_property
     def is_routine(self) -> bool:
         """An app that we do not know is routine: a false alarm gets mended, and a hidden outage does not."""
         is_automation = self.is_app or self.is_actions or plain(self.name) in _ROUTINE_WITHOUT_SUFFIX

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from watchclock.adapters.history import checked_out
 from watchclock.adapters.site import Site
+from watchclock.adapters.versions import commit_at
 from watchclock.features.checks.base import Check, Context
 from watchclock.features.checks.counting import window_of
-from watchclock.rules.attribution import Attribution, Window
+from watchclock.rules.attribution import Attribution
 from watchclock.rules.work_commits import Commit
 
 
@@ -54,20 +54,15 @@ def find_changes(check: Check, context: Context) -> Changes:
     if run and run.baseline:
         return Changes(site, since, git.tree(run.baseline), after)
 
-    history = checked_out(git, site.origin)
-    old = history.read(
-        lambda commits: _first_before(commits, window.start), "--first-parent", needs=lambda c: c.at >= window.start
-    )
-    only = _touched_by(site, Attribution(window, run=run), window) if run and run.work else None
-    committed = git.tree(history.tips[0]) if history.tips else {}
+    old, head = commit_at(site, window.start), git.commit_of("HEAD")
+    only = _touched_by(site, Attribution(window, run=run)) if run and run.work else None
+    committed = git.tree(head) if head else {}
     return Changes(site, since, git.tree(old) if old else {}, after, committed, only)
 
 
-def _first_before(commits: Iterator[Commit], moment: datetime) -> str | None:
-    return next((commit.sha for commit in commits if commit.at < moment), None)
+def _touched_by(site: Site, whose: Attribution) -> frozenset[str]:
+    window = whose.window
 
-
-def _touched_by(site: Site, whose: Attribution, window: Window) -> frozenset[str]:
     def paths(commits: Iterator[Commit]) -> frozenset[str]:
         own = (c for c in window.recent(commits, lambda c: c.at) if whose.of_commit(c, narrowed=True) is None)
         return frozenset(path for commit in own for path in commit.paths)

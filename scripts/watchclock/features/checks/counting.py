@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from watchclock.adapters import history
 from watchclock.adapters.github import artifacts
 from watchclock.features.checks.base import Check, Context
-from watchclock.rules.attribution import TOO_EARLY, Attribution, Post, Window, Workspace
+from watchclock.rules.attribution import OUTSIDE_WINDOW, Attribution, Post, Window, Workspace
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.schema import Count, Many, Text
 from watchclock.rules.times import counted, iso, plain, spoken_time
@@ -48,8 +48,8 @@ def workspace_of(context: Context, window: Window) -> Workspace | None:
 
 def split(candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
     """Those that count, and the near misses."""
-    near = [candidate for candidate in candidates if candidate.objection not in {None, TOO_EARLY}]
-    latest_old = [candidate for candidate in candidates if candidate.objection == TOO_EARLY][:1]
+    near = [candidate for candidate in candidates if candidate.objection not in {None, OUTSIDE_WINDOW}]
+    latest_old = [candidate for candidate in candidates if candidate.objection == OUTSIDE_WINDOW][:1]
     return [candidate for candidate in candidates if candidate.objection is None], near + latest_old
 
 

@@ -10,7 +10,7 @@ from watchclock.adapters.github.client import GitHub
 from watchclock.features.checks.base import Context
 from watchclock.features.checks.counting import Candidate, CountedCheck, missing_labels
 from watchclock.rules import globs
-from watchclock.rules.attribution import TOO_EARLY, Attribution, Pull
+from watchclock.rules.attribution import OUTSIDE_WINDOW, Attribution, Pull
 from watchclock.rules.schema import Flag, Glob, Many, Regex, Text
 from watchclock.rules.work_commits import Commit, wildcard_matches
 
@@ -50,7 +50,7 @@ class PullRequestCheck(CountedCheck):
         not_opened = whose.of_opening(pull)
         is_marked = whose.is_marked(pull.post.body)
         if not_opened and not (pull.updated in whose.window or is_marked or whose.made_here(pull.sha)):
-            return TOO_EARLY
+            return OUTSIDE_WINDOW
         if mismatch := self._mismatch(pull):
             return mismatch
         if not_opened:
@@ -58,7 +58,7 @@ class PullRequestCheck(CountedCheck):
             if is_new and not is_marked and not whose.made_here(pull.sha):
                 return not_opened
             if not _was_pushed_to(github, pull, whose):
-                return "updated, but not by a push that counts" if not_opened == TOO_EARLY else not_opened
+                return "updated, but not by a push that counts" if not_opened == OUTSIDE_WINDOW else not_opened
         number = pull.post.number
         if self.paths and not any(globs.matches(path, self.paths) for path in artifacts.pull_paths(github, number)):
             return "changes nothing in `paths`"
