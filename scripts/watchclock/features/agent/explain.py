@@ -51,7 +51,7 @@ def _because(ending: Ending, reason: Ending) -> Ending:
 def _read_session(path: Path) -> Session | None:
     try:
         # A log that was cut short can end inside a character.
-        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
             return last_session(messages(file.read))
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}).", "Check the path.") from None
