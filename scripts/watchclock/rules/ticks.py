@@ -5,6 +5,7 @@ needed (at both offsets of a zone with daylight saving, or on the 28th to the 31
 """
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -105,7 +106,9 @@ def _offsets(zone: tzinfo, clock: tzinfo | None) -> set[int]:
 
 @cache
 def _dates(fields: str) -> tuple[datetime, ...]:
-    return tuple(itertools.takewhile(lambda day: day < _LAST_DAY, CronSim(f"0 0 {fields}", _FIRST_DAY)))
+    # Plain weekdays repeat every week, so a year shows them all.
+    end = _FIRST_DAY + timedelta(days=380) if re.fullmatch(r"\* \* [^#L]+", fields, re.IGNORECASE) else _LAST_DAY
+    return tuple(itertools.takewhile(lambda day: day < end, CronSim(f"0 0 {fields}", _FIRST_DAY)))
 
 
 @cache

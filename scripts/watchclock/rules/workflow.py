@@ -29,7 +29,9 @@ _CLAUDE_COMMAND = re.compile(
         (?P<name>"?(?:[\w.~${}/-]{0,200}/)?claude"?|@anthropic-ai/claude-code(?:@[\w.-]+)?)(?=[ \t]|$)""",
     re.VERBOSE | re.MULTILINE,
 )
-_ARGUMENTS = re.compile(r"""(?:\$\{\{.{0,500}?\}\}|"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|[^\n;&|"'\\])*+""", re.DOTALL)
+_ARGUMENTS = re.compile(
+    r"""(?:\$\{\{.{0,500}?\}\}|"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|\([^()]*+\)|[^\n;&|"'\\)])*+""", re.DOTALL
+)
 _PRINT_FLAG = re.compile(r"\s(?:-[a-z]?p|--print)(?![\w-])")
 _SHELL_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 

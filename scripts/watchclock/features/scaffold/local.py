@@ -5,7 +5,7 @@ import plistlib
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -45,7 +45,8 @@ class Scheduled:
 def launch_for(name: str, schedule: Schedule, root: Path, env: Environment) -> Launch:
     """A scheduler starts with next to no PATH, so the programs are looked up now."""
     path = env.get("PATH") or ""
-    folders = [str(Path(found).absolute().parent) for each in _PROGRAMS if (found := shutil.which(each, path=path))]
+    used = {Path(found).parent for program in _PROGRAMS if (found := shutil.which(program, path=path))}
+    folders = [str(Path(folder).absolute()) for folder in path.split(":") if Path(folder) in used]
     variables = {"PATH": ":".join(dict.fromkeys([*folders, *_SYSTEM_PATH]))}
     if python_path := env.get("PYTHONPATH"):
         variables["PYTHONPATH"] = ":".join(str(Path(each).absolute()) for each in python_path.split(":"))
@@ -119,7 +120,7 @@ SCHEDULERS: dict[str, Callable[[Launch], Scheduled]] = {"cron": _cron, "launchd"
 def _values(cron: str) -> dict[str, list[int]]:
     """The numbers in each field that is not `*`."""
     parsed = CronSim(cron, datetime(2000, 1, 1, tzinfo=UTC))
-    fields = {
+    fields: dict[str, Iterable[object]] = {
         "Minute": parsed.minutes,
         "Hour": parsed.hours,
         "Day": parsed.days,

@@ -1,0 +1,1 @@
+"""The rules of `lint`: hazards of running Claude unattended, found in workflows and job files."""

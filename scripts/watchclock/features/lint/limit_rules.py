@@ -1,0 +1,63 @@
+"""Rules for one call of Claude: how long it may run, what it may spend, and what it may do."""
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+
+from watchclock.features.lint import tools
+from watchclock.features.lint.hazard import Hazard, hazard
+from watchclock.features.lint.use import Use
+from watchclock.rules.claude_args import values_of
+from watchclock.rules.times import spoken_duration
+from watchclock.rules.workflow import text_of
+
+_FOREGROUND = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"
+_SETS_FOREGROUND = re.compile(rf"""{_FOREGROUND}["']?\s*[:=]\s*["']?(1|true|yes|on|\$\{{\{{)""", re.IGNORECASE)
+_TIMEOUT_COMMAND = re.compile(r"\btimeout\s[^\n;&|]{1,80}claude")
+
+
+def no_timeout(use: Use) -> Iterator[Hazard]:
+    of_job, of_step = (place.at("timeout-minutes") for place in (use.parent.source, use.step.source))
+    if use.step.runs_claude:
+        # v0 ends Claude by itself, after its timeout_minutes.
+        bounded = of_step.value or use.version == "v0" or _TIMEOUT_COMMAND.search(use.step.run)
+    else:  # A step's timeout would cut off settle too. The command keeps its own time.
+        bounded = use.step.watchclock != "run" or not use.step.uses
+    if not (of_job.value or bounded):
+        failure = "The job has no timeout, so a hung run holds a runner for six hours and leaves no log."
+        yield hazard("no-timeout", use.parent.source, failure, "Give the job `timeout-minutes`, like 40.")
+    own = use.job.limits.timeout if use.job and "timeout" in use.job.keys.limits.model_fields_set else None
+    if own and re.fullmatch(r"[0-9]{1,6}", minutes := text_of(of_job)) and timedelta(minutes=int(minutes)) < own:
+        failure = f"The job is cancelled before its own timeout of {spoken_duration(own)}, with no warning to wrap up."
+        yield hazard("no-timeout", of_job, failure, "Set `timeout-minutes` ten minutes above `limits.timeout`.")
+
+
+def no_caps(use: Use) -> Iterator[Hazard]:
+    if use.has_hidden_flags:
+        return
+    where = "to the command" if use.step.claude_commands else "to claude_args"
+    if not all(values_of(call, "--max-turns") for call in use.calls):
+        fix = "Set `max_turns: 60`." if use.version == "v0" else f"Add `--max-turns 60` {where}."
+        yield use.hazard("no-turn-cap", "Nothing caps the turns, so a confused run loops until it times out.", fix)
+    if not all(values_of(call, "--max-budget-usd") for call in use.calls):
+        fix = f"{'Move to @v1, and add' if use.version == 'v0' else 'Add'} `--max-budget-usd 5` {where}."
+        yield use.hazard("no-budget", "Nothing caps the spend, so one run can use up the credit or the quota.", fix)
+
+
+def broad_tools(use: Use) -> Iterator[Hazard]:
+    given = [
+        *tools.broad_flags(use.flags),
+        *(word for text in use.settings[:-1] for word in tools.broad_settings(text)),
+    ]
+    for word in given[:1]:
+        yield use.hazard("broad-tools", f"{word} {tools.BROAD}", tools.NARROW_IT, near=word)
+
+
+def background_tasks(use: Use) -> Iterator[Hazard]:
+    exported = [step.run for step in use.earlier if "GITHUB_ENV" in step.run]
+    texts = [f"{_FOREGROUND}={use.env.get(_FOREGROUND)}", use.step.run, use.input("claude_env"), *exported]
+    listed = values_of(use.flags, "--tools")
+    lacks_them = listed and not {"Agent", "Task", "Bash", "default"} & set(tools.rules_in(listed))
+    if not (use.has_hidden_flags or lacks_them or any(map(_SETS_FOREGROUND.search, texts + use.settings))):
+        failure = "Subagents may run in the background, and a run that waits for one ends green with its work lost."
+        yield use.hazard("background-tasks", failure, f'Set `{_FOREGROUND}: "1"` under `env`.')

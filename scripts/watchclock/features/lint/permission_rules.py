@@ -1,0 +1,97 @@
+"""Rules for the token: what it must be allowed, and whether what it writes starts the workflow again."""
+
+import re
+from collections.abc import Iterator
+
+from watchclock.features.lint.hazard import Hazard, hazard
+from watchclock.features.lint.tools import is_broad
+from watchclock.features.lint.use import Use
+from watchclock.rules.document import Fragment
+from watchclock.rules.workflow import entries, text_of
+
+_LEVELS = {"read": 1, "read-all": 1, "write": 2, "write-all": 2}
+# Commands that an allow rule may name, with the permission that each needs and the events that it causes.
+_WRITES = {
+    "git push": ("contents", {"push", "pull_request", "pull_request_target"}),
+    "gh pr create": ("pull-requests", {"pull_request", "pull_request_target"}),
+    "gh pr comment": ("pull-requests", set()),
+    "gh issue create": ("issues", {"issues"}),
+    "gh issue edit": ("issues", set()),
+    "gh issue comment": ("issues", set()),
+}
+_COMMENT_EVENTS = {"issue_comment", "pull_request_review_comment", "pull_request_review", "discussion_comment"}
+_ASKS_WHO = re.compile(r"actor|sender|user\.(type|login|id)|author_association|\[bot\]|author\.", re.IGNORECASE)
+_ASKS_WHAT = re.compile(r"\.body\b|\.outputs\.")
+
+
+def lacks(use: Use, scope: str, level: str = "write") -> bool:
+    """Whether the token is known to lack it. With no `permissions`, only id-token is: the rest is a setting."""
+    granted = _permissions(use)
+    if granted.value is None:
+        return scope == "id-token" and "workflow_call" not in use.workflow.triggers
+    has = text_of(granted) or text_of(entries(granted).get(scope, granted))
+    return _LEVELS.get(has, 0) < _LEVELS[level]
+
+
+def missing_permission(use: Use) -> Iterator[Hazard]:
+    place = _permissions(use) if _permissions(use).value is not None else use.parent.source
+    missing = {(scope, level): effect for scope, level, effect in _needs(use) if lacks(use, scope, level)}
+    for (scope, level), effect in missing.items():
+        fix = f"Add `{scope}: {level}` to the job's permissions"
+        fix += ", or pass `github_token`." if scope == "id-token" else "."
+        yield hazard("missing-permission", place, f"The token lacks `{scope}: {level}`, so {effect}.", fix)
+
+
+def self_trigger(use: Use) -> Iterator[Hazard]:
+    if not (use.step.runs_claude or use.starts_job) or _ASKS_WHO.search(use.condition):
+        return
+    bots = {bot.strip().removesuffix("[bot]") for bot in use.input("allowed_bots").lower().split(",")}
+    admits_bots = bool(bots & {"*", "claude"})
+    # The gate passes over a job's own doing, the action waits for @claude, and GITHUB_TOKEN starts nothing.
+    unfiltered = use.step.runs_claude and use.is_automatic and not (use.is_gated or _ASKS_WHAT.search(use.condition))
+    answers_anyone = unfiltered and (bool(use.step.claude_commands) or not use.has_job_token)
+    events = set(_COMMENT_EVENTS) if admits_bots or answers_anyone else set()
+    other_token = use.input("github_token") or use.env.get("GH_TOKEN") or use.env.get("GITHUB_TOKEN")
+    if unfiltered and (admits_bots or other_token) and not use.has_job_token:
+        events |= {event for command, (_, caused) in _WRITES.items() if _may_run(use, command) for event in caused}
+    for event in [event for event in use.workflow.triggers if event in events][:1]:
+        failure = f"What Claude or another bot writes fires {event} again, and the runs can feed each other all night."
+        fix = (
+            "Filter by author, like `if: github.event.sender.type != 'Bot'`, or by `github.actor` for a person's token."
+        )
+        yield hazard("self-trigger", use.workflow.triggers[event], failure, fix)
+
+
+def _permissions(use: Use) -> Fragment:
+    own = use.parent.source.at("permissions")
+    return own if own.value is not None else use.workflow.source.at("permissions")
+
+
+def _may_run(use: Use, command: str) -> bool:
+    prefixes = (rule.removeprefix("Bash(").rstrip(":* )") for rule in use.allowed if rule.startswith("Bash("))
+    return any(map(is_broad, use.allowed)) or any(command.startswith(p) or p.startswith(command) for p in prefixes)
+
+
+def _needs(use: Use) -> Iterator[tuple[str, str, str]]:
+    """Each scope and level that the step needs, with what happens without it."""
+    part, action = use.step.watchclock, bool(use.step.uses)
+    through_root = part == "run" and action and use.job is not None and use.job.is_agent
+    if (through_root or (use.step.uses_claude_action and not use.is_base_action)) and not use.input("github_token"):
+        yield "id-token", "write", "the action cannot sign in as the Claude App and fails before Claude starts"
+    if use.has_job_token:
+        allowed = " ".join([*use.allowed, *(use.job.keys.tools.allow if use.job else ())])
+        for command, (scope, _) in _WRITES.items():
+            if f"Bash({command}" in allowed:
+                yield scope, "write", f"`{command}` is refused while the run stays green"
+    if part is None or not action or (use.input("github_token") and not use.has_job_token and part != "run"):
+        return
+    if part != "audit":
+        yield "issues", "write", "no alert can be raised"
+    if part == "watch":
+        yield "actions", "read", "the watch cannot see workflow runs"
+    if use.starts_job and not use.input("ledger_token") and use.input("ledger").strip() in {"", "origin"}:
+        yield "contents", "write", "the ledger cannot be written and nothing runs"
+    if use.job and (publish := use.job.keys.publish):
+        yield "contents", "write", "the work cannot be pushed"
+        if publish.how == "pr":
+            yield "pull-requests", "write", "the pull request cannot be opened"

@@ -1,0 +1,143 @@
+"""A step that runs Claude or watchclock, with everything around it that the rules ask about."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from watchclock.features.lint import arguments
+from watchclock.features.lint.hazard import Hazard
+from watchclock.features.lint.tools import rules_in
+from watchclock.features.lint.versions import declared_inputs, version_of
+from watchclock.rules.claude_args import Flag, values_of
+from watchclock.rules.document import Fragment
+from watchclock.rules.job import Job
+from watchclock.rules.workflow import Step, Workflow, WorkflowJob, entries, text_of
+
+# Nobody is looking at a run that a cron or one of these starts.
+_UNWATCHED = {"push", "issues", "repository_dispatch", "workflow_run"}
+_PROMPTS = {"prompt", "prompt_file", "direct_prompt", "override_prompt"}
+_JOB_TOKEN = re.compile(r"\$\{\{\s*(github\.token|secrets\.github_token)\s*\}\}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Use:
+    workflow: Workflow
+    lines: list[str]  # The workflow's.
+    parent: WorkflowJob
+    index: int
+    job: Job | None  # The watchclock job that the step starts, if it can be read.
+    read: Callable[[str], str]  # A file of the repository; empty if there is none.
+
+    @property
+    def step(self) -> Step:
+        return self.parent.steps[self.index]
+
+    @property
+    def earlier(self) -> tuple[Step, ...]:
+        return self.parent.steps[: self.index]
+
+    @property
+    def later(self) -> tuple[Step, ...]:
+        return self.parent.steps[self.index + 1 :]
+
+    @property
+    def starts_job(self) -> bool:
+        return self.step.watchclock in {"run", "gate"}
+
+    @property
+    def is_gated(self) -> bool:
+        """Whether Claude runs after watchclock's gate, which answers for the schedule, the audit and the alert."""
+        return any(step.watchclock == "gate" for step in self.earlier)
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether it runs a prompt of its own, as opposed to answering @claude."""
+        return not self.step.uses_claude_action or bool(_PROMPTS & set(self.step.inputs))
+
+    @property
+    def is_scheduled(self) -> bool:
+        """Whether a cron can reach the step: a condition that names other events alone keeps it out."""
+        events = re.findall(r"event_name\s*==\s*'(\w+)'", self.condition)
+        kept_out = re.search(r"event_name\s*!=\s*'schedule'", self.condition) and "||" not in self.condition
+        return bool(self.workflow.crons) and not kept_out and (not events or "schedule" in events)
+
+    @property
+    def is_unwatched(self) -> bool:
+        return self.is_scheduled or (self.is_automatic and bool(set(self.workflow.triggers) & _UNWATCHED))
+
+    @property
+    def condition(self) -> str:
+        """The `if` of the step, of its job, and of the jobs that it needs."""
+        needs = self.parent.source.at("needs").value
+        needed = [job.source for job in self.workflow.jobs if job.id in (needs if isinstance(needs, list) else [needs])]
+        return " ".join(text_of(place.at("if")) for place in (*needed, self.parent.source, self.step.source))
+
+    @property
+    def is_base_action(self) -> bool:
+        return "base-action" in self.step.uses.lower()
+
+    @cached_property
+    def version(self) -> str | None:
+        return version_of(self.step.uses, self.lines[self.step.source.at("uses").line - 1])
+
+    @cached_property
+    def declared(self) -> frozenset[str]:
+        return declared_inputs(self.version, base=self.is_base_action)
+
+    def input(self, name: str) -> str:
+        """An input that the action reads, with `${{ env.NAME }}` filled in."""
+        ignored = self.step.uses_claude_action and name not in self.declared
+        return "" if ignored else self.expanded(self.step.input(name))
+
+    def expanded(self, text: str) -> str:
+        return re.sub(r"\$\{\{\s*env\.(\w+)\s*\}\}", lambda found: self.env.get(found[1], found[0]), text)
+
+    @cached_property
+    def env(self) -> dict[str, str]:
+        places = (self.workflow.source, self.parent.source, self.step.source)
+        return {name: text_of(value) for place in places for name, value in entries(place.at("env")).items()}
+
+    @property
+    def has_job_token(self) -> bool:
+        """Whether Claude acts with GITHUB_TOKEN, which `permissions` bounds and which starts no workflow."""
+        if self.step.claude_commands:
+            return bool(_JOB_TOKEN.fullmatch(self.env.get("GH_TOKEN") or self.env.get("GITHUB_TOKEN", "")))
+        return bool(_JOB_TOKEN.fullmatch(self.input("github_token").strip()))
+
+    @cached_property
+    def calls(self) -> list[list[Flag]]:
+        """The flags of each call of Claude. v0's inputs read as the flags that they become."""
+        if self.step.claude_commands:
+            return [arguments.shell_flags(self.expanded(typed)) for typed in self.step.claude_commands]
+        named = {"--max-turns": "max_turns", "--allowedTools": "allowed_tools", "--settings": "settings"}
+        given = [Flag(flag, (self.input(name),)) for flag, name in named.items() if self.input(name).strip()]
+        return [given + arguments.action_flags(self.input("claude_args"))]
+
+    @property
+    def flags(self) -> list[Flag]:
+        return [flag for call in self.calls for flag in call]
+
+    @property
+    def has_hidden_flags(self) -> bool:
+        """Whether flags come from an expression or an array, so that none can be called missing."""
+        from_array = any("[@]}" in typed for typed in self.step.claude_commands)
+        return from_array or bool(re.search(r"(?m)^[ \t]*\$\{\{", self.input("claude_args")))
+
+    @cached_property
+    def settings(self) -> list[str]:
+        """The JSON text of each setting that applies: given inline, named as a file, or the repository's own."""
+        given = [*values_of(self.flags, "--settings"), ".claude/settings.json"]
+        return [text if text.lstrip().startswith("{") else self.read(text.strip()) for text in given]
+
+    @property
+    def allowed(self) -> list[str]:
+        return rules_in(values_of(self.flags, "--allowedTools"))
+
+    def hazard(self, rule: str, failure: str, fix: str, *, at: Fragment | None = None, near: str = "") -> Hazard:
+        """At the step's `uses` or `run` unless told. `near` finds the line inside a value of several."""
+        place = at or self.step.source.at("uses" if self.step.uses else "run")
+        following = self.later[0].source.line if self.later else len(self.lines) + 1
+        numbers = range(place.line, following) if near else ()
+        line = next((number for number in numbers if near in self.lines[number - 1]), place.line)
+        return Hazard(place.label, line, rule, failure, fix)

@@ -1,0 +1,55 @@
+"""What the reader makes of a workflow's triggers and steps."""
+
+import json
+
+import pytest
+
+from watchclock.rules.workflow import parse_workflow
+
+
+def workflow(on="push", **step):
+    return parse_workflow(json.dumps({"on": on, "jobs": {"work": {"steps": [step]}}}), "a.yml")
+
+
+STEPS = {
+    "the root action": ({"uses": "acme/watchclock@v1", "with": {"JOB": "docs"}}, "run", "docs", False),
+    "a renamed fork": ({"uses": "acme/my-watchclock/actions/gate@main", "with": {"job": "a"}}, "gate", "a", False),
+    "this repository": ({"uses": "./", "with": {"job": "docs"}}, "run", "docs", False),
+    "a local action of ours": ({"uses": "./actions/audit"}, "audit", "", False),
+    "another local action": ({"uses": "./.github/actions/setup"}, None, "", False),
+    "the command": ({"run": "uvx watchclock run 'docs' --alert"}, "run", "docs", False),
+    "an owner of our name": ({"uses": "watchclock/other@v1"}, None, "", False),
+    "the action": ({"uses": "Anthropics/claude-code-action@beta"}, None, "", True),
+    "the base action inside it": ({"uses": "anthropics/claude-code-action/base-action@v1"}, None, "", True),
+    "the CLI by its path": ({"run": "cd a && ~/.local/bin/claude --model x \\\n -p hi"}, None, "", True),
+    "another command's -p": ({"run": "claude update && mkdir -p a"}, None, "", False),
+}
+
+
+@pytest.mark.parametrize(("source", "part", "job", "runs_claude"), STEPS.values(), ids=STEPS)
+def test_a_step(source, part, job, runs_claude):
+    (step,) = workflow(**source).steps
+    assert (step.watchclock, step.job, step.runs_claude) == (part, job, runs_claude)
+
+
+TRIGGERS = {
+    "a word": ("workflow_dispatch", True),
+    "a list": (["push", "workflow_dispatch"], True),
+    "no dispatch": ({"push": None}, False),
+    "a required input": ({"workflow_dispatch": {"inputs": {"a": {"required": True}}}}, False),
+    "with a default": ({"workflow_dispatch": {"inputs": {"a": {"required": True, "default": "x"}}}}, True),
+}
+
+
+@pytest.mark.parametrize(("on", "dispatchable"), TRIGGERS.values(), ids=TRIGGERS)
+def test_whether_it_can_be_dispatched(on, dispatchable):
+    assert workflow(on).dispatchable is dispatchable
+
+
+@pytest.mark.parametrize(
+    ("wanted", "starts"),
+    [("docs", True), ("Nightly", True), ("nightly.md", True), ("./.github/watchclock/nightly.md", True), ("a", False)],
+)
+def test_a_job_is_started_by_its_name_or_its_file(wanted, starts):
+    step = {"uses": "acme/watchclock@v1", "with": {"job": wanted}}
+    assert workflow(**step).starts("docs", ".github/watchclock/nightly.md") is starts
