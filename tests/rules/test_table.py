@@ -85,9 +85,11 @@ REFUSED = {
     "empty key": (HEAD + "| | 2026-10-15 | |\n", "t.md:3: .*key is empty"),
     "stray pipe": (HEAD + "| a | 2026-10-15 | x|y | |\n", "t.md:3: this row has 5 cells"),
     "full-width pipes": (CLEAN + "｜e｜2026-10-15｜｜\n", "t.md:7: .*full-width"),
+    "title on the header's line": ("Sends " + CLEAN, "t.md:1: text stands before"),
     "no table": ("Nothing here.\n", "holds no table"),
     "shift-jis": ((CLEAN + "| 予定 |").encode("shift_jis"), "t.md:7: .*not UTF-8"),
     "too large": (CLEAN + " " * 2**20, "larger than the limit"),
+    "too long": (CLEAN + "\n" * 50_000, "limit of 50,000"),
     "too wide": ("|a" * 101 + "|\n|-|\n", "limit of 100"),
 }
 

@@ -11,6 +11,7 @@ from watchclock.rules.times import parse_time, shown
 
 _LINE_START = 300  # A line's own date stands within this many characters.
 _HEADING = re.compile(r"#{2,6}\s")
+_DIGIT = re.compile(r"\d")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LEAD_IN = re.compile(r"(?!\s)\W*+(?:(?:[A-Z]{2,8}|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*|\d{1,5})\W++){0,2}|[|{].*")
 _TIME_KEY = re.compile(r"""\b(?:time|timestamp|ts|date|datetime|at)"?\s?[:=]\s?"?(?=\d)""")
@@ -52,12 +53,13 @@ def parse_time_format(text: str) -> str:
 def last_entry(text: str, time_format: str | None, zone: tzinfo, now: datetime) -> Entry | None:
     """None if no line has a date. ValueError if the last one's date cannot be read."""
     lines = _COLOUR.sub("", text).removeprefix("\ufeff").splitlines()
+    with_digits = [index for index, line in enumerate(lines) if _DIGIT.search(line, 0, _LINE_START)]
     pattern = _pattern(time_format) if time_format else STAMP
     # An entry's body may mention other dates, so the surest kind of first line that the log has decides.
     has_headings = any(_HEADING.match(line) and _stamp(line, pattern) for line in lines)
     kinds: list[Callable[[re.Match[str]], object]] = [_is_heading] if has_headings else [_starts_line, bool]
     for starts_entry in kinds:
-        for index in reversed(range(len(lines))):
+        for index in reversed(with_digits):
             if (match := _stamp(lines[index], pattern)) and starts_entry(match):
                 entry = "\n".join(lines[index:]).strip()
                 if time_format:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 
 from watchclock.errors import UsageError
 from watchclock.rules.stamps import STAMP, find_time
@@ -30,6 +31,7 @@ class Row:
         return next(text for header, text in self.cells.items() if bare(header) == bare(column))
 
 
+@lru_cache(maxsize=1024)
 def bare(text: str) -> str:
     """A header, key or date as it is compared: in any case or width, bold or not."""
     return plain(text).strip("*_` ")

@@ -8,6 +8,7 @@ from watchclock.errors import UsageError
 from watchclock.rules.document import decode
 
 MAX_COLUMNS = 100
+MAX_LINES = 50_000
 
 _LINE = re.compile(r"(?<![^\r\n])[\ufeff> \t\u3000\xa0]*([^\r\n]*)(?:\r\n?|\n|\Z)")
 _PIPE = re.compile(r"(?<!\\)\|")
@@ -61,7 +62,10 @@ class Table:
 
 def find_tables(data: bytes, label: str) -> list[Table]:
     """The tables that GitHub shows. Unlike there, rows that follow a blank line or a comment still belong."""
-    hidden = _code_and_comments(decode(data, label))
+    text = decode(data, label)
+    if text.count("\n") > MAX_LINES:
+        raise UsageError(f"{label} has more lines than the limit of {MAX_LINES:,}.", "Move old rows to another file.")
+    hidden = _code_and_comments(text)
     lines = [Line(line.number, line.start, "") if line.number in hidden else line for line in _lines(data.decode())]
     tables: list[Table] = []
     table, after_gap, after_row = None, False, False
@@ -70,7 +74,7 @@ def find_tables(data: bytes, label: str) -> list[Table]:
         if table and line.text.startswith("｜"):
             raise UsageError(f"{label}:{line.number}: this row starts with a full-width ｜.", "Type ordinary | pipes.")
         if piped and not after_row and below.is_rule:
-            tables.append(table := _table(line, label))
+            tables.append(table := _table(line, below, label))
             after_gap = False
         elif table and piped and (line.text.startswith("|") or not after_gap):
             if not line.is_rule:
@@ -83,8 +87,13 @@ def find_tables(data: bytes, label: str) -> list[Table]:
     return tables
 
 
-def _table(header: Line, label: str) -> Table:
+def _table(header: Line, rule: Line, label: str) -> Table:
     headers = header.cells()
+    if rule.text.startswith("|") and not header.text.startswith("|") and len(headers) > len(rule.cells()):
+        raise UsageError(
+            f"{label}:{header.number}: text stands before the header's first pipe, which shifts every column.",
+            "Move it to a line of its own.",
+        )
     if len(headers) > MAX_COLUMNS:
         raise UsageError(f"{label}:{header.number}: more columns than the limit of {MAX_COLUMNS}.", "Split the table.")
     return Table(header.number, headers)
