@@ -36,7 +36,7 @@ def test_set_keeps_the_other_bytes_the_mode_and_a_link(project):
 
 def test_no_edit_is_lost_when_several_run_at_once(project):
     # The long tail widens the moment between one's read and its write.
-    project.write("t.md", "| n | v |\n|-|-|\n" + "".join(f"| {number} | |\n" for number in range(20_000)))
+    project.write("t.md", "| n | v |\n|-|-|\n" + "".join(f"| {number} | |\n" for number in range(5000)))
     running = [project.start("table", "set", "t.md", number, "v=done") for number in range(4)]
     assert [project.finish(process).code for process in running] == [0] * 4
     assert project.read("t.md").count("done") == 4

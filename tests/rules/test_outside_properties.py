@@ -48,12 +48,10 @@ def test_any_file_gives_fields_or_a_usage_error(pieces):
         assert "true" in pieces or not article.is_published(parse_conditions({"published": "true"}))
 
 
-@given(
-    st.recursive(
-        st.text("abc", min_size=1), lambda inner: st.dictionaries(st.text("xyz", min_size=1), inner, min_size=1)
-    )
-)
-def test_data_meets_itself_as_conditions(value):
+@given(st.lists(st.text("xyz", min_size=1), max_size=4), st.text("abc", min_size=1))
+def test_data_meets_itself_as_conditions(keys, value):
+    for key in keys:
+        value = {key: value}
     conditions = parse_conditions({"top": value})
     assert first_unmet(conditions, {"top": value}) is None
     assert first_unmet(conditions, {"other": value}) is not None

@@ -38,7 +38,8 @@ class LogCheck(Check):
     failure: Regex | None = Field(None, description="An entry that matches is bad. By default ERROR, FAILED and such.")
 
     def describe(self) -> str:
-        return f"{self.path} ends with a new, dated entry that reports no failure{self.options_in_words('path')}."
+        options = self.options_in_words("path", "max_age")
+        return f"{self.path} ends with a new, dated entry that reports no failure{options}."
 
     def look(self, context: Context) -> Finding:
         path = self._file(context)
