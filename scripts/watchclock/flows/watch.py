@@ -93,7 +93,8 @@ def _survey_and_remember(
         kept = signed(result.state, scene.workflows, site.env.workflow_file, now) if on_duty else result.state
         try:
             if ledgers.store.swap(WATCH, ledgers.state, state_format.encode(kept), {}):
-                return replace(result, recoveries=[*result.recoveries, over(SUBJECT, now, QUIET)])
+                awake = [over(SUBJECT, now, QUIET)] if on_duty else []
+                return replace(result, recoveries=[*result.recoveries, *awake])
             ledgers.state = ledgers.store.read(WATCH).get(WATCH, Page())
         except CannotLook as error:
             left_out.append(_unremembered(error))

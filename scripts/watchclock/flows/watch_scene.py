@@ -10,7 +10,7 @@ from watchclock.adapters.github import actions as api
 from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook, UsageError
 from watchclock.features.checks.base import Check, Context
-from watchclock.features.checks.engine import parse_named_checks, run_checks
+from watchclock.features.checks.engine import parse_checks, parse_named_checks, run_checks
 from watchclock.flows.loading import job_files, label_of, load_jobs, read_job
 from watchclock.flows.watch_ledgers import Ledgers
 from watchclock.rules.config import Config
@@ -64,6 +64,9 @@ class Gathering:
             try:
                 workflows.append(parse_workflow(read_text(path, label), label))
             except UsageError as error:
+                if not path.is_file() or b"watchclock" not in path.read_bytes().lower():
+                    self.left_out.append(f"A workflow that cannot be read: {error.fault}")
+                    continue
                 self._invalid(workflow_subject(path.name), error)
         return workflows
 
@@ -80,6 +83,11 @@ class Gathering:
                 jobs.append(read_job(site, site.root / file, self.config))
             except UsageError as error:
                 broken[file] = error
+        for job in jobs:
+            try:
+                parse_checks(job.document.at("expect"))
+            except UsageError as error:
+                self._invalid(subject_of(job.name), error)
         for label, fault in broken.items():
             self._invalid(subject_of(name_from(PurePosixPath(label).stem)), fault)
         self._readable.update(subject_of(job.name) for job in jobs)
@@ -109,8 +117,7 @@ class Gathering:
             actions = self._actions(workflows)
         except CannotLook as error:
             self.said.append(blind(SUBJECT, "workflows", error))
-        # A job that publishes no pull request itself can still have the agent open one with its marker.
-        if any(each.history.attempts or each.job.keys.publish for each in watched):
+        if watched:
             try:
                 pulls = api.open_pulls(site.github)
             except CannotLook as error:

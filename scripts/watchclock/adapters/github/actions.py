@@ -56,7 +56,7 @@ def open_pulls(github: GitHub) -> list[Pull]:
             frozenset(work.partition("/")[0] for work in work_in(pull.get("body") or "")),
         )
         for pull in listed
-        if _repository_of(pull, "head") == _repository_of(pull, "base")
+        if _repository_of(pull, "head") in {None, _repository_of(pull, "base")}
     ]
 
 

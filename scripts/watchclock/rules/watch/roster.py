@@ -141,7 +141,8 @@ def _nameless(
     for name in names:
         yield _watched(name, job, ledgers[name], starts)
     if job and not ever_ran and not starts[0].condition:
-        yield _watched(name_from(PurePosixPath(starts[0].workflow.file_name).stem), job, History(), starts)
+        place = f"{PurePosixPath(starts[0].workflow.file_name).stem}-{starts[0].within.id}"
+        yield _watched(name_from(place), job, History(), starts)
 
 
 def _watched(name: str, job: Job | None, history: History, starts: Sequence[Start]) -> Watched:

@@ -1,6 +1,7 @@
 """Runs that should have ended long ago."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from watchclock.rules.gate_records import LEASE_MARGIN, LONGEST_RUN, lease_length
@@ -8,7 +9,7 @@ from watchclock.rules.outcomes import Cause
 from watchclock.rules.problem import Problem
 from watchclock.rules.times import iso, spoken_duration, spoken_time
 from watchclock.rules.watch.facts import Actions, Run, Watched, workflow_subject
-from watchclock.rules.watch.said import Said, over, trouble
+from watchclock.rules.watch.said import Said, finding_of, over, trouble
 from watchclock.rules.workflow import Workflow, text_of
 
 STUCK = "stuck"
@@ -26,16 +27,16 @@ def overrun(watched: Watched, actions: Actions | None, now: datetime) -> Run | N
 
 
 def watch_claim(watched: Watched, actions: Actions | None, now: datetime) -> Iterator[Said]:
+    """A stuck run ends as a lost one, so both share an issue. The job's next good run closes it."""
     last = watched.history.attempts[-1] if watched.history.attempts else None
     if last is None or not last.is_open or last.is_live(now):
-        yield over(watched.subject, now, STUCK)
         return
     zone, running = watched.job.zone, overrun(watched, actions, now) is not None
     began = f"The run of {spoken_time(last.started, zone)} had until {spoken_time(last.lease_until, zone)}"
     booked = f" ${last.cost_usd:.2f} stays booked for it." if last.cost_usd else ""
     problem = Problem(
         watched.subject,
-        STUCK if running else Cause.LOST.value,
+        Cause.LOST.value,
         title=f"{watched.name} is stuck" if running else f"{watched.name} was lost while it ran",
         summary=f"{began}, and {'is still going' if running else 'never settled'}.{booked}",
         remedy=f"{_CANCEL if running else 'Read its log, if it left one.'} The next tick finishes or retries the work.",
@@ -44,7 +45,9 @@ def watch_claim(watched: Watched, actions: Actions | None, now: datetime) -> Ite
         runs=1,
         cost_usd=last.cost_usd,
     )
-    yield from trouble(problem, slot=last.slot, lease_until=iso(last.lease_until), cost_usd=last.cost_usd)
+    finding = finding_of(problem, slot=last.slot, lease_until=iso(last.lease_until), cost_usd=last.cost_usd)
+    yield replace(finding, check=STUCK) if running else finding
+    yield problem
 
 
 def stalled_runs(workflow: Workflow, watched: Sequence[Watched], actions: Actions, now: datetime) -> list[Run]:
