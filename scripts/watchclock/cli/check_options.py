@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 SWITCH: dict[str, Any] = {
     "type": Parsed("true|false", lambda text: parse_bool(text.strip() or "false")),
+    "metavar": "[true|false]",
     "is_flag": False,
     "flag_value": "true",
     "default": "false",
