@@ -1,0 +1,34 @@
+"""Switches one defence off, from outside the product, to show that the campaign notices."""
+
+import contextlib
+from unittest import mock
+
+from watchclock.adapters.github.client import GitHub
+from watchclock.adapters.ledger_store import MemoryStore
+from watchclock.features.checks.counting import CountedCheck
+from watchclock.rules.finding import Status
+
+_swap, _create = MemoryStore.swap, GitHub.create
+
+
+def _last_writer_wins(store, key, page, data, files):
+    return _swap(store, key, store.read(key).get(key, page), data, files)
+
+
+def _create_blindly(github, path, body, *, find):
+    return _create(github, path, body, find=lambda: None)
+
+
+def _take_its_word(check, context):
+    return check.finding(Status.OK, "The agent says that it is done.")
+
+
+DEFENCES = {
+    "compare-and-swap": (MemoryStore, "swap", _last_writer_wins),
+    "look-before-create": (GitHub, "create", _create_blindly),
+    "evidence": (CountedCheck, "look", _take_its_word),
+}
+
+
+def without(defence):
+    return mock.patch.object(*DEFENCES[defence]) if defence else contextlib.nullcontext()
