@@ -154,11 +154,17 @@ class Delivery:
                 "settle", now, **about, outcome=verdict.outcome, cause=verdict.cause, summary=verdict.summary,
                 remedy=verdict.remedy, detail=ending.result and ending.result.reason, retry_at=ending.retry_at,
                 uses_attempt=verdict.uses_attempt or None, unfinished=verdict.unfinished or None,
+                not_counted=self._not_counted(),
             )  # fmt: skip
             return Entry([settle, *self._tripped(History([*history.records, settle]))], files)
 
         written = session.ledger.update(plan).records
         return self.result(verdict if written and not written[0].get("superseded") else SUPERSEDED)
+
+    def _not_counted(self) -> list[str]:
+        """The links of what a failed check saw and turned down."""
+        failed = (finding for finding in self.findings if finding.status is Status.FAILED)
+        return [miss["url"] for finding in failed for miss in finding.evidence.get("near_misses", ()) if "url" in miss]
 
     def _saved_at(self) -> str:
         return self.session.ledger.show_command(patch_file(self.claim["id"]))

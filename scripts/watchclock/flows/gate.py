@@ -10,7 +10,7 @@ from watchclock.rules.gate_records import claim_record, records_before_claim, sk
 from watchclock.rules.health import pause_cause, subject_of
 from watchclock.rules.history import HELD, History
 from watchclock.rules.item import Item
-from watchclock.rules.outcomes import Cause, Outcome
+from watchclock.rules.outcomes import Cause, Outcome, Reason
 from watchclock.rules.records import Record, new_record, time_of
 from watchclock.rules.schema import filled
 from watchclock.rules.tick import Tick, slot_for
@@ -37,7 +37,9 @@ def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = 
     passages: list[Passage] = []
 
     def plan(history: History) -> Entry:
-        passage, records = _pass(session, history, tick, preflight)
+        # Leftovers and lost races take time. The retry delay and the lease count from the present.
+        present = replace(tick, now=max(tick.now, session.site.now()))
+        passage, records = _pass(session, history, present, preflight, dry_run=dry_run)
         passages.append(passage)
         return Entry([] if dry_run else records)
 
@@ -51,10 +53,14 @@ def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = 
     return passage
 
 
-def _pass(session: Session, history: History, tick: Tick, preflight: Preflight) -> tuple[Passage, list[Record]]:
+def _pass(
+    session: Session, history: History, tick: Tick, preflight: Preflight, *, dry_run: bool
+) -> tuple[Passage, list[Record]]:
     job = session.job
     slot = slot_for(job, history, tick)
     decision = _decision(session, history, tick, slot)
+    if isinstance(decision, Go) and not dry_run and any(attempt.is_open for attempt in history.attempts):
+        decision = Skip(Reason.RUNNING, "Another run's lease has only just ended. The next tick looks for its work.")
     if isinstance(decision, Skip):
         records = skip_records(job, history, tick, slot, decision)
         lifted = any(record["type"] == "resume" for record in records)
@@ -107,7 +113,8 @@ def _skipped(session: Session, slot: str, skip: Skip) -> TickResult:
 
 
 def _finish_leftovers(session: Session, tick: Tick) -> list[TickResult]:
-    if not any(attempt.is_open or attempt.is_unfinished for attempt in session.ledger.history.attempts):
+    history = session.ledger.history
+    if not (history.just_failed or any(attempt.is_open or attempt.is_unfinished for attempt in history.attempts)):
         return []
     from watchclock.flows.recovery import finish_leftovers
 

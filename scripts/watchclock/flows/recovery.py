@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from watchclock.errors import CannotLook
 from watchclock.features.checks.engine import run_checks
 from watchclock.features.ledger import patch_file
 from watchclock.features.state import waiting_path
@@ -19,8 +20,9 @@ from watchclock.rules.records import Record, new_record, time_of
 from watchclock.rules.result_line import parse_result_line
 from watchclock.rules.tick import Tick
 from watchclock.rules.tick_result import TickResult
-from watchclock.rules.verdict import Verdict, Work
+from watchclock.rules.verdict import Verdict, Work, judge
 
+_POSTS = frozenset({"pr", "comment", "issue"})
 _LOST = Verdict(
     Outcome.FAILED,
     "It never reported back, and left no evidence of its work.",
@@ -41,8 +43,31 @@ def leftovers(job: Job, history: History, tick: Tick) -> list[Attempt]:
 
 
 def finish_leftovers(session: Session, tick: Tick) -> list[TickResult]:
-    results = (_finish(session, attempt) for attempt in leftovers(session.job, session.ledger.history, tick))
+    job, history = session.job, session.ledger.history
+    results = [_finish(session, attempt) for attempt in leftovers(job, history, tick)]
+    failed = history.just_failed
+    if failed and not out_of_attempts(job, history.failures(failed)) and next_try(job, failed) <= tick.now:
+        results.append(_look_before_retry(session, failed))
     return [result for result in results if result]
+
+
+def _look_before_retry(session: Session, attempt: Attempt) -> TickResult | None:
+    """GitHub's lists can lag by minutes. What the agent posted may show by now, and a retry would post it twice."""
+    checks = remote_checks(session)
+    if session.job.keys.publish or not checks or any(check.kind not in _POSTS for check in checks):
+        return None
+    delivery = _take_up(session, attempt)
+    context = replace(check_context(session, attempt.claim, None, delivery.work.ending.result), patient=False)
+    delivery.findings += run_checks(checks, context)
+    if unknown := next((finding for finding in delivery.findings if finding.status is Status.UNKNOWN), None):
+        raise CannotLook(f"Whether the last run delivered after all cannot be seen. {unknown.summary}", unknown.remedy)
+    # The run's own look knew its workspace, so what it turned down stays turned down.
+    ended, turned_down = time_of(attempt.last), attempt.last.get("not_counted", ())
+    found = [post for finding in delivery.findings for post in finding.evidence.get("found", ())]
+    if not found or any(time_of(post) > ended or post["url"] in turned_down for post in found):
+        return None
+    verdict = judge(session.job, delivery.work, delivery.findings)
+    return _recorded(delivery, delivery.stamped(verdict)) if verdict.outcome is Outcome.DELIVERED else None
 
 
 def _finish(session: Session, attempt: Attempt) -> TickResult | None:
@@ -59,6 +84,10 @@ def _finish(session: Session, attempt: Attempt) -> TickResult | None:
         verdict = replace(
             verdict, outcome=Outcome.FAILED, cause=Cause.MISSING_ARTIFACT, unfinished=bool(delivery.patch)
         )
+    return _recorded(delivery, verdict)
+
+
+def _recorded(delivery: Delivery, verdict: Verdict) -> TickResult | None:
     result = delivery.record(verdict)
     return None if result.summary == SUPERSEDED.summary else result
 

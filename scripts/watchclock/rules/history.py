@@ -124,6 +124,12 @@ class History:
         return next((attempt for attempt in reversed(self.attempts) if attempt.is_live(now)), None)
 
     @property
+    def just_failed(self) -> Attempt | None:
+        """The latest attempt, if it passed its local checks and then failed on the remote ones."""
+        last = self.attempts[-1] if self.attempts else None
+        return last if last and last.prepared and last.outcome == Outcome.FAILED and not last.is_unfinished else None
+
+    @property
     def first_seen(self) -> datetime | None:
         if "first_at" in self.snapshot:
             return time_of(self.snapshot, "first_at")

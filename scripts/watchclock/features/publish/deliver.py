@@ -1,6 +1,7 @@
 """Pushes, finds or opens the pull request, and comments. Each step looks first, so any of them can be repeated."""
 
 from collections.abc import Callable
+from datetime import timedelta
 
 from watchclock.adapters.branches import Branches
 from watchclock.adapters.github.client import GitHub, Json
@@ -12,6 +13,7 @@ from watchclock.rules.secrets import redact
 
 _PUSHES = 6
 _FAULTS = 3
+_STALL = timedelta(minutes=5)
 _ALLOW_PULL_REQUESTS = (
     "In the repository's Settings > Actions > General > Workflow permissions, turn on "
     '"Allow GitHub Actions to create and approve pull requests". An organisation must allow it first.'
@@ -30,7 +32,7 @@ def publish(site: Site, branches: Branches, parcel: Parcel, recheck: Recheck) ->
             commit = push(site, branches, parcel, parcel.options.branch or parcel.branch, recheck)
             link = f"{site.env.server_url}/{site.repository}/commit/{commit}" if site.repository else commit
         for number in parcel.issues:
-            _comment(site.github, parcel, number, link)
+            _comment(site, parcel, number, link)
     except PublishError:
         raise
     except WatchclockError as error:
@@ -86,7 +88,8 @@ def _pull_request(site: Site, branches: Branches, parcel: Parcel) -> str:
         tip = branches.tip(head)
         if tip is None or branches.find_work(head, tip, parcel.base, parcel.work[0]):
             push(site, branches, parcel, head, lambda _commit, _parent: None)
-            pull = _open_pull(site, parcel, head)
+            # A runner that stalled in the push may find the pull request opened by another, and even merged.
+            pull = _find_pull(github, parcel, head) or _open_pull(site, parcel, head)
             break
     if pull is None:
         raise PublishError(f"The branch {parcel.head_branches[-1]} holds other work.", "Delete or rename it.")
@@ -127,13 +130,32 @@ def _open_pull(site: Site, parcel: Parcel, head: str) -> Json:
         raise
 
 
-def _comment(github: GitHub, parcel: Parcel, number: int, link: str) -> None:
+def _comment(site: Site, parcel: Parcel, number: int, link: str) -> None:
+    github, path = site.github, f"issues/{number}/comments"
+
     def find() -> Json | None:
-        comments = github.pages(f"issues/{number}/comments")
+        comments = github.pages(path)
         return next((c for c in comments if parcel.work[0] in work_in(c["body"] or "") and link in c["body"]), None)
 
-    if find() is None:
-        github.create(f"issues/{number}/comments", {"body": parcel.comment(link)}, find=find)
+    def count() -> int:
+        return int(github.get(f"issues/{number}").get("comments", 0))
+
+    def find_after_lost_reply() -> Json | None:
+        """The list can lag. The issue's own count of comments does not."""
+        for seconds in (0, 5):
+            site.sleep(seconds)
+            if (found := find()) or count() <= count_before:
+                return found
+        raise PublishError(f"Whether the comment on #{number} arrived cannot be seen yet.", "A later tick looks again.")
+
+    looked_at = site.now()
+    if find():
+        return
+    count_before = count()
+    ours = github.create(path, {"body": parcel.comment(link)}, find=find_after_lost_reply)
+    # No lease can stop a request that is on its way, so a runner that stalled takes its second comment back.
+    if site.now() - looked_at > _STALL and (first := find()) and first["id"] != ours["id"]:
+        github.write("DELETE", f"issues/comments/{ours['id']}")
 
 
 def count_open_pulls(github: GitHub, job: str, marked_only: bool) -> int:
