@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from watchclock.rules.alerts.marker import read_body
 from watchclock.rules.outcomes import GOOD, Reason
 
 _REPORT = re.compile(r"reports/(?P<slot>[^/]+)/(?P<item>[^/]*)/\d+")
@@ -47,8 +48,7 @@ def alerts(world, state="all"):
 
 
 def duplicate_alerts(world):
-    """The numbers of open alerts that say what an earlier open one says."""
+    """The numbers of open alerts that have the subject and the cause of an earlier open one."""
+    keys = {issue.number: read_body(issue.body).marker.key for issue in alerts(world, "open")}
     first = {}
-    return {
-        issue.number for issue in alerts(world, "open") if first.setdefault(issue.title, issue.number) != issue.number
-    }
+    return {number for number, key in keys.items() if first.setdefault(key, number) != number}

@@ -35,3 +35,8 @@ class Rates:
 
 
 CALM = Rates(**{field.name: 0 for field in fields(Rates)})
+# Far past anything real, so that faults meet each other and alerts are many. Slots are missed; nothing else may give.
+STORM = Rates(
+    doubled=0.6, crash=0.03, freeze=0.03, only_claims=0.3, outage=0.6, server_error=0.15, lost_reply=0.15,
+    rate_limit=0.05, failed_fetch=0.03, lag=0.5, long_lag=0.2,
+)  # fmt: skip

@@ -27,6 +27,7 @@ class Trial:
     days: int
     backups: bool  # The crons that `init` writes, or else one tick for each slot.
     without: str | None = None
+    rates: Rates = field(default_factory=Rates)
 
 
 @dataclass
@@ -57,7 +58,7 @@ def trials(slots, seed, *, backups, without=None):
 def simulate(trial):
     choose = random.Random(trial.seed)
     due, zone = time(choose.randrange(4, 24), choose.randrange(60)), choose.choice(ZONES)
-    world = World(trial.kind, seed=trial.seed, rates=Rates(), cron=f"{due.minute} {due.hour} * * *", zone=zone)
+    world = World(trial.kind, seed=trial.seed, rates=trial.rates, cron=f"{due.minute} {due.hour} * * *", zone=zone)
     # The oracle's own calendar. The days before and after those that count let late ticks arrive.
     dates = (START.date() + day * _DAY for day in range(1, trial.days + 5))
     slots = [datetime.combine(date, due, ZoneInfo(zone)).astimezone(UTC) for date in dates]

@@ -2,14 +2,17 @@
 
 import subprocess
 import sys
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from campaign import oracle
+from campaign.rates import STORM
 from campaign.run import missed_targets
+from campaign.runner import Runner
 from campaign.simulation import Tally, Trial, simulate
-from campaign.world import World
+from campaign.world import KINDS, START, World
 
 
 def campaign(*args):
@@ -41,12 +44,27 @@ def test_a_seed_repeats_exactly():
     assert simulate(trial) == simulate(trial)
 
 
-def test_the_oracle_tells_a_duplicate_alert_from_a_closed_one():
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_storm_leaves_no_second_pull_request_commit_or_alert(kind):
+    tally = simulate(Trial("1", kind, 15, backups=True, rates=STORM))
+    assert tally.alerts > 0
+    # A frozen runner that wakes, comments and then crashes cannot take its comment back.
+    assert [case for case in tally.twice if "comment" not in case] == []
+    assert (tally.false_greens, tally.duplicate_issues) == ([], [])
+
+
+def test_the_oracle_sees_a_duplicate_alert_until_the_next_tick_closes_it():
     world = World("pr")
-    for title in ("It broke", "It broke", "Something else", "It broke"):
-        world.github.add_issue(title, author="github-actions[bot]")
-    world.github.close_issue(2)
-    assert oracle.duplicate_alerts(world) == {4}
+    world.signed_out_until = START + timedelta(days=1)
+    world.clock.start(START, Runner(world))
+    world.clock.run_for(hours=1)
+    [alert] = oracle.alerts(world)
+    copy = world.github.add_issue(alert.title, alert.body, alert.author)
+    assert oracle.duplicate_alerts(world) == {copy.number}
+
+    world.clock.start(world.clock.now(), Runner(world))
+    world.clock.run_for(hours=1)
+    assert (oracle.alerts(world, "open"), oracle.duplicate_alerts(world)) == ([alert], set())
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,16 @@ def test_a_comment_whose_reply_is_lost_and_whose_list_lags_is_not_repeated(secon
     assert_delivered_once(world)
 
 
+def test_a_runner_that_wakes_to_comment_and_loses_the_reply_takes_its_copy_back():
+    world = due("items")
+    tick(world, {tick(due("items")).steps.index("before POST comments"): "freeze"})
+    assert tick(world, minutes=5).result.outcome == "delivered"
+    lag_next_write(world, 0, lose_reply=True, path="/comments")
+    world.clock.run_for(hours=7)
+    assert [request.method for request in world.github.writes()][-2:] == ["POST", "DELETE"]
+    assert_delivered_once(world)
+
+
 def test_an_agents_pull_request_that_is_listed_late_is_found_before_a_retry(monkeypatch):
     world = due("own-pr")
     monkeypatch.setattr("campaign.adapters.Link.lag", lambda link: 200)

@@ -133,9 +133,8 @@ def _open_pull(site: Site, parcel: Parcel, head: str) -> Json:
 def _comment(site: Site, parcel: Parcel, number: int, link: str) -> None:
     github, path = site.github, f"issues/{number}/comments"
 
-    def find() -> Json | None:
-        comments = github.pages(path)
-        return next((c for c in comments if parcel.work[0] in work_in(c["body"] or "") and link in c["body"]), None)
+    def listed() -> list[Json]:
+        return [c for c in github.pages(path) if parcel.work[0] in work_in(c["body"] or "") and link in c["body"]]
 
     def count() -> int:
         return int(github.get(f"issues/{number}").get("comments", 0))
@@ -144,18 +143,20 @@ def _comment(site: Site, parcel: Parcel, number: int, link: str) -> None:
         """The list can lag. The issue's own count of comments does not."""
         for seconds in (0, 5):
             site.sleep(seconds)
-            if (found := find()) or count() <= count_before:
-                return found
+            if (found := listed()) or count() <= count_before:
+                return found[0] if found else None
         raise PublishError(f"Whether the comment on #{number} arrived cannot be seen yet.", "A later tick looks again.")
 
     looked_at = site.now()
-    if find():
+    if listed():
         return
     count_before = count()
     ours = github.create(path, {"body": parcel.comment(link)}, find=find_after_lost_reply)
     # No lease can stop a request that is on its way, so a runner that stalled takes its second comment back.
-    if site.now() - looked_at > _STALL and (first := find()) and first["id"] != ours["id"]:
-        github.write("DELETE", f"issues/comments/{ours['id']}")
+    if site.now() - looked_at > _STALL:
+        copies = {ours["id"], *(comment["id"] for comment in listed() if comment["user"] == ours["user"])}
+        for copy in sorted(copies)[1:]:
+            github.write("DELETE", f"issues/comments/{copy}")
 
 
 def count_open_pulls(github: GitHub, job: str, marked_only: bool) -> int:
