@@ -1,0 +1,1 @@
+"""The ledgers for people: in a terminal, and as one HTML page."""
