@@ -65,7 +65,7 @@ def spend(job: Standing) -> str:
 
 
 def why_no_slots(job: Standing) -> str:
-    return "Nothing is known about its runs." if job.history is None else "It has had no run yet."
+    return "Nothing is known about its runs." if job.history is None else "No run is recorded."
 
 
 def own_errors(job: Standing, overview: Overview) -> list[WatchclockError]:
