@@ -30,3 +30,6 @@ jobs:
           persist-credentials: false
           ref: ${{ github.ref }} # The branch as it is now, however late the tick.
       - uses: OWNER/watchclock/actions/watch@v1
+        with:
+          # Optional: an outside monitor that rings if the watch itself stops.
+          ping_url: ${{ secrets.WATCHCLOCK_PING_URL }}

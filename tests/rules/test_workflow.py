@@ -11,9 +11,11 @@ def workflow(on="push", **step):
     return parse_workflow(json.dumps({"on": on, "jobs": {"work": {"steps": [step]}}}), "a.yml")
 
 
+JOB = ".github/watchclock/docs.md"
 STEPS = {
     "the root action": ({"uses": "acme/watchclock@v1", "with": {"JOB": "docs"}}, "run", "docs", False),
     "a renamed fork": ({"uses": "acme/my-watchclock/actions/gate@main", "with": {"job": "a"}}, "gate", "a", False),
+    "a copy by any name": ({"uses": "a/b@v1", "with": {"job": JOB}}, "run", JOB, False),
     "this repository": ({"uses": "./", "with": {"job": "docs"}}, "run", "docs", False),
     "a local action of ours": ({"uses": "./actions/audit"}, "audit", "", False),
     "another local action": ({"uses": "./.github/actions/setup"}, None, "", False),

@@ -11,13 +11,12 @@ from watchclock.features.scaffold.catalog import DEFAULT, Template, load_templat
 from watchclock.features.scaffold.local import SCHEDULERS, Scheduled, launch_for
 from watchclock.features.scaffold.needs import needs_locally, needs_on_actions
 from watchclock.features.scaffold.write import write_new
-from watchclock.flows.loading import load_job, load_jobs
+from watchclock.flows.loading import load_jobs
 from watchclock.rules.config import parse_config
-from watchclock.rules.job import Job, name_from, parse_job
+from watchclock.rules.job import Job, name_from
 from watchclock.rules.slots import Schedule
 from watchclock.rules.ticks import ticks_per_month
 from watchclock.rules.times import shown
-from watchclock.rules.workflow import parse_workflow
 
 
 @dataclass(frozen=True)
@@ -42,12 +41,11 @@ class Written:
 
 def init(site: Site, request: Request) -> Written:
     template = _tailored(request)
-    text = template.files.get(template.job_path)
-    job = parse_job(text, template.job_path, template.name, parse_config()) if text else None
+    job = template.job
     namesake = next((each for each in load_jobs(site, parse_config())[0] if each.name == template.name), None)
 
     if request.local and namesake and not (request.template or request.crons or request.zone):
-        scheduled = _scheduled(site, load_job(site, namesake.name), request.local)
+        scheduled = _scheduled(site, namesake, request.local)
         write_new(site.root, scheduled.files)
         return Written(template.name, list(scheduled.files), [], scheduled.crons, 0, [_installing(scheduled)])
     if job and namesake and namesake.label != job.label:
@@ -55,7 +53,7 @@ def init(site: Site, request: Request) -> Written:
 
     if not request.local:
         files = template.files
-        crons = tuple(cron.text for cron in parse_workflow(files[template.workflow_path], template.name).crons)
+        crons = template.crons
         minutes = ticks_per_month(crons, site.now()) if crons else 0
         needs = list(needs_on_actions(template, job, request.uses))
     elif job:
@@ -83,10 +81,9 @@ def _tailored(request: Request) -> Template:
 
 
 def _schedule(template: Template, request: Request) -> Schedule:
-    if not parse_workflow(template.files[template.workflow_path], template.name).crons:
+    if not template.crons:
         raise UsageError(f"The template {template.name!r} has no schedule.", "Leave out --schedule and --timezone.")
-    text = template.files.get(template.job_path)
-    own = parse_job(text, template.job_path, template.name, parse_config()).keys.schedule if text else ()
+    own = template.job.keys.schedule if template.job else ()
     if not (request.crons or own):
         fault = f"The template {template.name!r} has no due time for --timezone to move."
         raise UsageError(fault, "Give --schedule too, or leave --timezone out.")

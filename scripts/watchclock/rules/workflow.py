@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from watchclock.rules.config import JOBS_FOLDER
 from watchclock.rules.document import Fragment, load
 from watchclock.rules.job import name_from
 from watchclock.rules.slots import Schedule, parse_cron
@@ -110,7 +111,10 @@ class Step:
         """The part of watchclock that the step uses: `run` for the root action, else the action's or command's name."""
         if ours := _OUR_ACTION.search(self.uses) or _LOCAL_ACTION.fullmatch(self.uses):
             return (ours[1] or "run").lower()
-        if self.uses.startswith((".", "$")):  # A copy under any name is known by its input.
+        # A copy under another name is known by its input.
+        if JOBS_FOLDER in self.input("job"):
+            return next((half for half in ("gate", "settle") if f"/actions/{half}" in self.uses), "run")
+        if self.uses.startswith((".", "$")):
             return "run" if "job" in self.inputs or self.input("prompt").lstrip().startswith("---") else None
         command = _OUR_COMMAND.search(self._script)
         return (command[1] or command[2]) if command else None

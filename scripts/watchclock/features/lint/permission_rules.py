@@ -83,7 +83,7 @@ def _needs(use: Use) -> Iterator[tuple[str, str, str]]:
         for command, (scope, _) in _WRITES.items():
             if f"Bash({command}" in allowed:
                 yield scope, "write", f"`{command}` is refused while the run stays green"
-    if part is None or not action or (use.input("github_token") and not use.has_job_token and part != "run"):
+    if part is None or not action or (use.input("github_token") and not use.has_job_token):
         return
     if part != "audit":
         yield "issues", "write", "no alert can be raised"

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from watchclock.errors import UsageError
-from watchclock.rules.config import JOBS_FOLDER
+from watchclock.rules.config import JOBS_FOLDER, parse_config
+from watchclock.rules.job import Job, parse_job
 from watchclock.rules.schema import nearest
 from watchclock.rules.times import plain, shown
-from watchclock.rules.workflow import WORKFLOWS_FOLDER
+from watchclock.rules.workflow import WORKFLOWS_FOLDER, parse_workflow
 
 DEFAULT = "agent"
 
@@ -33,6 +34,15 @@ class Template:
     @property
     def job_path(self) -> str:
         return f"{JOBS_FOLDER}/{self.name}.md"
+
+    @property
+    def job(self) -> Job | None:
+        text = self.files.get(self.job_path)
+        return parse_job(text, self.job_path, self.name, parse_config()) if text else None
+
+    @property
+    def crons(self) -> tuple[str, ...]:
+        return tuple(cron.text for cron in parse_workflow(self.files[self.workflow_path], self.workflow_path).crons)
 
 
 def template_names() -> list[str]:

@@ -8,10 +8,7 @@ from watchclock.features.scaffold.tailor import PLACEHOLDER
 from watchclock.rules.job import Job
 
 _CLAUDE_SECRETS = {"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY"}
-
-
-def secrets_of(template: Template) -> list[str]:
-    return re.findall(r"\bsecrets\.(\w+)", template.files[template.workflow_path])
+_OPTIONAL = {"WATCHCLOCK_PING_URL": "If you have an outside monitor, set the secret WATCHCLOCK_PING_URL to its URL."}
 
 
 def needs_on_actions(template: Template, job: Job | None, uses: str) -> Iterator[str]:
@@ -20,7 +17,7 @@ def needs_on_actions(template: Template, job: Job | None, uses: str) -> Iterator
         yield f"Replace {PLACEHOLDER} in {template.workflow_path} with the repository and ref that you use (--uses)."
     if job and job.is_agent:
         yield "Set the secret CLAUDE_CODE_OAUTH_TOKEN (from `claude setup-token`), or ANTHROPIC_API_KEY."
-    yield from (f"Set the secret {name}." for name in secrets_of(template) if name not in _CLAUDE_SECRETS)
+    yield from (_OPTIONAL.get(name, f"Set the secret {name}.") for name in _other_secrets(template))
     if job and job.keys.publish and job.keys.publish.how == "pr":
         yield 'Under Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests".'
     elif job and (job.keys.publish or any("git push" in rule for rule in job.keys.tools.allow)):
@@ -34,7 +31,7 @@ def needs_locally(template: Template, job: Job) -> Iterator[str]:
     yield from _edits(template, job)
     if job.is_agent:
         yield "Sign `claude` in as the user whom the scheduler runs it as."
-    variables = [name for name in secrets_of(template) if name not in _CLAUDE_SECRETS]
+    variables = _other_secrets(template)
     if "pull-requests:" in template.files[template.workflow_path]:
         variables += ["GITHUB_TOKEN", "GITHUB_REPOSITORY"]
     if variables:
@@ -42,8 +39,13 @@ def needs_locally(template: Template, job: Job) -> Iterator[str]:
     yield "Commit and push the job and the files that it reads. The scheduler's files are for this machine alone."
 
 
+def _other_secrets(template: Template) -> list[str]:
+    named = re.findall(r"\bsecrets\.(\w+)", template.files[template.workflow_path])
+    return [name for name in named if name not in _CLAUDE_SECRETS]
+
+
 def _edits(template: Template, job: Job | None) -> Iterator[str]:
     if job and job.is_agent:
         yield f"Make the prompt in {job.label} your own, and try it: watchclock run {job.name} --dry-run"
-    elif examples := [*template.seeds, *(path for path in template.files if path != template.workflow_path)]:
-        yield f"Replace the example in {examples[0] if job is None else ' and '.join(template.seeds)}."
+    elif examples := list(template.seeds) or [path for path in template.files if path != template.workflow_path]:
+        yield f"Adapt {' and '.join(examples)}."

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 import urllib.request
 from datetime import UTC, datetime, timedelta
@@ -47,7 +46,7 @@ def main():
             print(*lines, sep="\n")
             return 0 if lines else 1
         case ["verify"]:
-            left = set(waiting()) & set(re.findall(r"[\w-]+", os.environ["WATCHCLOCK_ITEM"]))
+            left = set(waiting()) & set(os.environ["WATCHCLOCK_ITEMS"].split())
             return f"Still to triage: {', '.join(sorted(left))}" if left else 0
         case ["show", number] if number.isdecimal():
             issue = api(f"issues/{number}")
