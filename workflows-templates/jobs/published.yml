@@ -5,3 +5,4 @@
     not_before: published_at
     url: "https://example.com/articles/{{ name }}"
     grace: 1d
+    grace_from: published_at

@@ -20,7 +20,7 @@ def needs_on_actions(template: Template, job: Job | None, uses: str) -> Iterator
     yield from (_OPTIONAL.get(name, f"Set the secret {name}.") for name in _other_secrets(template))
     if job and job.keys.publish and job.keys.publish.how == "pr":
         yield 'Under Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests".'
-    elif job and (job.keys.publish or any("git push" in rule for rule in job.keys.tools.allow)):
+    elif job and _pushes(job):
         yield "Check that the default branch's rules let GitHub Actions push to it."
     if job and job.keys.when and job.keys.when.issues:
         yield f"Create the label {', '.join(job.keys.when.issues.label)}."
@@ -37,6 +37,11 @@ def needs_locally(template: Template, job: Job) -> Iterator[str]:
     if variables:
         yield f"Give the scheduler these variables: {', '.join(variables)}."
     yield "Commit and push the job and the files that it reads. The scheduler's files are for this machine alone."
+
+
+def _pushes(job: Job) -> bool:
+    has_table = job.keys.when and job.keys.when.table
+    return bool(job.keys.publish or has_table)
 
 
 def _other_secrets(template: Template) -> list[str]:
