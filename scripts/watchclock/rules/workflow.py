@@ -31,7 +31,7 @@ _CLAUDE_COMMAND = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _ARGUMENTS = re.compile(
-    r"""(?:\$\{\{.{0,500}?\}\}|"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|\([^()]*+\)|[^\n;&|"'\\)])*+""", re.DOTALL
+    r"""(?:\$\{\{[^{}]*+\}\}|"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|\([^()]*+\)|[^\n;&|"'\\)])*+""", re.DOTALL
 )
 _PRINT_FLAG = re.compile(r"\s(?:-[a-z]?p|--print)(?![\w-])")
 _SHELL_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from watchclock.rules.claude_args import Flag
 from watchclock.rules.times import shown
 
-EXPRESSION = re.compile(r"\$\{\{(.{0,2000}?)\}\}", re.DOTALL)
+EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{).)*?)\}\}", re.DOTALL)
 
 _ALIASES = {"--allowed-tools": "--allowedTools", "--disallowed-tools": "--disallowedTools"}
 _RULE_FLAGS = set(_ALIASES.values())
