@@ -12,7 +12,7 @@ from watchclock.adapters import runner
 from watchclock.adapters.environment import Environment
 from watchclock.errors import WatchclockError
 from watchclock.rules.finding import Finding, Status, worst
-from watchclock.rules.markdown import inline
+from watchclock.rules.markdown import cell, inline
 from watchclock.rules.secrets import redact, redact_json
 
 _COLOURS = {Status.OK: "green", Status.WAITING: "cyan", Status.UNKNOWN: "yellow", Status.FAILED: "red"}
@@ -102,5 +102,5 @@ class Output:
 
 
 def _row(finding: Finding) -> str:
-    remedy = f" **To fix:** {inline(finding.remedy)}" if finding.remedy and finding.status is not Status.OK else ""
-    return f"| {finding.status} | {inline(finding.check)} | {inline(finding.summary)}{remedy} |"
+    remedy = f" **To fix:** {cell(finding.remedy)}" if finding.remedy and finding.status is not Status.OK else ""
+    return f"| {finding.status} | {cell(finding.check)} | {cell(finding.summary)}{remedy} |"

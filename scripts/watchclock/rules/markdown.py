@@ -8,12 +8,16 @@ _BREAK = "\u200b"
 
 
 def inline(text: str) -> str:
-    """One line that reads as typed, in a sentence or a table's cell. A `code span` stays one."""
+    """One line that reads as typed. A `code span` stays one."""
     parts = re.split(r"(`[^`]+`)", _defused(" ".join(text.split())))
     parts[::2] = [
         re.sub(r"[\\`*\[\]<>~]|&(?=#?\w+;)", r"\\\g<0>", part).replace("@", f"@{_BREAK}") for part in parts[::2]
     ]
-    return "".join(parts).replace("|", "\\|")
+    return "".join(parts)
+
+
+def cell(text: str) -> str:
+    return inline(text).replace("|", "\\|")
 
 
 def block(text: str, limit: int = 4000) -> str:
