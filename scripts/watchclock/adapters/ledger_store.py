@@ -12,6 +12,7 @@ from watchclock.errors import GitError
 
 WATCH = "watch"
 ALL_JOBS = "jobs/*"
+_NO_FILE = b"(the file is missing)"
 _WRITER = ("watchclock", "watchclock@localhost")
 _LOST_RACE = re.compile(r"stale info|fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old")
 
@@ -95,18 +96,23 @@ class GitStore(Store):
             listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *refs)
             commits = dict(line.split() for line in listing.splitlines())
         else:
-            # A ledger branch has a commit for every write, and a throwaway clone needs only the last.
-            depth = ["--depth=1"] if self.branch_prefix and self.git.is_shallow() else []
-            commits = fetch(self.git, self.remote, refs, *depth)
+            commits = self._fetch(self.remote, refs)
         versions = {ref.removeprefix(self.ref("")): commit for ref, commit in commits.items()}
-        pages = {}
-        for key, data in zip(
-            versions, self.git.blobs([f"{v}:{main_file(k)}" for k, v in versions.items()]), strict=True
-        ):
-            if data is None:
-                raise GitError(f"{self.ref(key)} holds no {main_file(key)}.", "Remove that ref, or mend it.")
-            pages[key] = Page(versions[key], data)
-        return pages
+        contents = self.git.blobs([f"{version}:{main_file(key)}" for key, version in versions.items()])
+        # A ref without its file reads as a damaged page, which stops that job and hides no other.
+        return {
+            key: Page(versions[key], _NO_FILE if data is None else data)
+            for key, data in zip(versions, contents, strict=True)
+        }
+
+    def _fetch(self, remote: Remote, refs: Sequence[str]) -> dict[str, str]:
+        if not (self.branch_prefix and self.git.is_shallow()):
+            return fetch(self.git, remote, refs)
+        # A ledger branch has a commit for every write, and a throwaway clone needs only the last.
+        try:
+            return fetch(self.git, remote, refs, "--depth=1")
+        except GitError:  # A shallow fetch also fails, without a word, when none of the refs exists yet.
+            return fetch(self.git, remote, refs)
 
     def files(self, page: Page, paths: Sequence[str]) -> list[bytes | None]:
         return self.git.blobs([f"{page.version}:{path}" for path in paths]) if page.version else [None] * len(paths)
