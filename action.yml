@@ -11,6 +11,9 @@ inputs:
     description: A job written inline, in place of `job`. It may have front matter.
   name:
     description: The job's name in the ledger, in place of its own. Give one to each leg of a matrix that shares a job file.
+  step:
+    description: What tells this step and its matrix leg from others, to name an inline job. Leave it as it is.
+    default: ${{ github.action }} ${{ toJSON(matrix) }}
   force:
     description: Run in a slot of its own, even if the work is done. Leases, budgets and the kill switch still hold.
     default: "false"
@@ -171,8 +174,7 @@ runs:
         WATCHCLOCK_CLAUDE_ARGS: ${{ inputs.claude_args }}
         WATCHCLOCK_SETTINGS: ${{ inputs.settings }}
         WATCHCLOCK_ALLOWED_BOTS: ${{ inputs.allowed_bots }}
-        WATCHCLOCK_STEP: ${{ github.action }}
-        WATCHCLOCK_MATRIX: ${{ toJSON(matrix) }}
+        WATCHCLOCK_STEP: ${{ inputs.step }}
 
     # Whether this step is green decides nothing: settle does, from the evidence.
     - name: Claude
