@@ -29,7 +29,7 @@ def find_items(
         yield from _issues(site, when.issues, job)
     elif when.table:
         data = read_bytes(workspace.root / when.table.path, when.table.path, MAX_TABLE_BYTES)
-        yield from (item for item, _, _ in _rows(when.table, data, site.now(), zone))
+        yield from (item for item, _ in _rows(when.table, data, site.now(), zone))
     elif when.command:
         yield from _lines(when.command, workspace, {**site.env.variables, **variables}, slot)
     elif item := tree_item(workspace, workspace.base if workspace.temporary else workspace.snapshot(), when.changed):
@@ -70,8 +70,8 @@ def _issue_item(github: GitHub, issue: Json, labels: Collection[str]) -> Item:
     return Item(str(issue["number"]), version, issue["title"], issue.get("body") or "", issue["number"])
 
 
-def _rows(source: TableSource, data: bytes, now: datetime, zone: tzinfo) -> Iterator[tuple[Item, str, str]]:
-    """Each due row as an item, with the key and the due cell that find it again."""
+def _rows(source: TableSource, data: bytes, now: datetime, zone: tzinfo) -> Iterator[tuple[Item, dict[str, str]]]:
+    """Each due row as an item, with the cells that tell it from other rows of its key."""
     from watchclock.rules.table import due_rows
 
     rows = due_rows(
@@ -87,7 +87,7 @@ def _rows(source: TableSource, data: bytes, now: datetime, zone: tzinfo) -> Iter
     for row in rows:
         text = "\n".join(f"{header}: {cell}" for header, cell in row.cells.items())
         due = row.due.astimezone(zone).replace(tzinfo=None).isoformat()
-        yield Item(row.key, due, text=text), row.key, row.cell(source.due)
+        yield Item(row.key, due, text=text), {name: row.cell(name) for name in (source.due, source.done) if name}
 
 
 def stamp(source: TableSource, item_ids: Collection[str], now: datetime, zone: tzinfo) -> Callable[[bytes], bytes]:
@@ -96,9 +96,9 @@ def stamp(source: TableSource, item_ids: Collection[str], now: datetime, zone: t
 
     def edit(data: bytes) -> bytes:
         today = {str(source.done): now.astimezone(zone).date().isoformat()}
-        for item, key, due in list(_rows(source, data, now, zone)):
+        for item, cells in list(_rows(source, data, now, zone)):
             if item.id in item_ids:
-                data = set_cells(data, source.path, key, today, key_column=source.key, where={source.due: due})
+                data = set_cells(data, source.path, item.name, today, key_column=source.key, where=cells)
         return data
 
     return edit
