@@ -17,7 +17,7 @@ from watchclock.rules.claude_settings import Settings, merged
 from watchclock.rules.claude_tools import is_withheld, path_rule, split_rules, tool_list, tool_of
 from watchclock.rules.document import Fragment
 from watchclock.rules.globs import PROTECTED
-from watchclock.rules.guard.policy import Policy
+from watchclock.rules.guard.job_policy import policy_for
 from watchclock.rules.item import Item
 from watchclock.rules.job import Job
 from watchclock.rules.job_keys import JobKeys
@@ -109,11 +109,15 @@ def plan_launch(brief: Brief) -> Launch:
     posts = any(rule.startswith(("Bash", "mcp__")) and rule not in _TABLE_RULES for rule in allow)
     rules = house_rules(keys, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)
     session_id = str(uuid.uuid4())
+    private = [str(brief.folder.resolve())]
+    policy = policy_for(
+        keys, str(root), private=private, wrap_up_at=brief.wrap_up_at, ledger_branches=brief.ledger_branches
+    )
     texts = {
         files.prompt: prompt,
         files.house_rules: "\n\n".join([rules, *_appended(brief, flags), *overflow]),
         files.settings: json.dumps(settings, indent=2),
-        files.policy: _policy(brief, keys).to_json(),
+        files.policy: policy.to_json(),
         files.command: hooks.command_script(),
         files.session_id: session_id,
     }
@@ -241,17 +245,3 @@ def _limits(brief: Brief, keys: JobKeys, flags: Sequence[Flag]) -> list[Flag]:
     model = [keys.model, *values_of(flags, "--model")][-1]
     chosen = {"--model": model, "--max-turns": turns, "--max-budget-usd": budget}
     return [Flag(name, (str(value).removesuffix(".0"),)) for name, value in chosen.items() if value]
-
-
-def _policy(brief: Brief, keys: JobKeys) -> Policy:
-    return Policy(
-        str(brief.workspace.resolve()),
-        protect=keys.tools.protect,
-        domains=keys.tools.domains,
-        deny_input=[(rule.tool, rule.matches) for rule in keys.tools.deny_input],
-        unguard=keys.tools.unguard,
-        private=[str(brief.folder.resolve())],
-        wrap_up_at=brief.wrap_up_at,
-        ledger_branches=brief.ledger_branches,
-        publishes=keys.publish is not None,
-    )
