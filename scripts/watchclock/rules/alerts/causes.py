@@ -20,6 +20,7 @@ _TROUBLE = _FAILURES | {
 _ON_PURPOSE = frozenset({"paused-manual", "ended"})
 # Within one subject, an issue with the first cause takes the place of the others.
 _REPLACES = {
+    "open-prs:old": frozenset({"open-prs"}),
     "paused-breaker": _FAILURES,
     "paused-budget": frozenset({"budget-80"}),
     "failed": frozenset({"unknown"}),
