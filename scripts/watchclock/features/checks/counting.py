@@ -105,7 +105,8 @@ class CountedCheck(Check):
         return self.least > 0
 
     def describe(self) -> str:
-        return f"{'A' if self.least else 'At most the allowed'} {self.noun} was {self.verb}{self.options_in_words()}."
+        amount = "At least one" if self.least else "No unwanted"
+        return f"{amount} {self.noun} was {self.verb}{self.options_in_words()}."
 
     @abstractmethod
     def candidates(self, context: Context, whose: Attribution) -> list[Candidate]:
