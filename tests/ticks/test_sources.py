@@ -88,6 +88,14 @@ def test_a_sent_row_is_stamped_in_place_off_actions(project):
     assert project.read("list.md") == TABLE.replace("/1 |  |", "/1 | 2026-10-01 |")
 
 
+def test_the_stamp_alone_is_enough_to_publish(project):
+    project.commit(files={"list.md": TABLE})
+    project.job("nightly", job_text(DAILY, SENDS, NOTE, "publish: {as: push, message: Sent}"))
+    assert said(tick(project, day(1))) == "delivered"
+    assert "| 2026-10-01 |" in project.remote_git("show", "main:list.md")
+    assert (project.remote_git("log", "-1", "--format=%s"), project.read("list.md")) == ("Sent", TABLE)
+
+
 def test_a_stamp_that_cannot_be_pushed_is_retried_without_sending_again(hosted, github):
     hosted.commit(files={"list.md": TABLE})
     hosted.job("nightly", job_text(DAILY, SENDS, NOTE))

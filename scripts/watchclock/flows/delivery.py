@@ -82,7 +82,7 @@ class Delivery:
         return replace(verdict, unfinished=True) if verdict.outcome is Outcome.FAILED else verdict
 
     def stamped(self, verdict: Verdict) -> Verdict:
-        """Marks delivered rows in the table, for a job that publishes nothing for the stamp to travel with."""
+        """Marks delivered rows in the table, where there are no other changes for the stamp to travel with."""
         try:
             if verdict.outcome is Outcome.DELIVERED and self.stamps():
                 self._stamp()
@@ -103,8 +103,10 @@ class Delivery:
         return {table.path: stamp(table, ids, self.session.site.now(), job.zone)}
 
     def _stamp(self) -> None:
-        if self.session.site.env.on_actions:
-            self._publish(Publish.model_validate({"as": "push"}), b"")
+        session, options = self.session, self.session.job.keys.publish
+        if options or session.site.env.on_actions:
+            options = options or Publish.model_validate({"as": "push"})
+            self._publish(filled(options, values_of(session, self.claim, self.run)), b"")
             return
         try:
             for path, edit in self.stamps().items():

@@ -13,6 +13,7 @@ from watchclock.flows.session import Session
 from watchclock.rules.ending import Ending
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.item import Item
+from watchclock.rules.job import Job
 from watchclock.rules.job_keys import Publish
 from watchclock.rules.records import Record, time_of
 from watchclock.rules.result_line import ResultLine
@@ -86,19 +87,25 @@ def gather(session: Session, run: Run, ending: Ending, *, watched: bool = True) 
     except UsageError as error:
         state = {}
         findings.append(Finding("state", Status.FAILED, error.fault, remedy=error.remedy))
-    if job.keys.publish:
-        findings += _unpublishable(changes, sieve.paths)
+    publishable = bool(changes.paths or changes.refusal) or _stamp_is_the_change(job, sieve)
+    if job.keys.publish and (changes.refusal or not publishable):
+        findings.append(_unpublishable(changes, sieve.paths))
     checked = any(check.proves_delivery for check in session.checks)
-    work = Work(ending, changes.any, bool(changes.paths or changes.refusal), checked, watched)
+    work = Work(ending, changes.any, publishable, checked, watched)
     return Evidence(work, tree, changes, state, findings)
 
 
-def _unpublishable(changes: Changes, paths: Sequence[str]) -> list[Finding]:
+def _stamp_is_the_change(job: Job, sieve: Sieve) -> bool:
+    """A job that sends from a list need change no file itself, unless it is an agent with other files to publish."""
+    table = job.keys.when.table if job.keys.when else None
+    stamped = table is not None and table.done is not None and not table.recurring
+    return stamped and (not job.is_agent or list(sieve.paths) == [table and table.path])
+
+
+def _unpublishable(changes: Changes, paths: Sequence[str]) -> Finding:
     if changes.refusal:
-        return [Finding("publish", Status.FAILED, changes.refusal, remedy="Keep that out of the published files.")]
-    if changes.paths:
-        return []
+        return Finding("publish", Status.FAILED, changes.refusal, remedy="Keep that out of the published files.")
     elsewhere = f" Changes to {', '.join(changes.left_out[:5])} are not published." if changes.left_out else ""
     summary = f"No file under {', '.join(paths)} was changed, so there is nothing to publish.{elsewhere}"
     remedy = "The work must be written to files under `publish.paths`. If no work can be normal, set `allow_empty`."
-    return [Finding("publish", Status.FAILED, summary, {"left_out": list(changes.left_out[:50])}, remedy)]
+    return Finding("publish", Status.FAILED, summary, {"left_out": list(changes.left_out[:50])}, remedy)

@@ -104,7 +104,7 @@ def _take_up(session: Session, attempt: Attempt) -> Delivery:
     )
     patch = ledger.files([patch_file(attempt.id)]).get(patch_file(attempt.id), b"") if prepared else b""
     checked = any(check.proves_delivery for check in session.checks)
-    work = Work(ending, changed=bool(prepared.get("changed")), publishable=bool(patch), checked=checked)
+    work = Work(ending, changed=bool(prepared.get("changed")), publishable=bool(prepared), checked=checked)
     delivery = Delivery(session, attempt.claim, attempt.last["id"], work, patch=patch)
     delivery.facts = {"also_done": prepared.get("also_done")}
     if not attempt.settles:  # Each attempt's cost stands in one settle record only.
