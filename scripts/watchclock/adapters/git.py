@@ -46,7 +46,7 @@ class Git:
             if "dubious ownership" in error.output:
                 raise UsageError(error.fault, "Add the folder to git's safe.directory.") from None
             raise UsageError(
-                f"{directory} is not in a git repository.",
+                f"{directory} is not in a git repository with a work tree.",
                 "Run this in a clone or give one with -C; on Actions, put actions/checkout first.",
             ) from None
 
