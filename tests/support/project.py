@@ -22,6 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.git import ISOLATED, OWNER, moment, run_git, signature
+from support.warm_process import SECONDS, run_warm
 
 ROOT = Path(__file__).resolve().parents[2]
 GIT_CONFIG = """\
@@ -172,12 +173,10 @@ class Project:
 
     def start(self, *args, now=None, env=None, json=True):
         """Starts watchclock and returns the Popen, for `finish`. A variable set to None in `env` is removed."""
-        flags = ["--json"] * json + (["--now", now if isinstance(now, str) else moment(now).isoformat()] if now else [])
-        variables = {"PYTHONPATH": str(ROOT / "scripts")} | self.env | (env or {})
         return subprocess.Popen(
-            [sys.executable, "-m", "watchclock", *map(str, args), *flags],
+            [sys.executable, "-m", "watchclock", *_arguments(args, now, json)],
             cwd=self.path,
-            env={name: str(value) for name, value in variables.items() if value is not None},
+            env={"PYTHONPATH": str(ROOT / "scripts")} | self._variables(env),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -188,11 +187,25 @@ class Project:
     def finish(process, stdin=None):
         """Waits for a process from `start`, and returns its Result."""
         try:
-            stdout, stderr = process.communicate(stdin, timeout=180)
+            stdout, stderr = process.communicate(stdin, timeout=SECONDS)
         finally:
             process.kill()
-        assert "Traceback" not in stdout + stderr, stdout + stderr
-        return Result(process.returncode, stdout, stderr)
+        return _result(process.returncode, stdout, stderr)
 
     def watchclock(self, *args, now=None, env=None, input=None, json=True):  # noqa: A002 - as in subprocess.run
+        if done := run_warm(_arguments(args, now, json), self.path, self._variables(env), input):
+            return _result(*done)
         return self.finish(self.start(*args, now=now, env=env, json=json), input)
+
+    def _variables(self, env):
+        return {name: str(value) for name, value in (self.env | (env or {})).items() if value is not None}
+
+
+def _arguments(args, now, json):
+    time = ["--now", now if isinstance(now, str) else moment(now).isoformat()] if now else []
+    return [*map(str, args), *["--json"] * json, *time]
+
+
+def _result(code, stdout, stderr):
+    assert "Traceback" not in stdout + stderr, stdout + stderr
+    return Result(code, stdout, stderr)
