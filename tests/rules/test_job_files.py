@@ -26,7 +26,7 @@ def read(text, config=""):
     [
         CLEAN.replace("\n", "\r\n"),
         "\ufeff" + CLEAN,
-        "\n\n" + CLEAN + "\n\n",
+        "\n\n" + CLEAN + "\n  \n",
         "# Research\n\n" + CLEAN,
         CLEAN.replace("---\n", "---  \n"),
         CLEAN.replace("schedule", "Schedule").replace("mon", "MON").replace("Asia/Tokyo", "asia/tokyo"),

@@ -51,7 +51,7 @@ def parse_job(text: str, label: str, default_name: str, config: Config) -> Job:
     front_matter, first_line, body = _split(text, label)
     document = load(front_matter, label, first_line=first_line)
     keys = validate(JobKeys, document)
-    prompt = body.strip("\n")
+    prompt = re.sub(r"\A\s*\n", "", body).rstrip()
     if not (prompt if keys.run is None else keys.run).strip():
         raise UsageError(
             f"{label}: the prompt is empty, so nothing would run.",
