@@ -7,6 +7,7 @@
 The workflow is read from the project's folder. Its checkout step fetches from the fake GitHub, so push first.
 """
 
+import compileall
 import itertools
 import json
 import shutil
@@ -14,6 +15,7 @@ import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from py_compile import PycInvalidationMode
 from urllib.parse import urlsplit
 
 import pytest
@@ -164,7 +166,14 @@ def _read_log(code, output, artifacts):
     return WorkflowRun(code, "\n".join(lines), outcomes, dict(outputs), "".join(summary), annotations, artifacts)
 
 
+@pytest.fixture(scope="session")
+def shipped(tmp_path_factory):
+    """What act copies to each runner. Compiled once, and checked by hash since a copy's files have new times."""
+    folder = copy_checkout(tmp_path_factory.mktemp("shipped"))
+    compileall.compile_dir(folder / "scripts", quiet=1, invalidation_mode=PycInvalidationMode.CHECKED_HASH)
+    return folder
+
+
 @pytest.fixture
-def act(hosted, github, claude, tmp_path_factory):
-    shipped = copy_checkout(tmp_path_factory.mktemp("shipped"))
+def act(hosted, github, claude, shipped, tmp_path_factory):
     return Act(tmp_path_factory.mktemp("runners"), hosted, github, claude, shipped)
