@@ -84,8 +84,11 @@ class Ticks(RuleBasedStateMachine):
 
     def teardown(self):
         if hasattr(self, "world"):
-            self.world.clock.run_for(days=2)  # Frozen runners wake, and their threads end.
+            # Every history ends by being folded, however short it was.
+            self.world.file_issue()
+            self.ticks_are_dropped_for_days(95, {})
             self.nothing_is_delivered_twice_or_falsely()
+            self.every_attempt_is_in_the_ledger()
             Ticks.snapshots += bool(self.world.history().snapshot.get("attempts"))
 
 
