@@ -37,6 +37,7 @@ CASES = {
     "nothing, yet a denial": (EMPTY_OK, DENIED, False, "pr:failed", "failed denied"),
     "nothing, yet a claim": (EMPTY_OK, CLAIMS, False, "pr:failed", "failed missing-artifact"),
     "an old file hides no bad key": ("", Ending(Cause.AUTH, cost_usd=0), False, "file:ok", "failed auth"),
+    "nor a run that hung at once": ("", Ending(Cause.INTERRUPTED), False, "command:ok", "failed interrupted"),
     "usage limit": ("", Ending(Cause.USAGE_LIMIT), False, "pr:failed", "waiting usage-limit"),
     "guard off": ("", Ending(Cause.GUARD_OFF), True, "pr:ok", "failed guard-off"),
     "grace": ("", CLEAN, True, "url:waiting", "waiting"),

@@ -151,3 +151,45 @@ def test_settle_reads_the_frozen_job_whatever_the_work_did_to_it(project):
     project.watchclock("gate", path)
     project.write(path, job_text("name: other"))
     assert said(project.watchclock("settle", path)) == "failed missing-artifact"
+
+
+STOPS = "echo 'RESULT done={} stopped=1 reason=\"no access\"'"
+
+
+def test_our_own_pull_request_does_not_vouch_for_work_that_the_run_disowns(hosted, github):
+    hosted.job("nightly", job_text(RESEARCH, "expect: [pr]", command(f"{WRITE}; {STOPS.format(0)}")))
+    assert (said(tick(hosted)), github.pulls()) == ("stopped", [])
+
+
+def test_issues_stay_open_when_some_were_left_undone(hosted, github):
+    keys = ("when: {issues: {label: go}, take: 2}", 'publish: {branch: "r/{{ slot }}"}')
+    hosted.job("nightly", job_text(DAILY, *keys, command(f"{WRITE}; {STOPS.format(1)}")))
+    for _ in range(2):
+        github.add_issue(labels=["go"])
+    assert said(tick(hosted, day(1))) == "delivered"
+    assert [(pull.head, "Closes" in pull.body) for pull in github.pulls()] == [("r/2026-10-01T03-07-00Z", False)]
+
+
+def test_a_commit_left_on_another_branch_is_not_nothing(project):
+    work = "git switch -qc side; echo x > x; git add x; git commit -qm x; git switch -q --detach HEAD^"
+    project.job("nightly", job_text(PUSH, "allow_empty: true", command(work)))
+    assert said(tick(project)) == "failed missing-artifact"
+
+
+def test_a_state_file_may_be_named_after_the_item(project):
+    keys = ("when: {command: echo ../a}", 'state: ["s/{{ item }}.md"]', PUSH)
+    project.job("nightly", job_text(*keys, command("mkdir s; echo kept > s/-a.md; touch work")))
+    assert said(tick(project)) == "delivered"
+    assert project.remote_git("show", "refs/watchclock/jobs/nightly:s/-a.md") == "kept"
+    assert "s/-a.md" not in files_on(project, "main")
+
+
+def test_another_items_failure_does_not_strand_finished_work(hosted, github):
+    keys = ("when: {command: cat $HOME/items}", RESEARCH, "limits: {attempts: 2}")
+    hosted.job("nightly", job_text(DAILY, *keys, command(f'test "$WATCHCLOCK_ITEM" = b; {WRITE}')))
+    github.actions_may_open_pulls = False
+    for item, clock in (("a", "04:00"), ("b", "05:00")):
+        (hosted.home / "items").write_text(item)
+        tick(hosted, day(1, clock))
+    github.actions_may_open_pulls = True
+    assert (tick(hosted, day(2)).json["outcome"], len(github.pulls()), runs(hosted)) == ("delivered", 1, 1)

@@ -80,3 +80,21 @@ def test_an_agent_that_stops_with_a_reason_is_not_sent_back_or_tried_again(hoste
     assert [said(tick(hosted, day(1, clock), "--alert")) for clock in ("03:10", "09:00")] == ["stopped", "skip done"]
     (issue,) = github.issues("open")
     assert (len(model.requests), "の承認が必要" in issue.body, "@octocat" in issue.body) == (1, True, False)
+
+
+def test_what_the_stop_hooks_checks_write_is_not_the_agents_work(project, claude, model):
+    project.env |= claude.env
+    project.job("nightly", job_text("publish: {as: push}", "expect: [{command: 'date +%N > report.txt'}]"))
+    model.script(DONE, DONE, write("notes.md", "Findings"), DONE)
+    assert said(tick(project)) == "delivered"
+    assert project.remote_git("diff", "--name-only", "main^", "main") == "notes.md"
+
+
+def test_a_broken_gate_leaves_no_earlier_success_for_settle_to_repeat(project):
+    project.job("nightly", job_text('when: {command: "cat items || exit 2"}', command("true")))
+    project.write("items", "a\n")
+    project.watchclock("gate", "nightly")
+    assert said(project.watchclock("gate", "nightly", env={"WATCHCLOCK_PAUSED": "1"})) == "skip paused"
+    assert said(project.watchclock("settle", "nightly", "--status", "success")) == "delivered"
+    (project.path / "items").unlink()
+    assert [project.watchclock(half, "nightly").code for half in ("gate", "settle")] == [3, 2]

@@ -1,6 +1,6 @@
 import subprocess
 
-from support.ticking import DAILY, command, day, job_text, kinds, said, tick
+from support.ticking import DAILY, command, day, job_text, kinds, said, tick, workflow
 
 COUNT = command('echo "$WATCHCLOCK_SLOT" >> "$HOME/ran"')
 
@@ -140,3 +140,20 @@ def test_a_run_that_is_told_to_stop_still_settles(project):
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
     return bool(state.strip()) and not state.startswith("Z")
+
+
+def test_a_pause_holds_on_actions_and_here_even_before_the_first_run(hosted):
+    hosted.job("nightly", job_text(DAILY, COUNT))
+    workflow(hosted)
+    hosted.watchclock("pause", "nightly", now=day(1))
+    assert [said(tick(clone, day(1))) for clone in (hosted, hosted.clone().on_actions())] == ["skip paused"] * 2
+
+
+def test_a_second_pause_is_announced_after_the_first_was_closed(hosted, github):
+    hosted.job("nightly", job_text(DAILY, "expect: [{file: never.md}]", "limits: {attempts: 1, failures: 1}"))
+    for number in (1, 2):
+        github.set_time(day(number))
+        hosted.watchclock("gate", "nightly", "--alert", now=day(number))
+        assert said(hosted.watchclock("settle", "nightly", now=day(number, "03:20"))) == "failed missing-artifact"
+        (issue,) = github.issues("open")
+        github.close_issue(issue.number, at=day(number, "12:00"))

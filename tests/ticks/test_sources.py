@@ -106,3 +106,32 @@ def test_a_stamp_that_cannot_be_pushed_is_retried_without_sending_again(hosted, 
     assert said(tick(again, day(1, "04:00"))) == "skip done delivered"
     assert not (again.home / "took").exists()
     assert "| 2026-10-01 |" in hosted.remote_git("show", "main:list.md")
+
+
+def test_an_item_that_failed_in_a_batch_is_retried_alone(project):
+    keys = ('when: {command: "seq 100000 | head -n 2", take: 2}', "limits: {attempts: 2, retry_after: off}")
+    project.job("nightly", job_text(*keys, command('test "$WATCHCLOCK_ITEM" = 2')))
+    assert [items(tick(project)) for _ in range(4)] == [["1", "2"], ["1"], ["2"], "skip idle"]
+
+
+FAILS_ON_BAD = (command("! grep -q bad work"), "limits: {attempts: 1}")
+
+
+@pytest.mark.parametrize(
+    ("source", "mended", "flags"),
+    [
+        ("changed: [work]", "good", ()),
+        ('command: "true"', "good", ()),
+        ("command: grep bad work", "gone", ()),
+        ("command: echo item", "good", ("--ledger", "none")),
+    ],
+)
+def test_an_items_alert_is_one_issue_and_closes(hosted, github, source, mended, flags):
+    hosted.job("nightly", job_text(DAILY, f"when: {{{source}}}", *FAILS_ON_BAD))
+    hosted.write("work", "bad")
+    for number in (1, 2):
+        tick(hosted, day(number), "--alert", *flags)
+        assert len(github.issues("open")) == 1
+    hosted.write("work", mended)
+    tick(hosted, day(3), "--alert", *flags)
+    assert github.issues("open") == []

@@ -2,14 +2,14 @@
 
 import os
 import re
+import time
 from collections.abc import Sequence
 from urllib.parse import urlsplit
-
-from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from watchclock.adapters.git import Git, Remote
 from watchclock.errors import GitError
 
+_PAUSES = (0.25, 0.5)  # Seconds before each further try.
 _PASSING = re.compile(
     r"error: 5\d\d|HTTP 5\d\d|hung up|reset by peer|Empty reply|early EOF|shallow\.lock|bad object refs/"
 )
@@ -47,12 +47,7 @@ def fetch(git: Git, remote: Remote, refs: Sequence[str], *options: str) -> dict[
     # Asking for a pattern makes a ref that is not there an empty answer, not an error.
     specs = [f"+{ref.rstrip('*')}*:{scratch}{ref.rstrip('*')}*" for ref in refs]
     flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", *options)
-    Retrying(
-        retry=retry_if_exception(lambda error: isinstance(error, GitError) and bool(_PASSING.search(error.output))),
-        stop=stop_after_attempt(3),
-        wait=wait_exponential(0.25),
-        reraise=True,
-    )(git.run, "fetch", *flags, "--", remote.url, *specs, remote=remote)
+    _run_patiently(git, remote, "fetch", *flags, "--", remote.url, *specs)
     found = dict(
         line.split() for line in git.text("for-each-ref", "--format=%(refname) %(objectname)", scratch).splitlines()
     )
@@ -61,6 +56,18 @@ def fetch(git: Git, remote: Remote, refs: Sequence[str], *options: str) -> dict[
     prefixes = tuple(ref[:-1] for ref in refs if ref.endswith("*"))
     commits = {ref.removeprefix(scratch): commit for ref, commit in found.items()}
     return {ref: commit for ref, commit in commits.items() if ref in refs or ref.startswith(prefixes)}
+
+
+def _run_patiently(git: Git, remote: Remote, *args: str) -> bytes:
+    """A plain loop, because every tick comes here and tenacity takes as long to import as a fetch to run."""
+    for pause in _PAUSES:
+        try:
+            return git.run(*args, remote=remote)
+        except GitError as error:
+            if not _PASSING.search(error.output):
+                raise
+        time.sleep(pause)
+    return git.run(*args, remote=remote)
 
 
 def fetch_branch(git: Git, remote: Remote, branch: str, *options: str) -> str | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from watchclock.adapters.git import Git
 
 _PATHS_AT_ONCE = 200
+_MOVES = 100
 
 
 class Workspace:
@@ -50,12 +51,12 @@ class Workspace:
         return self.git.snapshot(also)
 
     def heads(self) -> list[str]:
-        return self.git.text("for-each-ref", "--format=%(objectname)", "refs/heads").split()
+        """The last commits that were made in this work tree, on any branch, newest first."""
+        moves = self.git.optional("log", "--walk-reflogs", f"--max-count={_MOVES}", "--format=%H %gs", "HEAD") or ""
+        return [move.split()[0] for move in moves.splitlines() if move.partition(" ")[2].startswith("commit")]
 
     def newest_commit_since(self, heads: Sequence[str]) -> str | None:
-        """A commit made on any branch after `heads` were read, which no remote is known to have."""
-        known = "".join(f"^{head}\n" for head in [*heads, self.base] if head).encode()
-        return self.git.text("rev-list", "-1", "--branches", "--stdin", "--not", "--remotes", stdin=known) or None
+        return next((commit for commit in self.heads()[:1] if commit not in heads), None)
 
     def changed_paths(self, old: str, new: str) -> list[str]:
         return self.git.changed_paths(old, new)

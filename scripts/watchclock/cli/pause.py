@@ -16,10 +16,10 @@ from watchclock.flows.bookkeeping import open_books, pause
 @standard
 def command(site: Site, output: Output, *, job: str, note: str, ledger: str | None, alert: bool) -> int:
     """Skip JOB's ticks until it is resumed."""
-    session = open_books(site, job, ledger, issues=alert)
-    changed = pause(session, note)
-    announce(session, news=False)
-    name = session.job.name
+    sessions = open_books(site, job, ledger, issues=alert)
+    changed = [session for session in sessions if pause(session, note)]
+    announce(sessions[-1], news=False)
+    name = sessions[-1].job.name
     output.say(f"{name} {'is' if changed else 'was already'} paused. To go on: watchclock resume {name}")
     output.json({"job": name, "paused": True})
     return 0

@@ -15,10 +15,11 @@ from watchclock.flows.bookkeeping import open_books, resume
 @standard
 def command(site: Site, output: Output, *, job: str, ledger: str | None, alert: bool) -> int:
     """Let JOB run again, after `pause` or after it paused itself."""
-    session = open_books(site, job, ledger, issues=alert)
-    changed = resume(session)
-    announce(session, news=True)
-    name, still = session.job.name, session.ledger.history.pauses.values()
+    sessions = open_books(site, job, ledger, issues=alert)
+    changed = [session for session in sessions if resume(session)]
+    announce(sessions[-1], news=True)
+    name = sessions[-1].job.name
+    still = [record for session in sessions for record in session.ledger.history.pauses.values()]
     output.say(f"{name} is resumed." if changed else f"{name} was not paused by hand or by its breaker.")
     for record in still:
         output.say(f"It still stands until this is over: {record.get('note', record.get('why'))}")

@@ -18,6 +18,7 @@ from watchclock.rules.times import spoken_duration
 
 COMMAND_TIMEOUT = timedelta(minutes=5)
 MAX_LINE = 4000
+_CUT_BY_HEAD = 141  # With pipefail, `... | head` ends so.
 MAX_TABLE_BYTES = 16 * 1024 * 1024
 
 
@@ -60,13 +61,15 @@ def _issues(site: Site, source: IssueSource, job: str) -> Iterator[Item]:
 
 
 def _issue_item(github: GitHub, issue: Json, labels: Collection[str]) -> Item:
-    labellings = [
-        event["id"]
+    events = [
+        event
         for event in github.pages(f"issues/{issue['number']}/events")
-        if event["event"] == "labeled" and event["label"]["name"].casefold() in labels
+        if event["event"] in {"labeled", "unlabeled"} and event["label"]["name"].casefold() in labels
     ]
     # A first labelling reads the same whether or not its event is listed yet.
-    version = str(labellings[-1]) if len(labellings) > len(labels) else "first"
+    again = len(events) > len(labels) or any(event["event"] == "unlabeled" for event in events)
+    labellings = [event["id"] for event in events if event["event"] == "labeled"]
+    version = str(labellings[-1]) if again and labellings else "first"
     return Item(str(issue["number"]), version, issue["title"], issue.get("body") or "", issue["number"])
 
 
@@ -122,7 +125,7 @@ def _lines(command: str, workspace: Workspace, variables: Mapping[str, str], slo
     done = run_shell(command, cwd=workspace.root, env=variables, timeout=COMMAND_TIMEOUT)
     if done.code == 1:
         return
-    if done.code != 0:
+    if done.code != 0 and not (done.code == _CUT_BY_HEAD and done.stdout):
         how = f"ran past {spoken_duration(COMMAND_TIMEOUT)}" if done.code is None else f"exited with {done.code}"
         said = f" ({done.tail(1)})" if done.tail(1) else ""
         raise CannotLook(

@@ -4,8 +4,6 @@ import logging
 
 from watchclock.errors import CannotLook
 from watchclock.flows.session import Session
-from watchclock.rules.health import assess
-from watchclock.rules.watch.state import quiet_problem
 
 log = logging.getLogger(__name__)
 
@@ -15,6 +13,9 @@ def announce(session: Session, *, news: bool) -> None:
     site, now = session.site, session.site.now()
     if not (session.issues or site.env.get("WATCHCLOCK_NOTIFY")):
         return
+    from watchclock.rules.health import assess
+    from watchclock.rules.watch.state import quiet_problem
+
     health = assess(session.job, session.ledger.history, now)
     problems = [*health.problems, *filter(None, [quiet_problem(session.ledger.watch.data, now)])]
     if not (problems or news):

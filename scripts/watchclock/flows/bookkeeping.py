@@ -1,8 +1,8 @@
 """Ledger entries that people make by hand: a pause, a resume, the cost of a run that went round the gate."""
 
+import logging
 from dataclasses import replace
 
-from watchclock.adapters.ledger_store import job_key
 from watchclock.adapters.site import Site
 from watchclock.adapters.workspace import Workspace
 from watchclock.errors import CannotLook, UsageError
@@ -12,33 +12,49 @@ from watchclock.flows.opening import ledger_place
 from watchclock.flows.session import Session
 from watchclock.rules.ending import Ending
 from watchclock.rules.history import HELD, History
-from watchclock.rules.job import name_from, parse_job
+from watchclock.rules.job import Job, name_from, parse_job
 from watchclock.rules.outcomes import Cause, Outcome
 from watchclock.rules.records import new_record
 
+log = logging.getLogger(__name__)
 
-def open_books(site: Site, wanted: str, asked: str | None, *, issues: bool = False, new: bool = False) -> Session:
-    """A job's ledger, even if the job is inline and has no file. With `new`, the ledger need not exist yet."""
+
+def open_books(site: Site, wanted: str, asked: str | None, *, issues: bool = False, new: bool = False) -> list[Session]:
+    """A session for each ledger that the job uses, even if it is inline. With `new`, any name will do."""
     config, no_file = load_config(site), None
     try:
         job = load_job(site, wanted)
     except UsageError as error:
         job, no_file = replace(parse_job(wanted, "prompt", "job", config), name=name_from(wanted)), error
-    where = ledger_place(site, job, asked)
-    # A job that runs on Actions keeps its ledger on origin, and that is the one a person at a terminal means.
-    if asked is None and where == "local" and site.origin and not _exists(site, job.name, "local"):
-        where = "origin" if _exists(site, job.name, "origin") else where
-    if no_file and not (new or _exists(site, job.name, where)):
+    usual = ledger_place(site, job, asked)
+    # A person at a terminal means the job wherever it runs: from this clone, on Actions, or both.
+    places = [usual, "origin"] if asked is None and usual == "local" and site.origin else [usual]
+    ledgers = {place: Ledger(site, open_store(site, config, place), job.name) for place in places}
+    used = [place for place, ledger in ledgers.items() if _has_records(ledger, must_know=_in_a_workflow(site, job))]
+    if no_file and not (new or used):
         raise no_file
-    ledger = Ledger(site, open_store(site, config, where), job.name)
-    return Session(site, job, config, (), ledger, Workspace(site.git, None), None, None, issues)
+    if "origin" in places and _in_a_workflow(site, job):
+        used = [*(used or [usual]), "origin"]
+    workspace = Workspace(site.git, None)
+    return [
+        Session(site, job, config, (), ledgers[at], workspace, None, None, issues)
+        for at in dict.fromkeys(used or [usual])
+    ]
 
 
-def _exists(site: Site, name: str, where: str) -> bool:
+def _has_records(ledger: Ledger, *, must_know: bool) -> bool:
     try:
-        return bool(open_store(site, load_config(site), where).read(job_key(name)))
+        return bool(ledger.history.records)
     except CannotLook as error:
-        raise CannotLook(error.fault, f"{error.remedy} For this clone's own ledger, give --ledger local.") from None
+        if must_know:
+            raise CannotLook(error.fault, f"{error.remedy} For this clone's own ledger, give --ledger local.") from None
+        log.warning("%s", error.fault)
+        return False
+
+
+def _in_a_workflow(site: Site, job: Job) -> bool:
+    texts = (path.read_bytes() for path in (site.root / ".github" / "workflows").glob("*.y*ml"))
+    return any(job.name.encode() in text or job.label.encode() in text for text in texts)
 
 
 def pause(session: Session, note: str) -> bool:
@@ -55,7 +71,7 @@ def resume(session: Session) -> bool:
 
 def record_outside_run(site: Site, job_name: str, ending: Ending, ledger_option: str | None) -> bool:
     """Books a run's cost towards the job's budgets, once for each session. Gives False if it was booked before."""
-    session = open_books(site, job_name, ledger_option, new=True)
+    session = open_books(site, job_name, ledger_option, new=True)[-1]
     known = ending.cost_usd is not None
     record = new_record(
         "settle",

@@ -100,6 +100,8 @@ class Delivery:
         if table is None or table.done is None or table.recurring:
             return {}
         ids = [item["id"] for item in self.claim.get("items", ())]
+        if self.work.ending.leaves_undone(len(ids)):
+            return {}
         return {table.path: stamp(table, ids, self.session.site.now(), job.zone)}
 
     def _stamp(self) -> None:
@@ -131,6 +133,7 @@ class Delivery:
             branch=claim["branch"],
             by_agent=session.job.is_agent,
             patch=patch,
+            complete=not self.work.ending.leaves_undone(len(claim.get("items", ()))),
             edits=self.stamps(),
             last_words=self.work.ending.last_words if session.job.is_agent else "",
             run_url=claim.get("run", {}).get("url", ""),

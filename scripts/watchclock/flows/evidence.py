@@ -1,5 +1,6 @@
 """Gathers what a run left behind. Settle, the stop hook and a gate that finishes a dead run all look through here."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,13 +14,14 @@ from watchclock.flows.session import Session
 from watchclock.rules.ending import Ending
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.item import Item
-from watchclock.rules.job import Job
 from watchclock.rules.job_keys import Publish
 from watchclock.rules.records import Record, time_of
 from watchclock.rules.result_line import ResultLine
 from watchclock.rules.schema import filled
 from watchclock.rules.scope import RunScope
 from watchclock.rules.verdict import Work
+
+_LITTER = "litter.json"
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def check_context(session: Session, claim: Record, run: Run | None, result: Resu
         base=claim.get("base"),
         branch=claim.get("branch"),
         baseline=run.baseline if run else None,
-        state=session.job.keys.state,
+        state=state_of(session, claim, run),
         issues=tuple(item.issue for item in items if item.issue),
         run_id=claim.get("run", {}).get("id"),
         variables=session.variables(claim["slot"], time_of(claim), items, work),
@@ -69,37 +71,67 @@ def local_checks(session: Session) -> list[Check]:
     return [check for check in session.checks if check.is_local]
 
 
-def sieve_for(session: Session, run: Run) -> Sieve:
+def is_checked(session: Session) -> bool:
+    """Whether a check can prove the work. Where watchclock publishes, it satisfies the remote ones itself."""
+    checks = local_checks(session) if session.job.keys.publish else session.checks
+    return any(check.proves_delivery for check in checks)
+
+
+def state_of(session: Session, claim: Record, run: Run | None) -> tuple[str, ...]:
+    return session.state_paths(values_of(session, claim, run))
+
+
+def sieve_for(session: Session, run: Run, litter: Sequence[str] = ()) -> Sieve:
     keys = session.job.keys
     paths = filled(keys.publish or Publish(), values_of(session, run.claim, run)).paths
-    return Sieve(paths, keys.tools.protect, keys.state, session.site.env.secrets)
+    return Sieve(paths, keys.tools.protect, {*state_of(session, run.claim, run), *litter}, session.site.env.secrets)
+
+
+def note_litter(session: Session, run: Run, before_checks: str) -> None:
+    """Remembers the files that the stop hook's checks wrote, so that they do not pass for the agent's work."""
+    workspace = session.workspace
+    after = workspace.snapshot(state_of(session, run.claim, run))
+    earlier = _litter(session, run, before_checks)
+    work = set(workspace.changed_paths(run.baseline, before_checks)) - set(earlier)
+    blobs = workspace.git.tree(after)
+    written = {*earlier, *workspace.changed_paths(before_checks, after)} - work
+    (run.folder / _LITTER).write_text(json.dumps({path: blobs.get(path) for path in written}))
+
+
+def _litter(session: Session, run: Run, tree: str) -> list[str]:
+    if not (run.folder / _LITTER).exists():
+        return []
+    blobs = session.workspace.git.tree(tree)
+    return [path for path, blob in json.loads((run.folder / _LITTER).read_text()).items() if blobs.get(path) == blob]
 
 
 def gather(session: Session, run: Run, ending: Ending, *, watched: bool = True) -> Evidence:
-    job, workspace = session.job, session.workspace
+    job, workspace, state_paths = session.job, session.workspace, state_of(session, run.claim, run)
     # Taken before the checks run, since a check's command may leave files of its own.
-    tree = workspace.snapshot(job.keys.state)
-    sieve = sieve_for(session, run)
+    tree = workspace.snapshot(state_paths)
+    sieve = sieve_for(session, run, _litter(session, run, tree))
     changes = collect(workspace, run.baseline, tree, sieve)
     findings = run_checks(local_checks(session), check_context(session, run.claim, run, ending.result))
     try:
-        state = without_secrets(read_state(workspace, job.keys.state), session.site.env.secrets)
+        state = without_secrets(read_state(workspace, state_paths), session.site.env.secrets)
     except UsageError as error:
         state = {}
         findings.append(Finding("state", Status.FAILED, error.fault, remedy=error.remedy))
-    publishable = bool(changes.paths or changes.refusal) or _stamp_is_the_change(job, sieve)
+    publishable = bool(changes.paths or changes.refusal) or _stamp_is_the_change(session, sieve)
     if job.keys.publish and (changes.refusal or not publishable):
         findings.append(_unpublishable(changes, sieve.paths))
-    checked = any(check.proves_delivery for check in session.checks)
-    work = Work(ending, changes.any, publishable, checked, watched)
+    changed = changes.any or (job.keys.allow_empty and workspace.newest_commit_since(run.heads) is not None)
+    work = Work(ending, changed, publishable, is_checked(session), watched)
     return Evidence(work, tree, changes, state, findings)
 
 
-def _stamp_is_the_change(job: Job, sieve: Sieve) -> bool:
-    """A job that sends from a list need change no file itself, unless it is an agent with other files to publish."""
+def _stamp_is_the_change(session: Session, sieve: Sieve) -> bool:
+    """A job that sends from a list need change no file itself. But our own stamp proves nothing about an agent."""
+    job = session.job
     table = job.keys.when.table if job.keys.when else None
     stamped = table is not None and table.done is not None and not table.recurring
-    return stamped and (not job.is_agent or list(sieve.paths) == [table and table.path])
+    provable = any(check.proves_delivery and check.kind not in {"pr", "commit"} for check in session.checks)
+    return stamped and (not job.is_agent or (provable and list(sieve.paths) == [table and table.path]))
 
 
 def _unpublishable(changes: Changes, paths: Sequence[str]) -> Finding:

@@ -29,7 +29,7 @@ class Run:
     items: tuple[Item, ...]
     folder: Path
     baseline: str  # The workspace's tree when the work began.
-    heads: tuple[str, ...]  # Its branches then.
+    heads: tuple[str, ...]  # The commits that had been made in it by then.
     started_epoch: float
 
     def discard(self) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from watchclock.features.ledger import Entry
+from watchclock.flows.announce import announce
 from watchclock.flows.session import Session
 from watchclock.rules.decision import Facts, Go, Need, Skip, decide, is_pending, over_budget, resting_items
+from watchclock.rules.episodes import owes_items
 from watchclock.rules.gate_records import claim_record, records_before_claim, skip_records
 from watchclock.rules.health import pause_cause, subject_of
 from watchclock.rules.history import HELD, History
@@ -63,8 +65,9 @@ def _pass(
         decision = Skip(Reason.RUNNING, "Another run's lease has only just ended. The next tick looks for its work.")
     if isinstance(decision, Skip):
         records = skip_records(job, history, tick, slot, decision)
-        lifted = any(record["type"] == "resume" for record in records)
-        return Passage(_skipped(session, slot, decision), news=lifted), records
+        written = {record["type"] for record in records}
+        news = "resume" in written or ("idle" in written and owes_items(job, history))
+        return Passage(_skipped(session, slot, decision), news=news), records
     claim = claim_record(job, tick, slot, decision, base=session.workspace.base, branch=session.branch)
     preflight(claim, decision.items)
     names = tuple(item.name for item in decision.items)
@@ -143,6 +146,8 @@ def _resume_if_closed(session: Session, tick: Tick) -> None:
     if any(closed_by_person(session.site, subject, pause_cause(why), time_of(record)) for why, record in held.items()):
         resume = new_record("resume", tick.now, note="Its issue was closed.")
         session.ledger.update(lambda history: Entry([resume] if HELD & history.pauses.keys() else []))
+        # Until the closed issue hears of this, it counts as acknowledged, and the next pause would be silent.
+        announce(session, news=True)
 
 
 def _lost_shared_budget(session: Session, tick: Tick, claim: Record) -> Skip | None:

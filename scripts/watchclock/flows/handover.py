@@ -1,5 +1,6 @@
 """The note that `gate` leaves for `settle`: where the run is frozen, or what the answer already is."""
 
+import contextlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,11 +25,18 @@ class Note:
         replace_file(self.path, json.dumps(note).encode())
 
 
-def leave_note(site: Site, label: str, result: TickResult, folder: Path | None) -> None:
+def leave_note(site: Site, label: str, result: TickResult, folder: Path | None, *, claimed: bool = False) -> None:
+    """`claimed`: some run holds the job. If it is this clone's, a skip must not take its note away."""
     path = _notes(site) / f"{result.job}.json"
-    earlier = _read(path) if path.exists() else None
-    if folder or not (earlier and earlier.folder and result.reason == "running"):
+    if not (claimed and path.exists() and _read(path).folder):
         Note(path, label, result, folder).save()
+
+
+def forget_answer(site: Site, job: str | None, name: str | None) -> None:
+    """If this gate breaks, `settle` must not repeat an earlier one's success."""
+    with contextlib.suppress(UsageError):
+        if (job or name) and (note := find_note(site, job, name)).folder is None:
+            note.path.unlink(missing_ok=True)
 
 
 def find_note(site: Site, job: str | None, name: str | None) -> Note:

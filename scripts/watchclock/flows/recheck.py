@@ -7,7 +7,7 @@ from watchclock.features.checks.engine import run_checks
 from watchclock.features.publish.deliver import Recheck
 from watchclock.features.publish.parcel import Parcel
 from watchclock.features.state import read_state, restore
-from watchclock.flows.evidence import check_context, local_checks
+from watchclock.flows.evidence import check_context, local_checks, state_of
 from watchclock.flows.frozen import Run
 from watchclock.flows.session import Session
 from watchclock.rules.finding import Finding, Status
@@ -16,14 +16,14 @@ from watchclock.rules.verdict import Work
 
 
 def recheck(session: Session, claim: Record, run: Run | None, parcel: Parcel, work: Work) -> Recheck:
-    checks = local_checks(session)
+    checks, state = local_checks(session), state_of(session, claim, run)
 
     def findings_on(commit: str, parent: str) -> list[Finding]:
         context = check_context(session, claim, run, work.ending.result)
         assert context.scope is not None
-        with session.workspace.trial(commit, but_for=session.job.keys.state) as trial:
+        with session.workspace.trial(commit, but_for=state) as trial:
             if run:
-                restore(trial, read_state(session.workspace, session.job.keys.state), keep_edits=False)
+                restore(trial, read_state(session.workspace, state), keep_edits=False)
             scope = replace(context.scope, base=parent, baseline=parent)
             return run_checks(checks, replace(context, site=session.site_in(trial), scope=scope))
 

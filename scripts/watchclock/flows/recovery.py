@@ -7,7 +7,7 @@ from watchclock.features.checks.engine import run_checks
 from watchclock.features.ledger import patch_file
 from watchclock.features.state import waiting_path
 from watchclock.flows.delivery import SUPERSEDED, Delivery
-from watchclock.flows.evidence import check_context, remote_checks
+from watchclock.flows.evidence import check_context, is_checked, remote_checks
 from watchclock.flows.session import Session
 from watchclock.rules.decision import next_try, out_of_attempts
 from watchclock.rules.ending import Ending
@@ -37,7 +37,7 @@ def leftovers(job: Job, history: History, tick: Tick) -> list[Attempt]:
             return attempt.is_open
         if attempt.outcome == Outcome.WAITING or (tick.force and attempt.items):
             return True
-        return not out_of_attempts(job, history.failures(attempt)) and next_try(job, attempt) <= tick.now
+        return not out_of_attempts(job, history.own_failures(attempt)) and next_try(job, attempt) <= tick.now
 
     return [] if history.live(tick.now) else [attempt for attempt in history.attempts if is_due(attempt)]
 
@@ -103,8 +103,7 @@ def _take_up(session: Session, attempt: Attempt) -> Delivery:
         result=parse_result_line(prepared.get("result", "")),
     )
     patch = ledger.files([patch_file(attempt.id)]).get(patch_file(attempt.id), b"") if prepared else b""
-    checked = any(check.proves_delivery for check in session.checks)
-    work = Work(ending, changed=bool(prepared.get("changed")), publishable=bool(prepared), checked=checked)
+    work = Work(ending, changed=bool(prepared.get("changed")), publishable=bool(prepared), checked=is_checked(session))
     delivery = Delivery(session, attempt.claim, attempt.last["id"], work, patch=patch)
     delivery.facts = {"also_done": prepared.get("also_done")}
     if not attempt.settles:  # Each attempt's cost stands in one settle record only.

@@ -11,7 +11,7 @@ from watchclock.errors import CannotLook
 from watchclock.flows.announce import announce
 from watchclock.flows.frozen import thaw
 from watchclock.flows.gate import Passage, gate
-from watchclock.flows.handover import Note, find_note, leave_note
+from watchclock.flows.handover import Note, find_note, forget_answer, leave_note
 from watchclock.flows.opening import Request, open_session, read_tick
 from watchclock.flows.session import Session
 from watchclock.flows.start import Starter
@@ -44,10 +44,12 @@ def run_job(site: Site, request: Request) -> Answer:
 
 
 def gate_job(site: Site, request: Request) -> Answer:
+    forget_answer(site, request.job, request.name)
     with _knock(site, request, needs_claude=False) as (session, starter, passage):
         if passage.claim is None:
             result = _announced(session, passage.result, news=passage.news)
-            leave_note(site, session.job.label, result, None)
+            claimed = any(attempt.is_open for attempt in session.ledger.history.attempts)
+            leave_note(site, session.job.label, result, None, claimed=claimed)
             return Answer(result)
         run = starter.start(passage.claim, passage.items)
         leave_note(site, session.job.label, passage.result, run.folder)

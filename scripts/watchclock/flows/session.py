@@ -1,7 +1,8 @@
 """One job with everything that its gate and its settle work through."""
 
 import copy
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -13,6 +14,7 @@ from watchclock.features.ledger import Ledger
 from watchclock.rules.config import Config
 from watchclock.rules.item import Item
 from watchclock.rules.job import Job
+from watchclock.rules.schema import fill
 from watchclock.rules.slots import due_time
 
 
@@ -27,6 +29,10 @@ class Session:
     branch: str | None  # The branch that the workspace stands on.
     branches: Branches | None  # None where there is no remote.
     issues: bool  # Whether alerts go to Issues.
+
+    def __post_init__(self) -> None:
+        proofs = sum(check.proves_delivery for check in self.checks)
+        self.checks = [check.within(self.job, alone=proofs == check.proves_delivery) for check in self.checks]
 
     def site_in(self, workspace: Workspace) -> Site:
         if not workspace.temporary:
@@ -44,6 +50,10 @@ class Session:
             "item": ", ".join(item.name for item in items),
             "repository": self.site.repository or "",
         }
+
+    def state_paths(self, values: Mapping[str, str]) -> tuple[str, ...]:
+        """The `state` files. What fills a placeholder stays inside one name."""
+        return tuple(fill(path, values, lambda text: re.sub(r"[^\w-]+", "-", text)) for path in self.job.keys.state)
 
     def variables(
         self, slot: str, started: datetime, items: Sequence[Item] = (), work: Sequence[str] = ()

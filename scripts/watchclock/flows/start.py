@@ -29,6 +29,7 @@ class Starter:
     needs_claude: bool = False
     dry_run: bool = False
     launch: "Launch | None" = None
+    _state: tuple[str, ...] = ()
     _saved: dict[str, bytes] = field(default_factory=dict)
     _folder: Path = Path()
 
@@ -45,9 +46,12 @@ class Starter:
         session, job, env = self.session, self.session.job, self.session.site.env
         temp = env.get("RUNNER_TEMP") if env.on_actions else None
         self._folder = Path(temp or tempfile.gettempdir()).resolve() / f"watchclock-{job.name}-{claim['id']}"
-        self._saved = session.ledger.files(job.keys.state)
-        if job.keys.publish and job.keys.publish.how == "pr" and not self.dry_run:
-            _ = session.site.github
+        self._state = session.state_paths(session.values(claim["slot"], time_of(claim), items))
+        self._saved = session.ledger.files(self._state)
+        opens_pull_request = job.keys.publish is not None and job.keys.publish.how == "pr"
+        asks_github = job.is_agent and any(check.kind in {"pr", "comment", "issue"} for check in session.checks)
+        if (opens_pull_request or asks_github) and not self.dry_run:
+            _ = session.site.github  # Raises if there is no token.
         if not job.is_agent:
             return
         if self.needs_claude and not self.dry_run and not shutil.which("claude", path=env.get("PATH") or os.defpath):
@@ -59,7 +63,7 @@ class Starter:
 
         session, job = self.session, self.session.job
         slot, started, timeout = claim["slot"], time_of(claim), job.limits.timeout
-        seeds = read_state(session.workspace, [path for path in job.keys.state if path not in self._saved])
+        seeds = read_state(session.workspace, [path for path in self._state if path not in self._saved])
         state = seeds | self._saved
         brief = Brief(
             job=job,
@@ -70,7 +74,7 @@ class Starter:
             items=items,
             work=claim["work"],
             promises=[check.describe() for check in session.checks],
-            state={path: state.get(path, b"").decode("utf-8-sig", errors="replace") for path in job.keys.state},
+            state={path: state.get(path, b"").decode("utf-8-sig", errors="replace") for path in self._state},
             stop_hook=python_command("watchclock.flows.stop_hook", str(self._folder)),
             wrap_up_at=time.time() + timeout.total_seconds() * _WRAP_UP_SHARE if timeout else None,
             ledger_branches=session.config.ledger.branch_prefix,
@@ -86,7 +90,7 @@ class Starter:
         session, workspace = self.session, self.session.workspace
         restore(workspace, self._saved, keep_edits=not (workspace.temporary or session.site.env.on_actions))
         self._folder.mkdir(mode=0o700)
-        baseline = workspace.snapshot(session.job.keys.state)
+        baseline = workspace.snapshot(self._state)
         run = Run(claim, items, self._folder, baseline, tuple(workspace.heads()), time.time())
         if self.launch:
             self.launch.write()

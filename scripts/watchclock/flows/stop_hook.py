@@ -14,7 +14,7 @@ from watchclock.adapters.environment import Environment
 from watchclock.adapters.site import Site
 from watchclock.errors import WatchclockError
 from watchclock.features.checks.engine import run_checks
-from watchclock.flows.evidence import check_context, gather, remote_checks
+from watchclock.flows.evidence import check_context, gather, note_litter, remote_checks
 from watchclock.flows.frozen import thaw
 from watchclock.rules.ending import Ending
 from watchclock.rules.finding import Finding, Status
@@ -41,6 +41,7 @@ def missing_work(folder: Path, env: Environment, last_message: str) -> str | Non
     findings = list(evidence.findings)
     if not job.keys.publish:  # Otherwise the remote has nothing to show until settle has published.
         findings += run_checks(remote_checks(session), check_context(session, run.claim, run, ending.result))
+    note_litter(session, run, evidence.tree)
     failed = [finding for finding in findings if finding.status is Status.FAILED]
     if not failed or judge(job, evidence.work, findings).outcome is not Outcome.FAILED:
         return None

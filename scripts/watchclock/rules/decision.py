@@ -10,7 +10,7 @@ from watchclock.rules.history import HELD, Attempt, History
 from watchclock.rules.item import Item
 from watchclock.rules.job import Job
 from watchclock.rules.limits import Limits
-from watchclock.rules.outcomes import FINAL, Cause, Reason
+from watchclock.rules.outcomes import FINAL, Cause, Outcome, Reason
 from watchclock.rules.records import time_of
 from watchclock.rules.slots import due_time
 from watchclock.rules.tick import Tick
@@ -44,6 +44,7 @@ class Skip:
     reason: Reason
     sentence: str
     why: str = ""  # Which pause, or what is waited for.
+    passed_over: int = 0  # Items that the source still lists, and that were never delivered.
 
 
 def decide(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go | Skip | Need:
@@ -140,15 +141,17 @@ def _work(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go
         return Need.ITEMS
     resting = resting_items(job, history, tick)
     pending = [item for item in facts.items if is_pending(job, history, tick, item)]
-    if taken := [item for item in pending if item.id not in resting][: job.keys.when.take]:
-        return Go(
-            max(history.slot_failures(slot), *(history.item_failures[item.id] for item in taken)) + 1, tuple(taken)
-        )
+    if ready := [item for item in pending if item.id not in resting]:
+        # An item that has failed goes alone, so that it drags no other down with it.
+        failures = history.item_failures[ready[0].id]
+        taken = ready[:1] if failures else [item for item in ready if not history.item_failures[item.id]]
+        return Go(max(history.slot_failures(slot), failures) + 1, tuple(taken[: job.keys.when.take]))
     if pending:
         return Skip(Reason.WAITING, f"{counted(len(pending), 'item')} will be tried again at a later tick.", "retry")
-    passed = sum(1 for item in facts.items if item.id not in history.done_items)
-    aside = f" {counted(passed, 'item')} ran out of attempts, and will be taken again on a change." if passed else ""
-    return Skip(Reason.IDLE, f"There is no new work.{aside}")
+    stopped = {item for attempt in history.attempts if attempt.outcome == Outcome.STOPPED for item in attempt.item_ids}
+    passed = sum(1 for item in facts.items if item.id not in history.done_items or item.id in stopped)
+    aside = f" {counted(passed, 'item')} stopped or ran out of attempts, and will be taken again on a change."
+    return Skip(Reason.IDLE, f"There is no new work.{aside if passed else ''}", passed_over=passed)
 
 
 def is_pending(job: Job, history: History, tick: Tick, item: Item) -> bool:

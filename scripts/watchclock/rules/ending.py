@@ -27,3 +27,7 @@ class Ending:
     last_words: str = ""  # The end of the agent's last message, or of a command's output.
     session_id: str = ""
     turns: int = 0
+
+    def leaves_undone(self, items: int) -> bool:
+        """Whether the run says that it stopped short of some of its items. It does not say which."""
+        return self.result is not None and self.result.stopped > 0 and self.result.done < items

@@ -58,9 +58,8 @@ def skip_records(job: Job, history: History, tick: Tick, slot: str, skip: Skip) 
         # Nothing before the job existed is missed.
         kind = "missed" if skip.reason is Reason.LATE and history.latest_served else "idle"
         records += missed_before(job, history, slot, tick.now)
-        records.append(
-            new_record(kind, tick.now, slot=slot, why=skip.why, schedule=schedule_text(job), run=dict(tick.run))
-        )
+        about = {"why": skip.why, "passed_over": skip.passed_over or None, "schedule": schedule_text(job)}
+        records.append(new_record(kind, tick.now, slot=slot, **about, run=dict(tick.run)))
     return records
 
 
@@ -82,4 +81,6 @@ def _is_news(history: History, tick: Tick, slot: str, skip: Skip) -> bool:
         served = [record for record in served if record.get("slot") == slot]
         if served and skip.reason is Reason.LATE:
             return False
-    return not served or served[-1]["type"] == "claim" or served[-1].get("why", "") != skip.why
+    if not served or served[-1]["type"] == "claim":
+        return True
+    return (served[-1].get("why", ""), served[-1].get("passed_over", 0)) != (skip.why, skip.passed_over)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from watchclock.rules.decision import out_of_attempts
+from watchclock.rules.episodes import cause_in, episode_key, episodes, has_own_items, is_bad, is_stopped
 from watchclock.rules.history import Attempt, History
 from watchclock.rules.job import Job
 from watchclock.rules.outcomes import FINAL, FREE, GOOD, Cause, Outcome
@@ -59,7 +60,7 @@ def pause_cause(why: str) -> str:
 
 def assess(job: Job, history: History, now: datetime) -> Health:
     settled = [attempt for attempt in history.attempts if attempt.settles]
-    item_problems, item_recoveries = _item_trouble(job, history, settled, now)
+    item_problems, item_recoveries = _item_trouble(job, history, now)
     problems = [
         *(_pause(job, record, settled, now) for record in history.pauses.values()),
         *filter(None, (_failure(job, history, settled, now), _long_wait(job, history, now), _late(job, history))),
@@ -101,40 +102,26 @@ def _failure(job: Job, history: History, settled: list[Attempt], now: datetime) 
     last = bad[-1].settles[-1]
     if last.get("cause") in {Cause.AUTH, Cause.BILLING}:
         return _told(job, [attempt for attempt in bad if attempt.cause == last["cause"]] or bad, last["cause"])
-    bad = [attempt for attempt in bad if not attempt.items and _is_bad(attempt)]
+    bad = [attempt for attempt in bad if not has_own_items(job, attempt) and is_bad(attempt.settles[-1])]
     if "breaker" in history.pauses or not any(_is_over(job, history, attempt, now) for attempt in bad):
         return None
-    return _told(job, bad, _cause_of(bad[-1]))
+    return _told(job, bad, cause_in(bad[-1].settles[-1]))
 
 
-def _item_trouble(
-    job: Job, history: History, settled: list[Attempt], now: datetime
-) -> tuple[list[Problem], list[Recovery]]:
-    """Items that fail alike, one after another, share an issue. Another item's delivery does not close it."""
-    episodes: dict[str, list[Attempt]] = {}
-    current: dict[str, str] = {}
-    delivered: dict[str, int] = {}
-    order = {attempt.id: number for number, attempt in enumerate(settled)}
-    for attempt in settled:
-        if attempt.outcome in GOOD:
-            current.clear()
-            delivered.update((item["name"], order[attempt.id]) for item in attempt.items)
-        if attempt.items and (failed := [s for s in attempt.settles if s.get("uses_attempt") or _stopped(s)]):
-            cause = _cause_in(failed[-1])
-            key = f"{cause}:{attempt.id[:8]}"
-            episodes.setdefault(key if _stopped(failed[-1]) else current.setdefault(cause, key), []).append(attempt)
-    problems, recoveries = [], []
-    for key, attempts in episodes.items():
-        owed = [a for a in attempts if any(delivered.get(item["name"], -1) < order[a.id] for item in a.items)]
+def _item_trouble(job: Job, history: History, now: datetime) -> tuple[list[Problem], list[Recovery]]:
+    problems, mended = [], set()
+    for key, owed in episodes(job, history).items():
         if not owed:
-            recoveries.append(Recovery(subject_of(job.name), now, frozenset({key})))
+            mended.add(key)
         elif (
             "breaker" not in history.pauses
             and now - time_of(owed[-1].last) < _ITEM_NEWS
             and any(_is_over(job, history, attempt, now) for attempt in owed)
         ):
             problems.append(_told(job, owed, key))
-    return problems, recoveries
+    if history.attempts and (last := history.attempts[-1]).outcome in GOOD:  # With no ledger, that is all there is.
+        mended |= {episode_key(cause, item) for cause in (*Cause, "stopped") for item in last.item_ids}
+    return problems, [Recovery(subject_of(job.name), now, frozenset(mended))]
 
 
 def _is_over(job: Job, history: History, attempt: Attempt, now: datetime) -> bool:
@@ -148,7 +135,7 @@ def _is_over(job: Job, history: History, attempt: Attempt, now: datetime) -> boo
     if due := due_time(attempt.slot):
         too_late = job.limits.start_within is not None and now > due + job.limits.start_within
         return too_late or (history.latest_due or due) > due or bool(job.schedule and job.schedule.latest(now) > due)
-    return not attempt.items and history.attempts[-1].slot != attempt.slot
+    return not has_own_items(job, attempt) and history.attempts[-1].slot != attempt.slot
 
 
 def _long_wait(job: Job, history: History, now: datetime) -> Problem | None:
@@ -208,10 +195,10 @@ def _told(job: Job, attempts: list[Attempt], cause: str) -> Problem:
     run = f"The run due {spoken_time(due, job.zone)}" if due else f"The run of {spoken_time(last.started, job.zone)}"
     items = dict.fromkeys(f"#{i['issue']}" if "issue" in i else i["name"] for a in attempts[-20:] for i in a.items)
     on_items = f" on {', '.join(items)}" if items else ""
-    ended = "stopped for a person" if _stopped(settle) else "did not deliver"
+    ended = "stopped for a person" if is_stopped(settle) else "did not deliver"
     again = "The item is taken again when it changes." if items and settle.get("cause") not in FREE else ""
     title = (
-        "needs a person" if _stopped(settle) else _TITLES.get(settle.get("cause"), "did not deliver what it promised")
+        "needs a person" if is_stopped(settle) else _TITLES.get(settle.get("cause"), "did not deliver what it promised")
     )
     return Problem(
         subject=subject_of(job.name),
@@ -230,19 +217,3 @@ def _told(job: Job, attempts: list[Attempt], cause: str) -> Problem:
 def _since_good(settled: list[Attempt]) -> list[Attempt]:
     good = [number for number, attempt in enumerate(settled, 1) if attempt.outcome in GOOD]
     return settled[max(good, default=0) :]
-
-
-def _is_bad(attempt: Attempt) -> bool:
-    return bool(attempt.settles[-1].get("uses_attempt")) or _stopped(attempt.settles[-1])
-
-
-def _stopped(settle: Record) -> bool:
-    return settle.get("outcome") == Outcome.STOPPED
-
-
-def _cause_of(attempt: Attempt) -> str:
-    return _cause_in(attempt.settles[-1])
-
-
-def _cause_in(settle: Record) -> str:
-    return "stopped" if _stopped(settle) else str(settle.get("cause", Cause.MISSING_ARTIFACT))

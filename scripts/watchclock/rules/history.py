@@ -169,6 +169,10 @@ class History:
         """The attempts used up by this one's slot or by one of its items, whichever is more."""
         return max([self.slot_failures(attempt.slot), *(self.item_failures[item] for item in attempt.item_ids)])
 
+    def own_failures(self, attempt: Attempt) -> int:
+        """Its items' or, where it has none, its slot's. Another item's failures must not strand finished work."""
+        return max((self.item_failures[item] for item in attempt.item_ids), default=self.slot_failures(attempt.slot))
+
     @property
     def finished_runs(self) -> int:
         return int(self.snapshot.get("runs", 0)) + sum(1 for attempt in self.attempts if attempt.outcome in FINAL)

@@ -1,11 +1,12 @@
 """The ledger's format: one JSON record a line. docs/ledger.md describes each field."""
 
 import json
-import math
 import os
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
+
+from pydantic_core import from_json
 
 from watchclock.errors import CannotLook
 from watchclock.rules.times import YEARS, iso
@@ -40,8 +41,9 @@ def parse(data: bytes, label: str) -> list[Record]:
         if not line.strip():
             continue
         try:
-            records.append(_checked(json.loads(line), label))
-        except (ValueError, RecursionError) as error:
+            # Every tick reads the whole ledger. This parser is quicker than `json`, and the records share their keys.
+            records.append(_checked(from_json(line, cache_strings="keys"), label))
+        except ValueError as error:
             raise CannotLook(
                 f"{label} is damaged on line {number} ({error}).",
                 "Nothing runs until it is mended: see docs/ledger.md.",
@@ -59,7 +61,8 @@ def _checked(record: Any, label: str) -> Record:
     if not record.keys() >= {"id", "type", "at"}:
         raise ValueError("id, type or at is missing")
     for name, value in record.items():
-        if name in _FIELDS and not _FIELDS[name](value):
+        is_plain_text = type(value) is str and name in _TEXTS  # Most fields are, and this spares them a call.
+        if not is_plain_text and name in _FIELDS and not _FIELDS[name](value):
             raise ValueError(f"{name} cannot be {json.dumps(value)[:60]}")
     return record
 
@@ -77,7 +80,7 @@ def _is_slot(value: Any) -> bool:
 
 
 def _is_amount(value: Any) -> bool:
-    return type(value) in (int, float) and 0 <= value < 1e12 and math.isfinite(value)
+    return type(value) in (int, float) and 0 <= value < 1e12
 
 
 def _is_item(value: Any) -> bool:
@@ -97,8 +100,8 @@ def _map_of(test: Callable[[Any], bool]) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, dict) and all(map(test, value.values()))
 
 
-_TEXTS = ("id", "type", "claim", "outcome", "cause", "why", "note", "summary", "remedy", "detail", "session", "base",
-          "branch", "schedule", "saved", "cost_source", "result", "done_items")  # fmt: skip
+_TEXTS = {"id", "type", "claim", "outcome", "cause", "why", "note", "summary", "remedy", "detail", "session", "base",
+          "branch", "schedule", "saved", "cost_source", "result", "done_items"}  # fmt: skip
 _AMOUNTS = ("cost_usd", "reserved_usd", "attempt", "count", "runs", "attempts", "failed_streak")
 _FIELDS: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(_TEXTS, _is_text),

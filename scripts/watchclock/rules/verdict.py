@@ -42,7 +42,7 @@ class Verdict:
 def judge(job: Job, work: Work, findings: Sequence[Finding], *, can_look_again: bool = False) -> Verdict:
     """For a job that publishes, `delivered` on the local findings means: go on and publish."""
     ending, missing = work.ending, [finding for finding in findings if finding.status is not Status.OK]
-    if ending.cause is Cause.GUARD_OFF or _proves_nothing(work, findings):
+    if ending.cause is Cause.GUARD_OFF or _proves_nothing(job, work, findings):
         return _explained(ending)
     if job.keys.publish and (_is_half_done(work) or not work.publishable):
         return _undelivered(job, work, missing)
@@ -61,12 +61,13 @@ def judge(job: Job, work: Work, findings: Sequence[Finding], *, can_look_again: 
     return Verdict(Outcome.UNVERIFIED, "The run ended cleanly. The job promises nothing, so nothing was checked.")
 
 
-def _proves_nothing(work: Work, findings: Sequence[Finding]) -> bool:
-    """Checks that hold after a run that never began held before it too."""
+def _proves_nothing(job: Job, work: Work, findings: Sequence[Finding]) -> bool:
+    """Checks that hold after a run that broke before it did anything held before it too."""
     ending = work.ending
-    never_began = ending.cause is Cause.COMMAND_FAILED or (ending.cause in _NEVER_STARTS and not ending.cost_usd)
-    made_something = work.changed or any(f.check in _ATTRIBUTED and f.status is Status.OK for f in findings)
-    return never_began and not made_something
+    took_no_turn = not ending.cost_usd and (ending.cause in _NEVER_STARTS or not ending.turns)
+    telling = _ATTRIBUTED if job.is_agent else _ATTRIBUTED | {"url"}
+    made_something = work.changed or any(f.check in telling and f.status is Status.OK for f in findings)
+    return _is_abnormal(ending) and took_no_turn and not made_something
 
 
 def _is_half_done(work: Work) -> bool:

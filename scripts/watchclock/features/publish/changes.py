@@ -1,7 +1,7 @@
 """What a run changed, and which part of it may leave the machine."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from watchclock.adapters.workspace import Workspace
@@ -28,7 +28,7 @@ class Changes:
 class Sieve:
     paths: Sequence[str]
     protect: Sequence[str]
-    state: Sequence[str]
+    not_work: Collection[str]  # State files, and what the checks wrote.
     secrets: Sequence[str]
 
     def allows(self, path: str) -> bool:
@@ -37,7 +37,7 @@ class Sieve:
 
 
 def collect(workspace: Workspace, start: str, end: str, sieve: Sieve) -> Changes:
-    changed = [path for path in workspace.changed_paths(start, end) if path not in sieve.state]
+    changed = [path for path in workspace.changed_paths(start, end) if path not in sieve.not_work]
     wanted = [path for path in changed if sieve.allows(path)]
     left_out = tuple(path for path in changed if not sieve.allows(path))
     if not wanted:

@@ -29,7 +29,7 @@ def publish(site: Site, branches: Branches, parcel: Parcel, recheck: Recheck) ->
         if parcel.options.how == "pr":
             link = _pull_request(site, branches, parcel)
         else:
-            commit = push(site, branches, parcel, parcel.options.branch or parcel.branch, recheck)
+            commit = push(site, branches, parcel, parcel.named_branch or parcel.branch, recheck)
             link = f"{site.env.server_url}/{site.repository}/commit/{commit}" if site.repository else commit
         for number in parcel.issues:
             _comment(site, parcel, number, link)

@@ -29,6 +29,7 @@ class Parcel:
     by_agent: bool
     patch: bytes = b""
     edits: Edits = field(default_factory=dict)
+    complete: bool = True  # False if the run left some of its items undone: their issues must stay open.
     last_words: str = ""
     run_url: str = ""
 
@@ -59,10 +60,15 @@ class Parcel:
         return f"{(self.options.message or self.title).strip()}\n\n{trailers}\n".replace("\0", "")
 
     @property
+    def named_branch(self) -> str | None:
+        """`publish.branch`, less what git refuses and a placeholder can bring, such as a slot's colons."""
+        return self.options.branch and re.sub(r"[\x00-\x20~^:?*\[\\]+|\.\.+", "-", self.options.branch)
+
+    @property
     def head_branches(self) -> list[str]:
         """The pull request's branch. Where the user's name for it is taken by other work, the next one serves."""
         slug = re.sub(r"\W+", "-", self.work[0].partition("/")[2]).strip("-")
-        own = self.options.branch or f"watchclock/{self.job}-{slug}"
+        own = self.named_branch or f"watchclock/{self.job}-{slug}"
         return [own, f"{own}-{hashlib.sha256(self.work[0].encode()).hexdigest()[:8]}"]
 
     @property
@@ -70,7 +76,7 @@ class Parcel:
         run = f" ([run]({self.run_url}))" if self.run_url else ""
         return self._marked(
             f"Made by the scheduled job `{self.job}` for the slot {inline(self.slot)}{run}.",
-            "\n".join(f"Closes #{number}" for number in self.issues),
+            "\n".join(f"{'Closes' if self.complete else 'Part of'} #{number}" for number in self.issues),
             f"The agent's last message:\n\n{block(self.last_words)}" if self.last_words.strip() else "",
         )
 
