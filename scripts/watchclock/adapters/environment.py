@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from watchclock.errors import UsageError
-from watchclock.rules.schema import parse_bool
+from watchclock.rules.booleans import parse_bool
 from watchclock.rules.secrets import secret_values
 
 

@@ -9,8 +9,8 @@ import click
 from watchclock.adapters.site import Site
 from watchclock.cli.common import Parsed
 from watchclock.errors import WatchclockError
+from watchclock.rules.booleans import parse_bool
 from watchclock.rules.finding import Finding, Status, worst
-from watchclock.rules.schema import parse_bool
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from watchclock.rules.booleans import parse_bool
 from watchclock.rules.claude_tools import split_rules
 from watchclock.rules.document import Fragment
-from watchclock.rules.schema import listed, nearest, parse_bool
+from watchclock.rules.schema import listed, nearest
 from watchclock.rules.times import shown
 
 Settings = dict[str, Any]

@@ -18,11 +18,11 @@ from pydantic import (
 )
 
 from watchclock.rules import globs
+from watchclock.rules.booleans import parse_bool
 from watchclock.rules.document import Fragment, canonical
 from watchclock.rules.times import parse_duration, parse_time, parse_zone, plain, shown
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{\{\s*(job|slot|date|item|repository)\s*\}\}")
-_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _EXPECTED = {"string_type": "text", "tuple_type": "a list", "list_type": "a list", "dict_type": "keys and values"}
 
 
@@ -96,12 +96,6 @@ def scalar(parse: Callable[[str], Any], *json_types: str, off: bool = False) -> 
 
     types = [*json_types, *(["boolean"] if off else [])]
     return PlainValidator(read), WithJsonSchema({"type": types[0] if len(types) == 1 else types})
-
-
-def parse_bool(text: str) -> bool:
-    if plain(text) not in _BOOLEANS:
-        raise ValueError(f"{shown(text)} is neither true nor false. Write one of those.")
-    return _BOOLEANS[plain(text)]
 
 
 def parse_count(text: str, least: int = 0) -> int:
