@@ -1,5 +1,7 @@
 """The `watchclock` command. Each subcommand is a module that is imported only when it is used."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -35,6 +37,9 @@ def watchclock() -> None:
 
 
 def main(args: list[str] | None = None) -> None:
+    # Nearly all that a command allocates lives until it ends, so looking for garbage often, or at exit, is wasted time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # cron gives no locale.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

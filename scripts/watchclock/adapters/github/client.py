@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
-
 from watchclock.errors import GitHubError
 
 Json = dict[str, Any]
@@ -76,6 +74,8 @@ class GitHub:
         return self._patiently(look_then_send, first_wait=5)
 
     def _patiently(self, action: Callable[[], T], first_wait: float = 0.5) -> T:
+        from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+
         def wait(state: RetryCallState) -> float:
             error = state.outcome.exception() if state.outcome else None
             asked = error.wait if isinstance(error, _TryAgain) else None
