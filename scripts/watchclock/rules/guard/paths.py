@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 
 from watchclock.rules.guard.policy import Policy
 from watchclock.rules.guard.refusal import OWN_FILES, Refusal, excerpt, is_known, known_start, unknown_names
@@ -146,11 +147,18 @@ def _matches(path: str, globs: tuple[str, ...]) -> bool:
     if not candidates:
         return False
     last = candidates[-1]
-    if not any(sign in last for sign in "![\\") and (path == last or path.startswith(last.removesuffix("/**") + "/")):
+    if not any(sign in last for sign in "![\\") and _starts_like(path, last):
         return True
     from watchclock.rules.globs import matches
 
     return matches(path, globs)
+
+
+def _starts_like(path: str, glob: str) -> bool:
+    """Whether the path or a folder above it fits part for part. That is enough for a match, though not needed."""
+    parts, wanted = path.split("/"), glob.split("/")
+    deep_enough = len(parts) == len(wanted) if wanted[-1] == "*" else len(parts) >= len(wanted)
+    return bool(path) and deep_enough and all(map(fnmatchcase, parts, wanted))
 
 
 def _may_match(glob: str, path: str) -> bool:
