@@ -11,7 +11,6 @@ from campaign.adapters import Remote
 from campaign.clock import Clock
 from campaign.rates import CALM
 from support.github import FakeGitHub
-from support.github.routing import REPO, Reply, found, route
 from watchclock.adapters.ledger_store import MemoryStore, Page, job_key
 from watchclock.features.checks.engine import parse_checks
 from watchclock.features.ledger import history_of
@@ -36,13 +35,6 @@ def quick_parsing():
         return [record for line in data.splitlines() for record in parse_line(line, label)]
 
     return mock.patch.object(records, "parse", parse)
-
-
-@route("DELETE", REPO + "/issues/comments/{comment_id}", "issues")
-def delete_comment(github, request, comment_id):
-    comment = found(github.comments_by_id.pop(int(comment_id), None))
-    github.numbered[comment.number].comments.remove(comment)
-    return Reply(204)
 
 
 class SimulatedGitHub(FakeGitHub):

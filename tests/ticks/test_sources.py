@@ -135,3 +135,11 @@ def test_an_items_alert_is_one_issue_and_closes(hosted, github, source, mended, 
     hosted.write("work", mended)
     tick(hosted, day(3), "--alert", *flags)
     assert github.issues("open") == []
+
+
+def test_an_item_that_fails_in_two_ways_is_one_issue(hosted, github):
+    keys = ("when: {command: echo item}", "expect: [{file: never.md}]", "limits: {attempts: 2}")
+    hosted.job("nightly", job_text(DAILY, *keys, command('exit "$CODE"')))
+    for clock, code in (("04:00", 1), ("05:00", 0)):
+        tick(hosted, day(1, clock), "--alert", env={"CODE": code})
+    assert ["never.md" in issue.body for issue in github.issues()] == [True]

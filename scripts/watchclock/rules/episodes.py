@@ -19,14 +19,18 @@ def episodes(job: Job, history: History) -> dict[str, list[Attempt]]:
             continue
         if record.get("outcome") in GOOD:
             current.clear()
-            delivered = _names(attempt)
-            found = {key: [old for old in owed if not _names(old) <= delivered] for key, owed in found.items()}
+            found = _without(found, _names(attempt))
         elif is_bad(record):
             key = episode_key(cause_in(record), attempt.item_ids[0])
-            owed = found.setdefault(key if is_stopped(record) else current.setdefault(cause_in(record), key), [])
-            if not owed or owed[-1] is not attempt:
-                owed.append(attempt)
+            key = key if is_stopped(record) else current.setdefault(cause_in(record), key)
+            owed = [old for old in found.get(key, ()) if old is not attempt]
+            # An item that now fails in another way leaves the episode that it was in.
+            found = _without(found, _names(attempt)) | {key: [*owed, attempt]}
     return found
+
+
+def _without(found: dict[str, list[Attempt]], names: set[str]) -> dict[str, list[Attempt]]:
+    return {key: [attempt for attempt in owed if not _names(attempt) <= names] for key, owed in found.items()}
 
 
 def owes_items(job: Job, history: History) -> bool:

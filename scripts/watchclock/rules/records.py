@@ -107,7 +107,7 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(_TEXTS, _is_text),
     **dict.fromkeys(_AMOUNTS, _is_amount),
     **dict.fromkeys(("at", "lease_until", "retry_at", "first_at"), _is_time),
-    **dict.fromkeys(("work", "links", "state", "also_done"), _list_of(_is_text)),
+    **dict.fromkeys(("work", "links", "state", "also_done", "not_counted"), _list_of(_is_text)),
     **dict.fromkeys(("item_failures", "outcomes"), _map_of(_is_amount)),
     "slot": _is_slot,
     "items": _list_of(_is_item),

@@ -199,6 +199,13 @@ def update_comment(github, request, comment_id):
     return payloads.comment(github, comment)
 
 
+@route("DELETE", REPO + "/issues/comments/{comment_id}", "issues")
+def delete_comment(github, request, comment_id):
+    comment = found(github.comments_by_id.pop(int(comment_id), None))
+    github.numbered[comment.number].comments.remove(comment)
+    return Reply(204)
+
+
 @route("GET", REPO + "/labels", *EITHER)
 def list_labels(github, request):
     return page(github, request, sorted(github.labels.values()), payloads.label)
