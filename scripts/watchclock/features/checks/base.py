@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, Field
 
@@ -18,6 +18,9 @@ from watchclock.rules.finding import Finding, Status
 from watchclock.rules.schema import Duration, Model, Text, fill, validate
 from watchclock.rules.scope import RunScope
 from watchclock.rules.times import iso, parse_duration, parse_time, spoken_time
+
+if TYPE_CHECKING:
+    from watchclock.rules.job import Job
 
 DEFAULT_WINDOW = timedelta(hours=24)  # Outside a run, for a check that needs a window and was given none.
 LAG_PAUSES = (1, 2, 3, 4)  # Seconds. GitHub's lists can be ten seconds behind a write.
@@ -83,6 +86,10 @@ class Check(Model):
         if isinstance(options.value, str) and key in cls.model_fields:
             options = replace(options, value={key: options.value})
         return validate(cls, options)
+
+    def within(self, job: "Job", *, alone: bool) -> Self:
+        """The check as it stands in this job's `expect`. `alone`: no other check there can prove delivery."""
+        return self
 
     @abstractmethod
     def look(self, context: Context) -> Finding:

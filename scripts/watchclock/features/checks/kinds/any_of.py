@@ -1,7 +1,7 @@
 """`any_of`: one of several checks holds."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field
 
@@ -9,6 +9,9 @@ from watchclock.features.checks.base import Check, Context
 from watchclock.features.checks.engine import look_safely, parse_checks
 from watchclock.rules.document import Fragment
 from watchclock.rules.finding import Finding, Status
+
+if TYPE_CHECKING:
+    from watchclock.rules.job import Job
 
 
 class AnyOf(Check):
@@ -39,6 +42,9 @@ class AnyOf(Check):
         if isinstance(member, AnyOf):
             update["checks"] = tuple(map(self._hand_down, member.checks))
         return member.model_copy(update=update)
+
+    def within(self, job: "Job", *, alone: bool) -> Self:
+        return self.model_copy(update={"checks": tuple(check.within(job, alone=alone) for check in self.checks)})
 
     @property
     def is_local(self) -> bool:

@@ -10,8 +10,9 @@ from watchclock.adapters.versions import commit_at, file_history
 from watchclock.errors import UsageError
 from watchclock.features.checks.base import Check, Context
 from watchclock.rules.finding import Finding, Status
+from watchclock.rules.job import Job
 from watchclock.rules.schema import Regex, RelativePath, Text, ZoneName
-from watchclock.rules.table import Row, is_open, read_rows
+from watchclock.rules.table import Row, bare, is_open, read_rows
 from watchclock.rules.table_answers import Answer, Standard, paired
 from watchclock.rules.times import counted, iso, parse_zone, shown
 
@@ -33,19 +34,35 @@ class TableCheck(Check):
     reason_matches: Regex | None = Field(None, description="What an undone row's new note must match.")
     timezone: ZoneName | None = Field(None, description="The zone of the dates; else the job's, or UTC.")
 
+    _stamped: bool = False  # It is the job's send list, whose rows watchclock marks after this check has held.
+
     @model_validator(mode="after")
     def _can_tell_done(self) -> Self:
         if self.done is None and self.evidence_matches is None:
             raise ValueError("nothing tells a done row from one that was put off. Add `done` or `evidence_matches`.")
         return self
 
+    def within(self, job: Job, *, alone: bool) -> Self:
+        source = job.keys.when.table if job.keys.when else None
+        if source is None or source.path != self.path:
+            return self
+        check = self.model_copy(update={"key": self.key or source.key})  # The run's items are named by that column.
+        is_send_list = bool(source.done) and not source.recurring and bare(source.done or "") == bare(self.done or "")
+        # With nothing else to show the work, an agent that did none would get its row stamped. It marks its own.
+        witnessed = not (job.is_agent and alone) or bool(job.keys.publish or self.note or self.evidence_matches)
+        check._stamped = is_send_list and witnessed
+        return check
+
     def describe(self) -> str:
         return f"Every due row of {self.path} is answered. {self._how()}"
 
     def _how(self) -> str:
         note = self.note or "the row"
-        dated = f"today's date in {self.done} and " if self.done else ""
         evidence = f" that matches {shown(self.evidence_matches)}" if self.evidence_matches else ""
+        if self._stamped:
+            proof = f", and needs new evidence{evidence} in {note}" if self.note or evidence else ""
+            return f"Each row of this run keeps its date in {self.due}{proof}. watchclock fills in {self.done}."
+        dated = f"today's date in {self.done} and " if self.done else ""
         reason = f" that matches {shown(self.reason_matches)}" if self.reason_matches else ""
         return (
             f"A row that was done needs {dated}new evidence{evidence} in {note}. "
@@ -75,7 +92,7 @@ class TableCheck(Check):
         answers = []
         for old, new in pairs:
             if is_open(old, self.done, self.path, due_by, zone):
-                answer, why = standard.answer(old, new)
+                answer, why = standard.answer(old, new, stamped=self._stamped and old.key in asked)
                 if answer is not Answer.UNANSWERED or not asked or old.key in asked:
                     answers.append((new or old, answer, why))
         return self._verdict(context, start, answers)

@@ -13,10 +13,12 @@ from watchclock.adapters.files import read_bytes
 from watchclock.adapters.versions import files_matching, true_since
 from watchclock.errors import UsageError
 from watchclock.features.checks.base import Check, Context
+from watchclock.features.checks.changes import find_changes
 from watchclock.rules.articles import MAX_ARTICLE_BYTES, Article, earlier_version, parse_article, within_limit
 from watchclock.rules.conditions import Conditions, Fields
 from watchclock.rules.document import canonical
 from watchclock.rules.finding import Finding, Status
+from watchclock.rules.job import Job
 from watchclock.rules.pages import PLACEHOLDER, Page, fill_text, fill_url, judge, shown_url, url_fault
 from watchclock.rules.schema import CommandText, Duration, Glob, Many, Regex, Text, ZoneName, parse_count, scalar
 from watchclock.rules.times import counted, iso, parse_time, parse_zone, shown, spoken_time
@@ -99,6 +101,8 @@ class UrlCheck(Check):
     timezone: ZoneName | None = Field(None, description="The zone of times that name none; else the job's, or UTC.")
     timeout: Duration = Field(timedelta(seconds=10), description="How long one request may take.")
 
+    _needs_new_file: bool = False
+
     @model_validator(mode="before")
     @classmethod
     def _options_under_each(cls, data: Any) -> Any:
@@ -120,20 +124,36 @@ class UrlCheck(Check):
                 parse_time(text)  # With no file, there is no key to name.
         return self
 
+    def within(self, job: Job, *, alone: bool) -> Self:
+        """Old articles are online after an idle run too. A command may deploy them, but an agent is there to write."""
+        deploys = not job.is_agent or bool(job.keys.when and job.keys.when.changed)
+        check = self.model_copy()
+        check._needs_new_file = alone and bool(self.each) and not (deploys or job.keys.publish or self.since)
+        return check
+
     def describe(self) -> str:
         each = f", for each published file in {', '.join(self.each)}" if self.each else ""
-        return f"{shown_url(self.url)} is online{each}."
+        new = ", and this run wrote one of them" if self._needs_new_file else ""
+        return f"{shown_url(self.url)} is online{each}{new}."
 
     def look(self, context: Context) -> Finding:
         zone = parse_zone(self.timezone) if self.timezone else context.zone
         paths = within_limit(files_matching(context.site, self.each), self.each) if self.each else [None]
         candidates = [target for path in paths if (target := self._target(context, path, zone))]
+        if self._needs_new_file and not self._any_new(context, candidates):
+            summary = f"This run wrote no published file in {', '.join(self.each)}."
+            remedy = "Write one. If older files may count too, give the check a `since`."
+            return self.finding(Status.FAILED, summary, {"checked": 0}, remedy)
         targets = [target for target in candidates if (target.published or context.site.now()) <= context.site.now()]
         self._ask(context, [target for target in targets if target.url])
         if self.grace and any(target.status is Status.FAILED for target in targets):
             self._excuse(context, targets, self.grace)
         skipped = {"drafts": len(paths) - len(candidates), "scheduled": len(candidates) - len(targets)}
         return self._verdict(targets, skipped, zone)
+
+    def _any_new(self, context: Context, targets: list[Target]) -> bool:
+        changes = find_changes(self, context)
+        return any(changes.has_changed(target.file) for target in targets if target.file)
 
     def _target(self, context: Context, path: str | None, zone: tzinfo) -> Target | None:
         """None for a draft. A file that cannot be read gives a target with no URL, and hides no other."""
