@@ -33,6 +33,9 @@ SPELLINGS = {
     "stray bytes": (b"2026-10-15 08:00 \xff\n", {}),
     "own format": ("[15.10.26 08h00] ok\n", {"time_format": "%d.%m.%y %Hh%M"}),
     "no year": ("Oct 15 08:00:00 host job: ok\n", {"time_format": "%b %e %T"}),
+    "a format by name": (OLD + "2026-10-15T08:00:00Z status=ok\n", {"time_format": "ISO-8601"}),
+    "a zone by name": ("2026-10-15 17:00 JST ok\n", {"time_format": "%F %R %Z"}),
+    "an offset with a colon": ("2026-10-15T17:00:00+09:00 ok\n", {"time_format": "%FT%T%:z"}),
     "seconds since 1970": ("1792051200 ok\n", {"time_format": "%s"}),
 }
 
@@ -49,6 +52,8 @@ VERDICTS = {
     "before since": ("2026-10-15 06:00 ok\n", {"max_age": None, "since": "1h"}, "failed", "no entry since"),
     "a bare date covers its day": ("2026-10-15 ok\n", {}, "ok", "no failure"),
     "failure below the date": ("2026-10-15 08:00 start\nTraceback (most recent call last):\n", {}, "failed", "Trace"),
+    "a status field": ("2026-10-15 08:00 status=failed\n", {}, "failed", "status=failed"),
+    "a status in JSON": ('{"ts": "2026-10-15T08:00:00Z", "status": "error"}\n', {}, "failed", "reports a failure"),
     "own failure": ("## 2026-10-15\n結果: 失敗\n", {"failure": "^結果: 失敗"}, "failed", "失敗"),
     "future": (OLD + "2026-10-15 17:00 ok\n", {}, "unknown", "in the future"),
     "ambiguous": (OLD + "10/11/2026 08:00 ok\n", {}, "unknown", "ambiguous"),

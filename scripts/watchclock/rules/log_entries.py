@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from watchclock.rules.stamps import STAMP
 from watchclock.rules.times import parse_time, shown
@@ -22,6 +22,8 @@ _REORDERED = (
     (re.compile(rf"{_MONTH} +(\d\d?) {_CLOCK} (\d{{4}})"), r"\2 \1 \4 \3"),
     (re.compile(rf"(\d\d)/{_MONTH}/(\d{{4}}):"), r"\1 \2 \3 "),
 )
+_NAMED_FORMATS = {"iso": "", "iso8601": "", "rfc3339": "", "epoch": "%s", "unix": "%s"}
+_NAMED_ZONES = {"UTC": UTC, "GMT": UTC, "JST": timezone(timedelta(hours=9))}
 _DIRECTIVES = {
     **dict.fromkeys("mdHIMS", r"\d\d?"),
     **dict.fromkeys("aAbB", "[A-Za-z]{3,9}"),
@@ -42,8 +44,12 @@ class Entry:
 
 
 def parse_time_format(text: str) -> str:
-    """A strptime format, with the short forms that only `date` knows spelled out."""
-    spelled = text.replace("%F", "%Y-%m-%d").replace("%T", "%H:%M:%S").replace("%e", "%d").replace("%-", "%")
+    """A strptime format, with the short forms that only `date` knows spelled out. Empty for the usual spellings."""
+    name = re.sub(r"[ _-]", "", text.lower())
+    if name in _NAMED_FORMATS:
+        return _NAMED_FORMATS[name]
+    spelled = text.replace("%:z", "%z").replace("%R", "%H:%M").replace("%F", "%Y-%m-%d").replace("%T", "%H:%M:%S")
+    spelled = spelled.replace("%e", "%d").replace("%-", "%")
     used = [letter for letter in re.findall(r"%(.?)", spelled) if letter != "%"]
     if not set(used) <= set(_DIRECTIVES) or not set(used) & set("djs") or len(set(used)) < len(used):
         raise ValueError(f"{shown(text)} is not a format for a date. Write it like %Y-%m-%d %H:%M:%S.")
@@ -101,7 +107,7 @@ def _formatted(match: re.Match[str], time_format: str, zone: tzinfo, now: dateti
         return datetime.fromtimestamp(int(named["s"]), UTC)
     # strptime knows few zones by name, and applies none.
     layout = unicodedata.normalize("NFKC", time_format).replace("%Z", named.get("Z", ""))
-    zone = UTC if named.get("Z") in {"UTC", "GMT"} else zone
+    zone = _NAMED_ZONES.get(named.get("Z", ""), zone)
 
     def read(text: str, layout: str) -> datetime:
         moment = datetime.strptime(text, layout)  # noqa: DTZ007 - the next line gives it a zone.

@@ -18,7 +18,10 @@ from watchclock.rules.times import iso, parse_zone, shown, spoken_duration, spok
 
 TAIL_BYTES = 1024 * 1024
 CLOCK_SKEW = timedelta(minutes=5)
-DEFAULT_FAILURE = r"(?a)(?<!\b0 )\b(?:ERROR|FATAL|CRITICAL|FAILED|FAILURE)\b(?![=:] ?0\b)|^Traceback \(most"
+DEFAULT_FAILURE = (
+    r"(?a)(?<!\b0 )\b(?:ERROR|FATAL|CRITICAL|FAIL|FAILED|FAILURE)\b(?![=:] ?0\b)|^Traceback \(most"
+    r"""|(?i:\b(?:status|result|outcome|level)"? ?[=:] ?"?(?:error|fatal|critical|fail|failed|failure)\b)"""
+)
 _NOT_RUNNING = "Check that the job that writes this log still runs, and that it adds entries at the end."
 
 

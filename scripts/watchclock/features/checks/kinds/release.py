@@ -23,6 +23,7 @@ from watchclock.rules.schema import Count, Duration, Glob, Many, Text, ZoneName,
 from watchclock.rules.times import counted, iso, parse_duration, parse_zone, plain, spoken_duration, spoken_time
 
 _PERIODS = {"hour": "1h", "day": "1d", "week": "1w", "month": "30d"}
+_PERIODS |= {"hourly": "1h", "daily": "1d", "weekly": "1w", "monthly": "30d"}
 _LISTED = 50
 
 
