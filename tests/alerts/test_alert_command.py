@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.watching import cli
+
 WORKFLOW = """\
 on: workflow_dispatch
 jobs:
@@ -19,7 +21,7 @@ jobs:
 
 def test_raise_silence_resolve(hosted, github):
     def alert(*args, day):
-        result = hosted.watchclock("alert", *args, now=f"2026-10-{day:02}T00:00:00Z")
+        result = cli(hosted, "alert", *args, now=f"2026-10-{day:02}T00:00:00Z")
         assert result.code == 0, result
         return result.json["action"], result.json["issue"]
 
@@ -39,25 +41,25 @@ def test_raise_silence_resolve(hosted, github):
         (["raise", " "], {}, 2, "is not a key"),
         (["silence", "k", "--for", "soon"], {}, 2, "'soon' is not a duration"),
         (["step", "--status", "failed"], {}, 2, "'failed' is not one of"),
-        (["raise", "k"], {"GITHUB_TOKEN": None}, 3, "Set GITHUB_TOKEN"),
+        (["raise", "k"], {"GITHUB_TOKEN": ""}, 3, "Set GITHUB_TOKEN"),
         (["resolve", "k"], {"GITHUB_TOKEN": "expired"}, 3, "expired"),
     ],
 )
 def test_errors(hosted, args, env, code, said):
-    result = hosted.watchclock("alert", *args, env=env)
+    result = cli(hosted, "alert", *args, env=env)
     assert result.code == code and said in result.stderr
 
 
 def test_with_no_github_the_clone_remembers(project, inbox):
     project.env["WATCHCLOCK_NOTIFY"] = inbox.url
-    assert [project.watchclock("alert", "raise", "k").json["action"] for _ in range(2)] == ["opened", "updated"]
+    assert [cli(project, "alert", "raise", "k").json["action"] for _ in range(2)] == ["opened", "updated"]
     assert (len(inbox.messages), project.git("status", "--porcelain")) == (1, "")
 
 
 def test_each_matrix_leg_has_its_own_alert(hosted, github):
     def step(status, system):
         hosted.on_actions()
-        hosted.watchclock("alert", "step", "--status", status, env={"WATCHCLOCK_MATRIX": f'{{"os": "{system}"}}'})
+        cli(hosted, "alert", "step", "--status", status, env={"WATCHCLOCK_MATRIX": f'{{"os": "{system}"}}'})
         return hosted.outputs()["action"]
 
     assert [step("cancelled", "mac"), step("success", "linux"), step("skipped", "mac")] == ["opened", "none", "none"]

@@ -3,6 +3,7 @@
 import pytest
 
 from support.github import ALWAYS
+from support.watching import cli, install
 from watchclock.errors import CannotLook
 from watchclock.features.alerts.file_store import state_file
 
@@ -78,3 +79,13 @@ def test_a_damaged_state_file_costs_one_more_message(desk, inbox):
     for _ in range(2):
         desk.report([desk.problem()], issues=False)
     assert kinds(inbox) == ["failure", "failure"]
+
+
+def test_the_watch_with_no_github_tells_of_an_outage_once_and_of_its_end(project, inbox):
+    install(project, None)
+    project.env["WATCHCLOCK_NOTIFY"] = inbox.url
+    assert [cli(project, "watch", now=f"2026-10-0{day}T09:00:00Z").code for day in (3, 4)] == [1, 1]
+    assert [message["title"] for message in inbox.messages] == ["watchclock: nightly has never started"]
+    cli(project, "run", "nightly", now="2026-10-04T10:00:00Z")
+    assert cli(project, "watch", now="2026-10-04T11:00:00Z").code == 0
+    assert kinds(inbox) == ["failure", "success"]

@@ -7,7 +7,8 @@ def test_the_watch_warns_before_and_reports_after(hosted, github):
     nightly = install(hosted, github)
     tip = hosted.remote_git("rev-parse", "main")
     cli(hosted.on_actions(), "run", "nightly", now="2026-11-24T03:05:00Z")
-    assert checks(cli(hosted, "watch", "--alert", now="2026-11-24T09:00:00Z")) == ["inactive"]
+    warned = cli(hosted, "watch", "--alert", now="2026-11-24T09:00:00Z")
+    assert (warned.code, checks(warned, "waiting")) == (0, ["inactive"])
     assert "60-day limit" in github.issues("open")[0].title
 
     nightly.state = "disabled_inactivity"

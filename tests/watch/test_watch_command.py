@@ -65,6 +65,28 @@ def test_a_refusing_api_leaves_what_git_shows(hosted, github):
     assert github.writes() == []
 
 
+def test_a_list_of_runs_that_fails_hides_no_disabled_workflow(hosted, github):
+    install(hosted, github)
+    install(hosted, github, "weekly").state = "disabled_inactivity"
+    github.faults.fail("GET", "/actions/runs$", status=404, times=ALWAYS)
+    assert (sorted(checks(cli(hosted, "watch", now=LATE))), dispatches(github)) == (["disabled", "runs"], [])
+
+
+def test_a_shallow_clone_does_not_make_an_old_job_look_new(project):
+    install(project, None)
+    project.commit("Other work", {"a.txt": "a"}, date=OVERDUE)
+    project.push()
+    assert checks(cli(project.clone(depth=1).on_actions(), "watch", now=OVERDUE)) == ["never-started"]
+
+
+def test_a_job_owes_nothing_from_before_its_branch_was_merged(project):
+    project.git("switch", "--quiet", "--create", "new-job")
+    install(project, None)
+    project.git("switch", "--quiet", "main")
+    project.git("merge", "--no-ff", "--message", "Merge", "new-job", env={"GIT_COMMITTER_DATE": OVERDUE})
+    assert checks(cli(project, "watch", now=OVERDUE), "ok") == ["job"]
+
+
 @pytest.mark.parametrize("hindrance", ["flag", "kill switch", "read-only token", "newer state"])
 def test_nothing_is_dispatched(hosted, github, hindrance):
     install(hosted, github)

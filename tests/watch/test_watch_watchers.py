@@ -192,3 +192,33 @@ def test_jobs_with_no_file(step, job, ledgers, scheduled):
 def test_a_matrix_of_job_files_is_dispatched():
     world = World(text=workflow(starting("'${{ matrix.job }}'"), job="strategy: {matrix: {job: [nightly]}}"))
     assert world.at(1, 6).watch().dispatch == {"nightly.yml": ["nightly"]}
+
+
+@pytest.mark.parametrize(
+    ("script", "has_run", "found"),
+    [
+        ("watchclock run --alert --ledger origin nightly", False, True),
+        ("python scripts/run.py .github/watchclock/nightly.md", False, True),
+        ("make work", True, True),
+        ("make nightly", False, False),
+        ("watchclock run --alert nightly-docs", False, False),
+    ],
+)
+def test_a_workflow_that_starts_the_job_through_a_script_is_started_again(script, has_run, found):
+    world = World(text=workflow(f"{{run: {script}}}"))
+    if has_run:
+        world.at(1, 3).tick()
+    assert world.at(2, 6).watch().dispatch == ({"nightly.yml": ["nightly"]} if found else {})
+
+
+def test_a_disabled_workflow_with_the_jobs_name_is_reported():
+    world = World(text=workflow("{run: make}"))
+    world.listed = {name: Listed("disabled_manually", world.now) for name in ("nightly.yml", "other.yml")}
+    assert [problem.subject for problem in world.watch().problems] == ["workflow:nightly.yml"]
+
+
+def test_a_pull_request_that_lost_its_marker_is_known_from_the_ledger():
+    world, url = World("schedule: '0 3 1 * *'"), "https://github.com/acme/demo/pull/7"
+    world.at(1, 3).tick(links=[url])
+    world.pulls = [Pull(7, world.now, url, frozenset())]
+    assert (world.at(8).causes(), world.at(12).causes()) == ([], ["open-prs:old"])

@@ -1,6 +1,8 @@
 """Workflows, their runs and open pull requests, in lists that cover the whole repository."""
 
 import itertools
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
 from urllib.parse import quote
@@ -16,11 +18,27 @@ _ACTIVE_RUNS = 100
 _OPEN_PULLS = 300
 
 
-def read_actions(github: GitHub, since: datetime) -> Actions:
-    """The newest runs since then, and older ones that are still active."""
+def read_actions(github: GitHub, since: datetime) -> tuple[Actions, GitHubError | None]:
+    """The workflows with their runs, or without them and the reason: the list of runs is the first to time out."""
     repository = github.get("")
     workflows = list(github.pages("actions/workflows", key="workflows"))
     files = {workflow["id"]: _file_name(workflow) for workflow in workflows}
+    actions = Actions(
+        default_branch=repository["default_branch"],
+        is_public=not repository.get("private"),
+        listed={
+            files[workflow["id"]]: Listed(workflow.get("state", ""), _time(workflow.get("updated_at")) or since)
+            for workflow in workflows
+        },
+    )
+    try:
+        return replace(actions, runs=_runs(github, files, since)), None
+    except GitHubError as error:
+        return replace(actions, runs_known=False), error
+
+
+def _runs(github: GitHub, files: Mapping[object, str], since: datetime) -> list[Run]:
+    """The newest runs since then, and older ones that are still active."""
 
     def runs(most: int, **query: str) -> list[Json]:
         return list(itertools.islice(github.pages("actions/runs", key="workflow_runs", **query), most))
@@ -28,21 +46,13 @@ def read_actions(github: GitHub, since: datetime) -> Actions:
     found = runs(RECENT_RUNS, created=f">={iso(since)}")
     found += runs(_ACTIVE_RUNS, status="in_progress") + runs(_ACTIVE_RUNS, status="queued")
     by_id = {run["id"]: _run(run, files.get(run.get("workflow_id")) or _file_name(run)) for run in found}
-    return Actions(
-        default_branch=repository["default_branch"],
-        is_public=not repository.get("private"),
-        listed={
-            files[workflow["id"]]: Listed(workflow["state"], _time(workflow.get("updated_at")) or since)
-            for workflow in workflows
-        },
-        runs=sorted(by_id.values(), key=lambda run: run.started, reverse=True),
-    )
+    return sorted(by_id.values(), key=lambda run: run.started, reverse=True)
 
 
 def last_commit(github: GitHub) -> datetime | None:
     """When the default branch last moved."""
     commits = github.get("commits", per_page=1)
-    return _time(commits[0]["commit"]["committer"]["date"]) if commits else None
+    return _time((commits[0]["commit"].get("committer") or {}).get("date")) if commits else None
 
 
 def open_pulls(github: GitHub) -> list[Pull]:
@@ -83,7 +93,7 @@ def _run(run: Json, file_name: str) -> Run:
         conclusion=run.get("conclusion"),
         started=datetime.fromisoformat(run.get("run_started_at") or run["created_at"]),
         url=run.get("html_url", ""),
-        by_bot=actor.get("type") == "Bot" or actor.get("login", "").endswith("[bot]"),
+        by_bot=not actor or actor.get("type") == "Bot" or actor.get("login", "").endswith("[bot]"),
     )
 
 

@@ -107,7 +107,7 @@ def _issue(data: Json) -> Issue:
         body=data.get("body") or "",
         open=data["state"] == "open",
         author=author,
-        by_insider=author.endswith("[bot]") or data.get("author_association") in _INSIDERS,
+        by_insider=author.endswith("[bot]") or data.get("author_association", "MEMBER") in _INSIDERS,
         is_pull=bool(data.get("pull_request")),
     )
 

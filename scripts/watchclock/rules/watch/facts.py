@@ -79,6 +79,7 @@ class Actions:
     listed: Mapping[str, Listed] = field(default_factory=dict)  # By file name.
     runs: Sequence[Run] = ()  # Newest first: the recent ones, and all that are active.
     last_commit: datetime | None = None
+    runs_known: bool = True  # False: they could not be listed, so `runs` proves nothing.
 
     def runs_of(self, file_name: str) -> list[Run]:
         return [run for run in self.runs if run.workflow == file_name]

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from watchclock.rules import health
@@ -76,10 +77,20 @@ def watch_streak(watched: Watched, now: datetime) -> Iterator[Said]:
     yield from trouble(problem, runs=len(streak))
 
 
+def _own_pulls(watched: Watched, pulls: Sequence[Pull]) -> Iterator[Pull]:
+    """By their marker or, since a person may rewrite the description, by the ledger's links."""
+    published = {link: time_of(each) for each in reversed(watched.history.records) for link in each.get("links", ())}
+    for pull in pulls:
+        if pull.url in published:
+            yield replace(pull, opened=min(pull.opened, published[pull.url]))
+        elif watched.name in pull.jobs:
+            yield pull
+
+
 def watch_pulls(watched: Watched, pulls: Sequence[Pull], now: datetime, *, told: bool) -> Iterator[Said]:
     """`told`: the job's ledger already shows a long wait for its pull requests, and that has the issue."""
     limit = watched.job.limits.max_wait
-    old = [pull for pull in pulls if watched.name in pull.jobs and limit and now - pull.opened > limit]
+    old = [pull for pull in _own_pulls(watched, pulls) if limit and now - pull.opened > limit]
     if not old:
         yield over(watched.subject, now, OLD_PULLS)
         return

@@ -15,6 +15,7 @@ from watchclock.rules.watch.facts import Watched, crons_of
 from watchclock.rules.workflow import Step, Workflow, WorkflowJob, items, text_of
 
 _MATRIX = re.compile(r"\$\{\{\s*matrix\.([\w-]+)\s*\}\}")
+_STARTS_A_JOB = r"^[^#\n]{0,300}\b(?:watchclock (?:run|gate)|scripts/(?:run|gate)\.py)\b[^#;&|\n]{0,300}"
 # The real limits are not known, so none is held against the job.
 _STAND_IN_LIMITS = {"attempts": "off", "max_wait": "off"}
 
@@ -77,7 +78,8 @@ def roster(
 ) -> list[Watched]:
     """A ledger whose workflow is gone is a deleted job's, and is left out."""
     starts = starts_in(workflows)
-    watched = {each.name: each for job in jobs if (each := _from_file(job, histories, starts))}
+    from_files = filter(None, (_from_file(job, histories, starts) for job in jobs))
+    watched = {each.name: _with_wrappers(each, workflows) for each in from_files}
     nameless = []
     for start in starts:
         job = _job_of(start, jobs, config)
@@ -111,6 +113,17 @@ def _from_file(job: Job, histories: Mapping[str, History], starts: Sequence[Star
         start for start in starts if "${{" in start.step.job and start.workflow.file_name == _last_workflow(history)
     ]
     return _watched(job.name, job, history, own or ran_it)
+
+
+def _with_wrappers(watched: Watched, workflows: Sequence[Workflow]) -> Watched:
+    """A workflow may start a job through a script. Then the ledger names it, or one of its lines names the job."""
+    if watched.workflows:
+        return watched
+    names = "|".join(re.escape(name) for name in (watched.name, watched.job.label, f"./{watched.job.label}"))
+    command = re.compile(rf"""{_STARTS_A_JOB}[ \t]["']?(?:{names})(?![\w./-])""", re.MULTILINE)
+    last = _last_workflow(watched.history)
+    found = (w for w in workflows if w.file_name == last or any(command.search(step.run) for step in w.steps))
+    return replace(watched, workflows=tuple(found))
 
 
 def _job_of(start: Start, jobs: Sequence[Job], config: Config) -> Job | None:

@@ -63,9 +63,12 @@ def survey(scene: Scene, state: WatchState, now: datetime, *, dispatching: bool)
     ours = [workflow for workflow in scene.workflows if workflows.concerns_us(workflow) or _starts(workflow, watched)]
     plan, stuck = Plan(dict(state.dispatches)), list[Run]()
     if actions := scene.actions:
+        said += workflows.watch_enabled({each.file_name for each in ours}, scene.watched, actions, now)
+        said += workflows.watch_inactivity(scene.workflows, actions, now)
+    if actions and actions.runs_known:
         stalled = {each.file_name: stalls.stalled_runs(each, watched, actions, now) for each in ours}
         runaways = {word.subject for word in said if isinstance(word, Problem) and word.cause == spend.RUNAWAY}
-        said += _about_workflows(ours, stalled, runaways, scene, actions, now)
+        said += _about_runs(ours, stalled, runaways, scene, actions, now)
         stuck = _stuck(watched, stalled, actions, now)
         if dispatching:
             plan = plan_dispatches(watched, late, state.dispatches, actions, now)
@@ -142,7 +145,7 @@ def _about_job(watched: Watched, late: Unserved | None, scene: Scene, now: datet
     return said
 
 
-def _about_workflows(
+def _about_runs(
     ours: Sequence[Workflow],
     stalled: Mapping[str, list[Run]],
     runaways: set[str],
@@ -150,8 +153,6 @@ def _about_workflows(
     actions: Actions,
     now: datetime,
 ) -> Iterator[Said]:
-    yield from workflows.watch_enabled({each.file_name for each in ours}, scene.watched, actions, now)
-    yield from workflows.watch_inactivity(scene.workflows, actions, now)
     records = (record for history in (scene.histories or {}).values() for record in history.records)
     recorded = {record["run"].get("id", "") for record in records if "run" in record}
     for workflow in ours:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
+from watchclock.rules.finding import Status
 from watchclock.rules.health import REPOSITORY
 from watchclock.rules.problem import Problem
 from watchclock.rules.times import counted, iso, spoken_time
@@ -31,14 +32,15 @@ def runs_claude_ungated(workflow: Workflow) -> bool:
 
 
 def watch_enabled(ours: Collection[str], watched: Sequence[Watched], actions: Actions, now: datetime) -> Iterator[Said]:
-    """GitHub's own disabling is reported for any workflow; a person's only for those in `ours`."""
+    """GitHub's own disabling is reported for any workflow; a person's for `ours`, and for a job's namesake."""
+    namesakes = {f"{each.name}{suffix}" for each in watched if not each.workflows for suffix in (".yml", ".yaml")}
     for file, listed in actions.listed.items():
         subject = workflow_subject(file)
         yield over(subject, now, "disabled")
         jobs = [each for each in watched if subject in each.related]
         by_github = listed.state == "disabled_inactivity"
         retired = bool(jobs) and all(is_resting(each, now) for each in jobs)
-        if listed.is_disabled and (by_github or file in ours) and not retired:
+        if listed.is_disabled and (by_github or file in ours or file in namesakes) and not retired:
             why = "GitHub disabled it after 60 days with no activity" if by_github else "It is switched off on GitHub"
             stopped = f", and neither does {', '.join(each.name for each in jobs)}" if jobs else ""
             summary = f"{why}, so it does not run{stopped}."
@@ -73,7 +75,7 @@ def watch_inactivity(workflows: Sequence[Workflow], actions: Actions, now: datet
             at=now,
             remind=False,
         )
-        yield from trouble(problem, workflows=list(deadlines), disabled_at=iso(deadline))
+        yield from trouble(problem, Status.WAITING, workflows=list(deadlines), disabled_at=iso(deadline))
 
 
 def watch_frequency(workflow: Workflow, actions: Actions, now: datetime, *, told: bool) -> Iterator[Said]:
