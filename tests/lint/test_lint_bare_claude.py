@@ -11,6 +11,8 @@ TOKEN = "          github_token: ${{ github.token }}\n"
 TIMEOUT = "    timeout-minutes: 40\n"
 FOREGROUND = 'CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1"'
 CAPS = "--max-turns 20 --max-budget-usd 2"
+NO_REF = "        with:\n          ref: main\n"
+READ_ONLY = ("contents: write", "contents: read")
 SHA = "0123456789" * 4
 
 
@@ -20,6 +22,18 @@ def script(text):
 
 def with_input(line):
     return PROMPT, f"{PROMPT}\n          {line}"
+
+
+def as_check(text):
+    return CHECK, f"      - {text}\n"
+
+
+def as_alert(condition, text):
+    return ALERT, f"      - if: {condition}\n        {text}\n"
+
+
+def with_env(line):
+    return FOREGROUND, f"{FOREGROUND}\n  {line}"
 
 
 def beta(*lines, uses="claude-code-action@beta"):
@@ -115,6 +129,67 @@ HAZARDS = {
         "untrusted-prompt",
         "claude",
     ),
+    "the CLI with no -p": ([script("echo hi | claude --max-turns 5")], "no-budget", "- run"),
+    "the CLI in a loop": ([script("until sudo -u a claude -p a --max-turns 5; do :; done")], "no-budget", "- run"),
+    "the CLI beside another language": ([script("if ($a) { b }\nclaude -p a --max-turns 5")], "no-budget", "- run"),
+    "a cap in the prompt": ([script('claude -p "Use --max-budget-usd 2" --max-turns 5')], "no-budget", "- run"),
+    "a variable for the CLI": (
+        [script(f'cd .\necho "$BODY" | claude -p {CAPS}'), with_env("BODY: ${{ github.event.issue.body }}")],
+        "untrusted-prompt",
+        "echo",
+    ),
+    "a body by index": ([(PROMPT, "prompt: Fix ${{ github.event['issue']['body'] }}")], "untrusted-prompt", "prompt"),
+    "Bash after other mentions": (
+        [(PROMPT, "prompt: Use Bash"), (RULE, f"{RULE}\n            --allowedTools Bash")],
+        "broad-tools",
+        "--allowedTools Bash",
+    ),
+    "a short flag after a long one": ([(RULE, "-m opus")], "lossy-args", "-m opus"),
+    "a folded comment": ([("args: |", "args: >"), (RULE, f"# Git\n            {RULE}")], "lossy-args", "# Git"),
+    "the foreground in a comment": (
+        [(FOREGROUND, "A: b"), script(f"# {FOREGROUND}\nclaude -p hi {CAPS}")],
+        "background-tasks",
+        "- run",
+    ),
+    "a check in a message": ([as_check("run: git commit -m 'Weekly audit'")], "no-audit", USES),
+    "an excused check": ([as_check("run: test -s a || true")], "no-audit", USES),
+    "a check that may fail": ([as_check("run: test -s a\n        continue-on-error: true")], "no-audit", USES),
+    "a check that only asks": (
+        [as_check("name: Check for changes\n        run: git diff --quiet || echo a=b >> $GITHUB_OUTPUT")],
+        "no-audit",
+        USES,
+    ),
+    "an exit after a failure": ([(CHECK, ""), ("Look", "Look; exit 1")], "no-audit", USES),
+    "an echo for an alert": ([as_alert("failure()", "run: echo There was an issue")], "no-alert", USES),
+    "word of success": ([as_alert("success() && !cancelled()", "run: gh issue comment 1")], "no-alert", USES),
+    "a fetch that moves nothing": ([(NO_REF, "      - run: git fetch --tags\n")], "stale-checkout", "- uses"),
+    "the same cron twice": ([("17 14", "47 8")], "single-cron", '- cron: "47 8'),
+    "minute 0 and one more": ([("17 14", "0,15 14")], "minute-zero", '- cron: "0,15'),
+    "a later release of v1": ([("n@v1", "n@v1.1.0"), with_input("model: x")], "unknown-input", "model"),
+    "a later push that cannot write": (
+        [READ_ONLY, (CHECK, f"{CHECK}      - run: git push\n")],
+        "missing-permission",
+        "permissions:",
+    ),
+    "an alert that cannot write": (
+        [("issues: write", "issues: read"), with_env("GH_TOKEN: ${{ github.token }}")],
+        "missing-permission",
+        "permissions:",
+    ),
+    "a prompt that asks for a push": (
+        [READ_ONLY, ("git add", "git"), (PROMPT, "prompt: End with git push.")],
+        "missing-permission",
+        "permissions:",
+    ),
+    "a later push with a person's token": (
+        [
+            (CRONS, "  push:\n"),
+            ("ref: main", "ref: main\n          token: ${{ secrets.PAT }}"),
+            ("test -s", "git push; test -s"),
+        ],
+        "self-trigger",
+        "push:",
+    ),
     "beta has no budget": ([beta(TOKEN.strip(), "direct_prompt: hi", "max_turns: 5")], "no-budget", "- uses"),
     "nor has the base action's": (
         [beta("prompt_file: a.md", "max_turns: 5", uses="claude-code-base-action@beta")],
@@ -164,6 +239,26 @@ HARMLESS = {
         (CHECK + ALERT, ""),
         (PROMPT, ""),
     ],
+    "flags after a redirection": [script(f"claude -p hi 2>&1 {CAPS}")],
+    "flags after a heading": [script(f'claude -p "Task\n# Rules" \\\n  {CAPS}')],
+    "flags in a variable": [script(f'MORE="{CAPS}"\nclaude -p hi $MORE')],
+    "flags in env": [script("claude -p hi $MORE"), with_env(f"MORE: {CAPS}")],
+    "flags in an array": [script('A=(--max-turns 5)\nA+=(--max-budget-usd 2)\nclaude -p hi "${A[@]}"')],
+    "flags from elsewhere": [script("claude -p hi ${{ vars.CLAUDE_FLAGS }}\nclaude -p hi $EXTRA_ARGS")],
+    "a command in a here-document": [script(f"claude -p {CAPS} <<'END'\nclaude -p hi\nEND")],
+    "a body that Claude never gets": [
+        script(f'echo "$BODY" | wc -c\nclaude -p hi {CAPS}'),
+        with_env("BODY: ${{ github.event.issue.body }}"),
+    ],
+    "a check in Claude's own step": [script(f"claude -p hi {CAPS}\ntest -s report.md"), (CHECK, "")],
+    "a check named in Japanese": [as_check("name: 成果物を確認\n        run: ./look.sh")],
+    "a check by an action": [as_check("name: Verify\n        uses: acme/exists@v1")],
+    "a script after a failure": [as_alert("failure()", "run: python tell.py")],
+    "an event that Claude's work is not": [
+        (CRONS, "  issues:\n    types: [labeled]\n"),
+        ("github.token", "secrets.PAT"),
+        ("git add", "gh issue create"),
+    ],
     "no Claude at all": [(ACTION, ""), (TIMEOUT, ""), ("47 8", "0 8")],
     "Claude only named": [script('echo "try claude -p hi"\n# claude -p hi\nclaude --version; mkdir -p claude')],
 }
@@ -178,6 +273,25 @@ def test_a_hazard_is_found_on_its_line(tmp_path, changes, rule, line):
 @pytest.mark.parametrize("changes", HARMLESS.values(), ids=HARMLESS)
 def test_a_harmless_change_raises_no_alarm(tmp_path, changes):
     assert found(tmp_path, {WORKFLOW: edited(BARE, *changes)}) == []
+
+
+@pytest.mark.parametrize("call", ["./ci/agent.sh", "cd ci && bash -e agent.sh", '"$GITHUB_WORKSPACE/ci/agent.sh"'])
+def test_a_script_in_the_repository_is_followed(tmp_path, call):
+    files = {WORKFLOW: edited(BARE, script(call)), "ci/agent.sh": "set -e\r\nclaude -p 報告 --max-turns 5\r\n"}
+    assert found(tmp_path, files) == [("no-budget", "- run: |")]
+
+
+def test_each_line_with_a_strangers_text_is_named(tmp_path):
+    lines = [f"${{{{ {each} }}}}" for each in ("github.event.issue.title", "github.run_id", "github.event.issue.body")]
+    workflow = edited(BARE, (PROMPT, "\n            ".join(["prompt: |", *lines])))
+    assert found(tmp_path, {WORKFLOW: workflow}) == [("untrusted-prompt", line) for line in lines[::2]]
+
+
+def test_beta_needs_a_timeout_that_is_written_down(tmp_path):
+    inputs = [TOKEN.strip(), "direct_prompt: hi", "max_turns: 5"]
+    for more, expected in (([], [("no-timeout", "work:")]), (["timeout_minutes: 9"], [])):
+        workflow = edited(BARE, (TIMEOUT, ""), beta(*inputs, *more))
+        assert found(tmp_path, {WORKFLOW: workflow}, "--ignore", "no-budget") == expected
 
 
 def test_an_input_that_the_version_ignores_caps_nothing(tmp_path):

@@ -58,6 +58,10 @@ def test_a_workflow_is_read_wherever_and_however_it_is_saved(tmp_path):
     assert found(tmp_path, {"draft.yaml": saved, WORKFLOW: AT_ZERO}, "draft.yaml") == FOUND
 
 
+def test_a_workflow_that_is_not_yaml_is_named_whatever_it_runs(tmp_path):
+    assert found(tmp_path, {WORKFLOW: "on: push\n\tjobs:\n"}) == [("invalid-file", "jobs:")]
+
+
 def test_a_symlinked_claude_folder(tmp_path):
     (tmp_path / ".claude").symlink_to("elsewhere")
     assert found(tmp_path, {}) == [("symlinked-claude", ".claude")]

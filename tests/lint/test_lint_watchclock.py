@@ -129,3 +129,8 @@ BROKEN = {
 @pytest.mark.parametrize(("path", "content", "line"), BROKEN.values(), ids=BROKEN)
 def test_a_broken_file_is_a_finding(tmp_path, path, content, line):
     assert found(tmp_path, {JOB: JOB_TEXT, path: content}) == [("invalid-file", line)]
+
+
+def test_a_timeout_on_the_step_would_cancel_settle(tmp_path):
+    workflow = edited(WATCHED, ("watchclock@v1", "watchclock@v1\n        timeout-minutes: 30"))
+    assert found(tmp_path, {WORKFLOW: workflow, JOB: JOB_TEXT}) == [("no-timeout", "timeout-minutes: 30")]

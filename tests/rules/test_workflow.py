@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from watchclock.rules.workflow import parse_workflow
 
@@ -32,6 +34,16 @@ STEPS = {
 def test_a_step(source, part, job, runs_claude):
     (step,) = workflow(**source).steps
     assert (step.watchclock, step.job, step.runs_claude) == (part, job, runs_claude)
+
+
+@given(
+    st.lists(st.sampled_from([*"\"'`(){}$\\#|&; \n\0", "${{", "}}", "<<E", "E", "if ", "A+=(", "claude -p"])).map(
+        "".join
+    )
+)
+def test_a_call_on_the_first_line_is_seen_whatever_follows(rest):
+    (step,) = workflow(run=f"claude -p hi\n{rest}").steps
+    assert step.runs_claude
 
 
 TRIGGERS = {

@@ -119,8 +119,8 @@ class _Linter:
             parse_named_checks(parse_config(text, label).watch)
         elif path.parent.name in {"watchclock", "jobs"} and isinstance((checks := load(text, label)).value, list):
             parse_checks(checks)
-        elif re.search("claude|watchclock|uses: *[.$]/", text, re.IGNORECASE):
-            yield from self._workflow(parse_workflow(text, label), text.split("\n"))
+        elif path.parent.name == "workflows" or re.search(r"(?im)^(?:on|jobs):|claude-code|watchclock", text):
+            yield from self._workflow(parse_workflow(text, label, self.read), text.split("\n"))
 
     def _workflow(self, workflow: Workflow, lines: list[str]) -> Iterator[Hazard]:
         places = [(parent, index, step) for parent in workflow.jobs for index, step in enumerate(parent.steps)]
@@ -141,7 +141,7 @@ class _Linter:
                     yield invalid(error, workflow.source.label, step.source.line)
             others = [each for each in self.workflows if job and step.job and each.starts(job.name, job.label)]
             crons = [cron for each in others if each.source.label != workflow.source.label for cron in each.crons]
-            use = Use(workflow, lines, parent, index, job, self.read)
+            use = Use(workflow, lines, parent, index, job)
             yield from step_hazards(use, [*workflow.crons, *crons], self.site.now())
 
     def _job_of(self, step: Step) -> Job | None:

@@ -1,15 +1,17 @@
 """A GitHub Actions workflow, as far as it concerns Claude and watchclock. Parts of the wrong shape read as absent."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from watchclock.rules.config import JOBS_FOLDER
 from watchclock.rules.document import Fragment, load
+from watchclock.rules.guard.command import Command
 from watchclock.rules.job import name_from
 from watchclock.rules.slots import Schedule, parse_cron
+from watchclock.rules.step_script import called_scripts, commands_of, starts_claude
 from watchclock.rules.times import parse_zone
 
 WORKFLOWS_FOLDER = ".github/workflows"
@@ -22,18 +24,6 @@ _OUR_COMMAND = re.compile(
     rf"(?<![\w.-])(?:watchclock[ \t]+(run|{_OUR_ACTIONS})|watchclock/scripts/(run|{_OUR_ACTIONS})\.py\"?)(?![\w-])"
     r"(?:[ \t]+[\"']?([\w./][\w./-]*))?"
 )
-# The CLI's name where a command can start: after an operator, a quote, or a wrapper such as timeout or npx.
-_CLAUDE_COMMAND = re.compile(
-    r"""(?:^|[;&|(`]|\b(?:then|do|else|if)\ |\ -c\ ["'])[ \t!]*
-        (?:(?:\w+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"';&|]*)|env|exec|time|sudo|command|xargs|timeout|npx|bunx|pnpm|dlx
-           |-[\w=-]+|\d+[smh]?)[ \t]+){0,12}
-        (?P<name>"?(?:[\w.~${}/-]{0,200}/)?claude"?|@anthropic-ai/claude-code(?:@[\w.-]+)?)(?=[ \t]|$)""",
-    re.VERBOSE | re.MULTILINE,
-)
-_ARGUMENTS = re.compile(
-    r"""(?:\$\{\{[^{}]*+\}\}|"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|\([^()]*+\)|[^\n;&|"'\\)])*+""", re.DOTALL
-)
-_PRINT_FLAG = re.compile(r"\s(?:-[a-z]?p|--print)(?![\w-])")
 _SHELL_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 
 
@@ -67,6 +57,8 @@ class Cron:
 @dataclass(frozen=True)
 class Step:
     source: Fragment
+    env: dict[str, str]  # With the job's and the workflow's.
+    read: Callable[[str], str]  # A file of the repository; empty if there is none.
 
     @property
     def uses(self) -> str:
@@ -90,16 +82,21 @@ class Step:
         return bool(_CLAUDE_ACTION.fullmatch(self.uses))
 
     @cached_property
-    def claude_commands(self) -> tuple[str, ...]:
-        """The arguments, as typed, of each `claude -p` in the step's script."""
-        found = []
-        script = self._script.replace("\\\n", " ")
-        end = 0
-        while command := _CLAUDE_COMMAND.search(script, end):
-            arguments = _ARGUMENTS.match(script, command.end())
-            end = arguments.end() if arguments else command.end()
-            found.append(script[command.end() : end])
-        return tuple(arguments for arguments in found if _PRINT_FLAG.search(arguments))
+    def script_files(self) -> list[str]:
+        """The text of the repository's shell scripts that it calls."""
+        return called_scripts(self._own_commands, self.read)
+
+    @cached_property
+    def commands(self) -> list[Command]:
+        """What it and those scripts run, with `env` filled in."""
+        return self._own_commands + [command for text in self.script_files for command in commands_of(text, self.env)]
+
+    @property
+    def claude_commands(self) -> list[Command]:
+        return list(filter(starts_claude, self.commands))
+
+    def expanded(self, text: str) -> str:
+        return re.sub(r"\$\{\{\s*env\.(\w+)\s*\}\}", lambda found: self.env.get(found[1], found[0]), text)
 
     @property
     def runs_claude(self) -> bool:
@@ -126,6 +123,10 @@ class Step:
             return ""
         command = _OUR_COMMAND.search(self._script)
         return (command[3] or "") if command else self.input("job").strip()
+
+    @cached_property
+    def _own_commands(self) -> list[Command]:
+        return commands_of(self.expanded(self.run), self.env) if self.run else []
 
     @cached_property
     def _script(self) -> str:
@@ -176,7 +177,8 @@ class Workflow:
         return False
 
 
-def parse_workflow(text: str, label: str) -> Workflow:
+def parse_workflow(text: str, label: str, read: Callable[[str], str] = lambda _: "") -> Workflow:
+    """`read` gives the text of a script that a step calls."""
     source = load(text, label)
     on = source.at("on")
     triggers = entries(on) or {text_of(event): event for event in items(on) or [on] if text_of(event)}
@@ -185,7 +187,11 @@ def parse_workflow(text: str, label: str) -> Workflow:
         for entry in items(on.at("schedule"))
     )
     jobs = tuple(
-        WorkflowJob(key, job, tuple(map(Step, items(job.at("steps")))))
+        WorkflowJob(key, job, tuple(Step(step, _env(source, job, step), read) for step in items(job.at("steps"))))
         for key, job in entries(source.at("jobs")).items()
     )
     return Workflow(source, triggers, crons, jobs)
+
+
+def _env(*places: Fragment) -> dict[str, str]:
+    return {name: text_of(value) for place in places for name, value in entries(place.at("env")).items()}

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from watchclock.rules.claude_args import Flag
+from watchclock.rules.step_script import as_word
 from watchclock.rules.times import shown
-
-EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{).)*?)\}\}", re.DOTALL)
 
 _ALIASES = {"--allowed-tools": "--allowedTools", "--disallowed-tools": "--disallowedTools"}
 _RULE_FLAGS = set(_ALIASES.values())
@@ -30,12 +30,16 @@ class Loss(NamedTuple):
 
 def shell_flags(text: str) -> list[Flag]:
     """The long flags of a `claude` command."""
-    return _flags(_words(_pieces(text), stop_at_comment=False))
+    return flags_in(_words(_pieces(text), stop_at_comment=False))
 
 
 def action_flags(text: str) -> list[Flag]:
     """The flags of `claude_args` that survive the action's parser."""
-    return _flags(_words(_pieces(_COMMENT_LINE.sub("", text)), stop_at_comment=True))
+    return flags_in(action_words(text))
+
+
+def action_words(text: str) -> list[str]:
+    return _words(_pieces(_COMMENT_LINE.sub("", text)), stop_at_comment=True)
 
 
 def losses(text: str) -> Iterator[Loss]:
@@ -49,7 +53,7 @@ def losses(text: str) -> Iterator[Loss]:
     for word in words:
         if re.fullmatch(r"-[A-Za-z]", word):
             yield Loss(word, f"the short flag {word}", "Use the flag's long name, or remove it.")
-    yield from _lost_values(_flags(words))
+    yield from _lost_values(flags_in(words))
 
 
 def _lost_text(pieces: list[re.Match[str]]) -> Iterator[Loss]:
@@ -69,7 +73,9 @@ def _lost_text(pieces: list[re.Match[str]]) -> Iterator[Loss]:
 
 def _lost_values(flags: list[Flag]) -> Iterator[Loss]:
     for name, typed in flags:
-        values = tuple(value for value in typed if not re.fullmatch(r"-[A-Za-z]|EXPRESSION", value))
+        # What follows a short flag is its own, and an expression may be more flags.
+        own = takewhile(lambda value: not re.fullmatch(r"-[A-Za-z]", value), typed)
+        values = tuple(value for value in own if not re.fullmatch(r"EXPRESSION\w*", value))
         if name in _RULE_FLAGS:
             rules = (rule for value in values for rule in value.split(","))
             if torn := next((rule for rule in rules if rule.count("(") > rule.count(")")), None):
@@ -84,8 +90,7 @@ def _lost_values(flags: list[Flag]) -> Iterator[Loss]:
 
 
 def _pieces(text: str) -> list[re.Match[str]]:
-    # The runner fills in expressions first, so their quotes and spaces mean nothing here.
-    return list(_PIECE.finditer(EXPRESSION.sub("EXPRESSION", text)))
+    return list(_PIECE.finditer(as_word(text)))
 
 
 def _words(pieces: list[re.Match[str]], *, stop_at_comment: bool) -> list[str]:
@@ -101,10 +106,10 @@ def _words(pieces: list[re.Match[str]], *, stop_at_comment: bool) -> list[str]:
     return ["".join(parts) for parts in words if parts]
 
 
-def _flags(words: list[str]) -> list[Flag]:
+def flags_in(words: list[str]) -> list[Flag]:
     groups: list[tuple[str, list[str]]] = []
     for word in words:
-        if word.startswith("--"):
+        if re.match(r"--[A-Za-z]", word):
             name, equals, value = word.partition("=")
             groups.append((_ALIASES.get(name, name), [value] if equals else []))
         elif groups:

@@ -7,8 +7,11 @@ from watchclock.features.lint import arguments
 from watchclock.features.lint.hazard import Hazard
 from watchclock.features.lint.use import Use
 from watchclock.features.lint.versions import REPLACEMENTS, WATCHCLOCK_INPUTS, declared_inputs
+from watchclock.rules.document import Fragment
 from watchclock.rules.schema import nearest
+from watchclock.rules.step_script import EXPRESSION, as_word
 from watchclock.rules.times import shown
+from watchclock.rules.workflow import text_of
 
 _READ_BY_CLAUDE = (
     "prompt", "direct_prompt", "override_prompt", "custom_instructions", "system_prompt", "append_system_prompt",
@@ -21,6 +24,7 @@ _STRANGERS_TEXT = re.compile(
     re.IGNORECASE,
 )
 _YES_OR_NO = re.compile(r"(?:contains|startsWith|endsWith)\([^()]*\)", re.IGNORECASE)
+_AS_DATA = "Pass only the number, and have the text read as data: `when: issues` in a watchclock job does."
 
 
 def unknown_input(use: Use) -> Iterator[Hazard]:
@@ -51,13 +55,36 @@ def lossy_args(use: Use) -> Iterator[Hazard]:
 
 
 def untrusted_prompt(use: Use) -> Iterator[Hazard]:
-    places = [use.step.inputs[name] for name in _READ_BY_CLAUDE if name in use.step.inputs]
-    for place in [use.step.source.at("run")] if use.step.claude_commands else places:
-        expressions = arguments.EXPRESSION.findall(use.expanded(str(place.value)))
-        if found := next(
-            filter(None, (_STRANGERS_TEXT.search(_YES_OR_NO.sub("", each)) for each in expressions)), None
-        ):
-            reader = "the shell runs it and Claude obeys it" if use.step.claude_commands else "Claude obeys it"
-            failure = f"Whoever writes {found[0]} writes the prompt, and {reader}."
-            fix = "Pass only the number, and have the text read as data: `when: issues` in a watchclock job does."
-            yield use.hazard("untrusted-prompt", failure, fix, at=place, near=found[0])
+    if use.step.claude_commands:
+        run = use.step.source.at("run")
+        yield from _untrusted(use, run, "the shell runs it and Claude obeys it")
+        given = " ".join(word for each in use.step.claude_commands for word in (*each.args, each.stdin or ""))
+        for name, value in use.step.env.items():
+            reaches_claude = re.search(rf"\$\{{?{re.escape(name)}\b", " ".join([use.step.run, *use.step.script_files]))
+            if reaches_claude and (source := _stranger_in(value)) and as_word(value) in given:
+                yield use.hazard(
+                    "untrusted-prompt", _obeyed(source, "Claude obeys it"), _AS_DATA, near=reaches_claude[0]
+                )
+    for name in _READ_BY_CLAUDE:
+        if name in use.step.inputs:
+            yield from _untrusted(use, use.step.inputs[name], "Claude obeys it")
+
+
+def _untrusted(use: Use, place: Fragment, effect: str) -> Iterator[Hazard]:
+    """One hazard for each line that has a stranger's text."""
+    if source := _stranger_in(use.step.expanded(text_of(place))):
+        typed = ((number, _stranger_in(use.step.expanded(line))) for number, line in use.lines_of(place))
+        for number, named in [pair for pair in typed if pair[1]] or [(place.line, source)]:
+            yield Hazard(place.label, number, "untrusted-prompt", _obeyed(named, effect), _AS_DATA)
+
+
+def _stranger_in(text: str) -> str:
+    for expression in EXPRESSION.findall(text):
+        dotted = re.sub(r"\['(\w+)'\]", r".\1", _YES_OR_NO.sub("", expression))
+        if found := _STRANGERS_TEXT.search(dotted):
+            return found[0]
+    return ""
+
+
+def _obeyed(source: str, effect: str) -> str:
+    return f"Whoever writes {source} writes the prompt, and {effect}."

@@ -13,16 +13,21 @@ from watchclock.rules.workflow import text_of
 
 _FOREGROUND = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"
 _SETS_FOREGROUND = re.compile(rf"""{_FOREGROUND}["']?\s*[:=]\s*["']?(1|true|yes|on|\$\{{\{{)""", re.IGNORECASE)
-_TIMEOUT_COMMAND = re.compile(r"\btimeout\s[^\n;&|]{1,80}claude")
+_TOOL_INPUTS = ("claude_args", "allowed_tools", "settings")
 
 
 def no_timeout(use: Use) -> Iterator[Hazard]:
     of_job, of_step = (place.at("timeout-minutes") for place in (use.parent.source, use.step.source))
     if use.step.runs_claude:
-        # v0 ends Claude by itself, after its timeout_minutes.
-        bounded = of_step.value or use.version == "v0" or _TIMEOUT_COMMAND.search(use.step.run)
+        timed = (each.args for each in use.step.commands if each.program in {"timeout", "gtimeout"})
+        wrapped = any(re.search(r"claude|\.sh$", arg) for args in timed for arg in args)
+        bounded = bool(of_step.value or use.input("timeout_minutes") or wrapped)
     else:  # A step's timeout would cut off settle too. The command keeps its own time.
         bounded = use.step.watchclock != "run" or not use.step.uses
+        if of_step.value and not bounded:
+            failure = "A step's timeout also cancels settle, so a hung run is neither recorded nor reported."
+            yield hazard("no-timeout", of_step, failure, "Move `timeout-minutes` from the step to the job.")
+            return
     if not (of_job.value or bounded):
         failure = "The job has no timeout, so a hung run holds a runner for six hours and leaves no log."
         yield hazard("no-timeout", use.parent.source, failure, "Give the job `timeout-minutes`, like 40.")
@@ -50,12 +55,17 @@ def broad_tools(use: Use) -> Iterator[Hazard]:
         *(word for text in use.settings[:-1] for word in tools.broad_settings(text)),
     ]
     for word in given[:1]:
-        yield use.hazard("broad-tools", f"{word} {tools.BROAD}", tools.NARROW_IT, near=word)
+        holds = re.compile(rf"{re.escape(word)}(?![\w(])").search
+        named = [name for name in _TOOL_INPUTS if use.input(name)]
+        names = [name for name in named if holds(use.input(name))] or named
+        place = use.step.inputs[names[0]] if names else None
+        yield use.hazard("broad-tools", f"{word} {tools.BROAD}", tools.NARROW_IT, at=place, near=word)
 
 
 def background_tasks(use: Use) -> Iterator[Hazard]:
     exported = [step.run for step in use.earlier if "GITHUB_ENV" in step.run]
-    texts = [f"{_FOREGROUND}={use.env.get(_FOREGROUND)}", use.step.run, use.input("claude_env"), *exported]
+    script = re.sub(r"(?m)^[ \t]*#.*", "", "\n".join([use.step.run, *exported, *use.step.script_files]))
+    texts = [f"{_FOREGROUND}={use.step.env.get(_FOREGROUND)}", script, use.input("claude_env")]
     listed = values_of(use.flags, "--tools")
     lacks_them = listed and not {"Agent", "Task", "Bash", "default"} & set(tools.rules_in(listed))
     if not (use.has_hidden_flags or lacks_them or any(map(_SETS_FOREGROUND.search, texts + use.settings))):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from watchclock.features.lint.hazard import Hazard, hazard
 from watchclock.features.lint.tools import is_broad
-from watchclock.features.lint.use import Use
+from watchclock.features.lint.use import Use, gh_token, is_job_token
 from watchclock.rules.document import Fragment
-from watchclock.rules.workflow import entries, text_of
+from watchclock.rules.workflow import Step, entries, items, text_of
 
 _LEVELS = {"read": 1, "read-all": 1, "write": 2, "write-all": 2}
 # Commands that an allow rule may name, with the permission that each needs and the events that it causes.
@@ -22,6 +22,9 @@ _WRITES = {
 _COMMENT_EVENTS = {"issue_comment", "pull_request_review_comment", "pull_request_review", "discussion_comment"}
 _ASKS_WHO = re.compile(r"actor|sender|user\.(type|login|id)|author_association|\[bot\]|author\.", re.IGNORECASE)
 _ASKS_WHAT = re.compile(r"\.body\b|\.outputs\.")
+_SKIPS_CI = re.compile(r"\[(?:skip ci|ci skip|no ci|skip actions)\]")
+# The activity types that a new comment, review, issue, pull request or push has.
+_NEW = {"created", "submitted", "opened", "synchronize"}
 
 
 def lacks(use: Use, scope: str, level: str = "write") -> bool:
@@ -51,10 +54,15 @@ def self_trigger(use: Use) -> Iterator[Hazard]:
     unfiltered = use.step.runs_claude and use.is_automatic and not (use.is_gated or _ASKS_WHAT.search(use.condition))
     answers_anyone = unfiltered and (bool(use.step.claude_commands) or not use.has_job_token)
     events = set(_COMMENT_EVENTS) if admits_bots or answers_anyone else set()
-    other_token = use.input("github_token") or use.env.get("GH_TOKEN") or use.env.get("GITHUB_TOKEN")
+    other_token = use.input("github_token") or gh_token(use.step)
     if unfiltered and (admits_bots or other_token) and not use.has_job_token:
         events |= {event for command, (_, caused) in _WRITES.items() if _may_run(use, command) for event in caused}
-    for event in [event for event in use.workflow.triggers if event in events][:1]:
+    if unfiltered and _checkout_token(use) and not is_job_token(_checkout_token(use)):
+        pushes = any(_runs(step, "git push") for step in use.later) or (
+            use.step.claude_commands and _may_run(use, "git push")
+        )
+        events |= _WRITES["git push"][1] if pushes and not _SKIPS_CI.search(str(use.parent.source.value)) else set()
+    for event in [event for event, filters in use.workflow.triggers.items() if event in events and _fires(filters)][:1]:
         failure = f"What Claude or another bot writes fires {event} again, and the runs can feed each other all night."
         fix = (
             "Filter by author, like `if: github.event.sender.type != 'Bot'`, or by `github.actor` for a person's token."
@@ -65,6 +73,32 @@ def self_trigger(use: Use) -> Iterator[Hazard]:
 def _permissions(use: Use) -> Fragment:
     own = use.parent.source.at("permissions")
     return own if own.value is not None else use.workflow.source.at("permissions")
+
+
+def _fires(trigger: Fragment) -> bool:
+    types = trigger.at("types")
+    return types.value is None or bool(_NEW & set(map(text_of, items(types) or [types])))
+
+
+def _checkout_token(use: Use) -> str:
+    return next((step.input("token") for step in use.earlier if "actions/checkout@" in step.uses), "")
+
+
+def _runs(step: Step, command: str) -> bool:
+    words = command.split()
+    return any(each.words[: len(words)] == words for each in step.commands)
+
+
+def _later_needs(use: Use) -> Iterator[tuple[str, str, str]]:
+    """What the steps after Claude's write with the job's token."""
+    checkout = _checkout_token(use)
+    # The action leaves its own token in the remote's address.
+    git_has_it = use.has_job_token if use.step.uses else not checkout or is_job_token(checkout)
+    for step in use.later:
+        for command, (scope, _) in _WRITES.items():
+            has_it = git_has_it and "@" not in step.run if command == "git push" else is_job_token(gh_token(step))
+            if has_it and _runs(step, command):
+                yield scope, "write", f"`{command}` on line {step.source.line} is refused"
 
 
 def _may_run(use: Use, command: str) -> bool:
@@ -81,8 +115,11 @@ def _needs(use: Use) -> Iterator[tuple[str, str, str]]:
     if use.has_job_token:
         allowed = " ".join([*use.allowed, *(use.job.keys.tools.allow if use.job else ())])
         for command, (scope, _) in _WRITES.items():
-            if f"Bash({command}" in allowed:
+            is_asked = command in f"{use.input('prompt')} {use.input('direct_prompt')} {use.step.run}"
+            if f"Bash({command}" in allowed or (is_asked and _may_run(use, command)):
                 yield scope, "write", f"`{command}` is refused while the run stays green"
+    if use.step.runs_claude:
+        yield from _later_needs(use)
     if part is None or not action or (use.input("github_token") and not use.has_job_token):
         return
     if part != "audit":

@@ -18,7 +18,9 @@ from watchclock.rules.workflow import Cron, text_of
 _FREQUENT = timedelta(minutes=30)  # At this pace, the next tick is backup enough.
 _TOO_LATE = timedelta(hours=12)
 _SLOTS_TRIED = 400  # Over a year of daily slots, so both changes of the clocks.
+_FEW_MINUTES = 2  # A cron that fires more often in an hour can spare its first tick.
 _OWN_GROUP = re.compile(r"\$\{\{\s*github\.run_(id|number)\s*\}\}")
+_MOVES_TO_TIP = re.compile(r"\bgit (?:pull\b|(?:reset|checkout|switch|merge|rebase)\b.{0,80}(?:origin/|FETCH_HEAD))")
 _DROPPED = "GitHub drops and delays scheduled runs, and nothing makes up for one."
 
 
@@ -43,7 +45,7 @@ def no_concurrency(use: Use) -> Iterator[Hazard]:
 
 def stale_checkout(use: Use) -> Iterator[Hazard]:
     queues = any(place.at("concurrency").value for place in (use.workflow.source, use.parent.source))
-    pulls = any(re.search(r"\bgit (pull|fetch)\b", step.run) for step in use.earlier)
+    pulls = any(_MOVES_TO_TIP.search(step.run) for step in use.earlier)
     if not (use.is_unwatched and queues) or use.is_gated or pulls:
         return
     for step in use.earlier:
@@ -61,7 +63,12 @@ def cron_rules(use: Use, every_cron: Sequence[Cron], now: datetime) -> Iterator[
     if use.job and use.job.schedule:
         if "workflow_call" not in use.workflow.triggers:
             yield from _coverage(use, use.job, use.job.schedule, ticks, now)
-    elif use.is_scheduled and not use.is_gated and len(every_cron) == len(ticks) == 1:
+    elif (
+        use.is_scheduled
+        and not use.is_gated
+        and len({(each.text, each.timezone) for each in every_cron}) == 1
+        and ticks
+    ):
         gaps = itertools.pairwise(itertools.islice(ticks[0].after(now), 50))
         # Where items wait for any tick, or the slots are unknown, a second tick in the day is a backup.
         enough = timedelta(hours=23) if use.starts_job and (not use.job or use.job.keys.when) else _FREQUENT
@@ -76,7 +83,7 @@ def _each_cron(use: Use, now: datetime) -> Iterator[Hazard]:
         if cron.schedule is None:
             failure = f"{shown(cron.text)} in {shown(cron.timezone)} is not a cron in a time zone, so it never fires."
             yield Hazard(file, cron.line, "invalid-file", failure, 'Write five fields, like "47 8 * * 1-5".')
-        elif CronSim(cron.schedule.crons[0], now).minutes in ({0}, {0, 30}):
+        elif 0 in (minutes := CronSim(cron.schedule.crons[0], now).minutes) and len(minutes) <= _FEW_MINUTES:
             failure = f"{shown(cron.text)} fires at minute 0, when GitHub delays and drops the most runs."
             yield Hazard(file, cron.line, "minute-zero", failure, "Choose another minute, like 17 or 47.")
 

@@ -1,7 +1,7 @@
 """A step that runs Claude or watchclock, with everything around it that the rules ask about."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from watchclock.features.lint.tools import rules_in
 from watchclock.features.lint.versions import declared_inputs, version_of
 from watchclock.rules.claude_args import Flag, values_of
 from watchclock.rules.document import Fragment
+from watchclock.rules.guard.refusal import unknown
 from watchclock.rules.job import Job
 from watchclock.rules.workflow import Step, Workflow, WorkflowJob, entries, text_of
 
@@ -18,6 +19,18 @@ from watchclock.rules.workflow import Step, Workflow, WorkflowJob, entries, text
 _UNWATCHED = {"push", "issues", "repository_dispatch", "workflow_run"}
 _PROMPTS = {"prompt", "prompt_file", "direct_prompt", "override_prompt"}
 _JOB_TOKEN = re.compile(r"\$\{\{\s*(github\.token|secrets\.github_token)\s*\}\}", re.IGNORECASE)
+# An expression or a variable whose value is unknown, and whose name says that it holds flags.
+_FLAGS_NAME = r"\w*?(?:args|flags|opts|options|limits|caps)_*"
+_MORE_FLAGS = re.compile(f"EXPRESSION{_FLAGS_NAME}|{unknown(_FLAGS_NAME)}", re.IGNORECASE)
+_PASSES_ON = re.compile(r"\bclaude .{0,300}\$@")
+
+
+def is_job_token(text: str) -> bool:
+    return bool(_JOB_TOKEN.fullmatch(text.strip()))
+
+
+def gh_token(step: Step) -> str:
+    return step.env.get("GH_TOKEN") or step.env.get("GITHUB_TOKEN", "")
 
 
 @dataclass(frozen=True)
@@ -27,7 +40,6 @@ class Use:
     parent: WorkflowJob
     index: int
     job: Job | None  # The watchclock job that the step starts, if it can be read.
-    read: Callable[[str], str]  # A file of the repository; empty if there is none.
 
     @property
     def step(self) -> Step:
@@ -60,7 +72,8 @@ class Use:
         """Whether a cron can reach the step: a condition that names other events alone keeps it out."""
         events = re.findall(r"event_name\s*==\s*'(\w+)'", self.condition)
         kept_out = re.search(r"event_name\s*!=\s*'schedule'", self.condition) and "||" not in self.condition
-        return bool(self.workflow.crons) and not kept_out and (not events or "schedule" in events)
+        named = not events or "schedule" in events or "event.schedule" in self.condition
+        return bool(self.workflow.crons) and not kept_out and named
 
     @property
     def is_unwatched(self) -> bool:
@@ -88,28 +101,18 @@ class Use:
     def input(self, name: str) -> str:
         """An input that the action reads, with `${{ env.NAME }}` filled in."""
         ignored = self.step.uses_claude_action and name not in self.declared
-        return "" if ignored else self.expanded(self.step.input(name))
-
-    def expanded(self, text: str) -> str:
-        return re.sub(r"\$\{\{\s*env\.(\w+)\s*\}\}", lambda found: self.env.get(found[1], found[0]), text)
-
-    @cached_property
-    def env(self) -> dict[str, str]:
-        places = (self.workflow.source, self.parent.source, self.step.source)
-        return {name: text_of(value) for place in places for name, value in entries(place.at("env")).items()}
+        return "" if ignored else self.step.expanded(self.step.input(name))
 
     @property
     def has_job_token(self) -> bool:
         """Whether Claude acts with GITHUB_TOKEN, which `permissions` bounds and which starts no workflow."""
-        if self.step.claude_commands:
-            return bool(_JOB_TOKEN.fullmatch(self.env.get("GH_TOKEN") or self.env.get("GITHUB_TOKEN", "")))
-        return bool(_JOB_TOKEN.fullmatch(self.input("github_token").strip()))
+        return is_job_token(gh_token(self.step) if self.step.claude_commands else self.input("github_token"))
 
     @cached_property
     def calls(self) -> list[list[Flag]]:
         """The flags of each call of Claude. v0's inputs read as the flags that they become."""
         if self.step.claude_commands:
-            return [arguments.shell_flags(self.expanded(typed)) for typed in self.step.claude_commands]
+            return [arguments.flags_in(command.args) for command in self.step.claude_commands]
         named = {"--max-turns": "max_turns", "--allowedTools": "allowed_tools", "--settings": "settings"}
         given = [Flag(flag, (self.input(name),)) for flag, name in named.items() if self.input(name).strip()]
         return [given + arguments.action_flags(self.input("claude_args"))]
@@ -120,15 +123,17 @@ class Use:
 
     @property
     def has_hidden_flags(self) -> bool:
-        """Whether flags come from an expression or an array, so that none can be called missing."""
-        from_array = any("[@]}" in typed for typed in self.step.claude_commands)
-        return from_array or bool(re.search(r"(?m)^[ \t]*\$\{\{", self.input("claude_args")))
+        """Whether flags come from an expression or a variable, so that none can be called missing."""
+        typed = self.input("claude_args")
+        words = [*arguments.action_words(typed), *(arg for each in self.step.claude_commands for arg in each.args)]
+        passed_on = any(map(_PASSES_ON.search, [self.step.run, *self.step.script_files]))
+        return passed_on or any(map(_MORE_FLAGS.fullmatch, words)) or bool(re.search(r"(?m)^[ \t]*\$\{\{", typed))
 
     @cached_property
     def settings(self) -> list[str]:
         """The JSON text of each setting that applies: given inline, named as a file, or the repository's own."""
         given = [*values_of(self.flags, "--settings"), ".claude/settings.json"]
-        return [text if text.lstrip().startswith("{") else self.read(text.strip()) for text in given]
+        return [text if text.lstrip().startswith("{") else self.step.read(text.strip()) for text in given]
 
     @property
     def allowed(self) -> list[str]:
@@ -137,7 +142,20 @@ class Use:
     def hazard(self, rule: str, failure: str, fix: str, *, at: Fragment | None = None, near: str = "") -> Hazard:
         """At the step's `uses` or `run` unless told. `near` finds the line inside a value of several."""
         place = at or self.step.source.at("uses" if self.step.uses else "run")
-        following = self.later[0].source.line if self.later else len(self.lines) + 1
-        numbers = range(place.line, following) if near else ()
-        line = next((number for number in numbers if near in self.lines[number - 1]), place.line)
-        return Hazard(place.label, line, rule, failure, fix)
+        for words in (near, *near.split()[:1]) if near else ():  # A folded value has lost its line ends.
+            whole = re.compile(rf"(?<![\w-]){re.escape(words)}(?![\w(-])" if words[-1].isalpha() else re.escape(words))
+            for number, line in self.lines_of(place):
+                if whole.search(line) and (words[0] == "#" or not line.lstrip().startswith("#")):
+                    return Hazard(place.label, number, rule, failure, fix)
+        return Hazard(place.label, place.line, rule, failure, fix)
+
+    def lines_of(self, place: Fragment) -> Iterator[tuple[int, str]]:
+        """The numbered lines of a value of the step, as typed."""
+        keys = [
+            *entries(self.step.source).values(),
+            *self.step.inputs.values(),
+            *(each.source for each in self.later[:1]),
+        ]
+        starts = (each.line for each in (*keys, *(job.source for job in self.workflow.jobs)))
+        end = min((line for line in starts if line > place.line), default=len(self.lines) + 1)
+        return enumerate(self.lines[place.line - 1 : end - 1], place.line)

@@ -25,7 +25,7 @@ _ADDED = {
 _REMOVED = {1: "mcp_config", 21: "experimental_allowed_domains"}
 _NEWEST = 200
 
-WATCHCLOCK_INPUTS = frozenset({"job", "prompt", "name", "force", "paused", "ledger", "ledger_token"})
+WATCHCLOCK_INPUTS = frozenset({"job", "prompt", "name", "step", "force", "paused", "ledger", "ledger_token"})
 
 # What takes the place of an input on the other major version.
 REPLACEMENTS = {
@@ -59,7 +59,7 @@ def version_of(uses: str, line: str) -> str | None:
         return "v0"
     if re.fullmatch(r"v1\.0\.\d{1,6}", ref):
         return ref
-    return "v1" if ref in {"v1", "main"} else None
+    return "v1" if re.fullmatch(r"v1(\.\d+)*|main", ref) else None
 
 
 def declared_inputs(version: str | None, *, base: bool) -> frozenset[str]:

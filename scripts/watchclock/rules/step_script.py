@@ -1,0 +1,67 @@
+"""What a workflow step's shell script runs, read with the guard's parser."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+
+from watchclock.rules.guard.command import Command
+from watchclock.rules.guard.refusal import Unreadable
+
+EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{).)*?)\}\}", re.DOTALL)
+
+_ROOT = "/workspace"
+_MAX_FILES = 20
+_MAX_LINES = 500
+_SHELLS = {"bash", "sh", "zsh", "source", "."}
+_MANAGEMENT = {
+    "auth", "config", "doctor", "install", "mcp", "plugin", "plugins", "setup-token", "update", "upgrade",
+    "--help", "-h", "--version", "-v", "-V",
+}  # fmt: skip
+
+
+def as_word(text: str) -> str:
+    """The runner fills in expressions first, so each becomes a plain word: EXPRESSION, and the names in it."""
+    return EXPRESSION.sub(lambda found: "EXPRESSION" + re.sub(r"\W+", "_", found[1]), text)
+
+
+def called_scripts(commands: Iterable[Command], read: Callable[[str], str]) -> list[str]:
+    """The text of each shell script in the repository that these commands call."""
+    files = list(dict.fromkeys(filter(None, map(_script_file, commands))))
+    return [text for file in files[:_MAX_FILES] if _is_shell(file, text := read(file))]
+
+
+def starts_claude(command: Command) -> bool:
+    """A runner has no terminal, so the CLI takes its prompt even with no `-p`."""
+    is_cli = command.program in {"claude", "claude-code"}
+    return is_cli and bool(command.args or command.stdin or command.reads) and not _MANAGEMENT & set(command.args[:1])
+
+
+def commands_of(script: str, env: Mapping[str, str]) -> list[Command]:
+    from watchclock.rules.guard.shell import commands_in
+
+    used = {name: env[name] for name in re.findall(r"\$\{?([A-Za-z_]\w*)", script) if name in env}
+    setting = "".join(f"{name}={shlex.quote(as_word(value))}\n" for name, value in used.items())
+    # The parser would join an added array to the last word of the old one.
+    script = re.sub(r"(?m)^([ \t]*)(\w+)\+=\(", r"\1\2=($\2 ", as_word(script))
+    with suppress(Unreadable):
+        return commands_in(setting + script, cwd=_ROOT, workspace=_ROOT, home="/home")
+    commands = []
+    for line in script.replace("\\\n", " ").split("\n")[:_MAX_LINES]:  # Another language's plain lines still count.
+        with suppress(Unreadable):
+            commands += commands_in(line, cwd=_ROOT, workspace=_ROOT, home="/home")
+    return commands
+
+
+def _script_file(command: Command) -> str:
+    if command.program in _SHELLS:
+        path = next((arg for arg in command.args if not arg.startswith("-")), "")
+    else:
+        path = command.words[0] if command.words and "/" in command.words[0] else ""
+    path = path if path.startswith("/") else f"{command.cwd}/{path}"
+    is_ours = re.fullmatch(rf"{_ROOT}/([\w./-]{{1,200}})", path)
+    return is_ours[1] if is_ours and ".." not in path else ""
+
+
+def _is_shell(file: str, text: str) -> bool:
+    return file.endswith(".sh") or bool(re.match(r"#!.*\b(?:ba|z)?sh\b", text))
