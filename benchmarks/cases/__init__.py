@@ -1,0 +1,1 @@
+"""One module for each benchmark. Its `measure(bench)` yields the figures."""

@@ -1,0 +1,20 @@
+"""A tick that finds its slot done, against importing PyGithub."""
+
+from figures import memory, time_ratio
+from jobs import NOW, QUARTER, install
+from measuring import launcher, python
+
+DONE = '"reason": "done"'
+
+
+def measure(bench):
+    ticks = {}
+    for age, slots in {"30 slots": 30, "90 days of hourly slots": bench.size(QUARTER)}.items():
+        by_cron = install(bench.project(f"slots-{slots}"), slots)
+        on_actions = by_cron.clone(depth=1).on_actions()
+        ticks[f"`run` skips, {age}"] = launcher(by_cron, "run", "research", "--now", NOW, says=DONE)
+        ticks[f"`gate` skips, {age}"] = launcher(on_actions, "gate", "research", "--alert", "--now", NOW, says=DONE)
+    baseline, *costs = bench.compare(python(by_cron, "-c", "import github"), *ticks.values())
+    for work, cost in zip(ticks, costs, strict=True):
+        yield time_ratio(f"{work} / `import github`", cost, baseline, 1.0)
+    yield memory("the largest of these", costs, 80)

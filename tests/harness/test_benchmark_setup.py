@@ -1,0 +1,15 @@
+"""The benchmarks still set up, and their commands still do the work. Nothing here is timed."""
+
+import importlib
+
+import pytest
+
+from support.project import ROOT
+
+
+# `install` is left out: it downloads every library twice.
+@pytest.mark.parametrize("name", ["tick", "decade", "heartbeat", "guard", "explain", "request", "watch"])
+def test_a_benchmark_runs_on_small_inputs(name, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    bench = importlib.import_module("measuring").Bench(tmp_path, rehearsal=True)
+    assert list(importlib.import_module(f"cases.{name}").measure(bench))
