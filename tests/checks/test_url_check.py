@@ -262,3 +262,10 @@ def test_mistaken_options_are_refused(project, service, options, message):
     with pytest.raises(UsageError, match=message) as error:
         look(project, "url", {"url": service.url, **options}, NOW)
     assert "hunter2" not in json.dumps(str(error.value))
+
+
+@pytest.mark.parametrize("placeholder", ["{{slug}}", "{slug}", "${slug}"])
+def test_every_spelling_of_a_placeholder_is_filled(project, service, placeholder):
+    project.write("articles/a.md", article(published="true"))
+    service.pages["/a"] = Reply()
+    assert look(project, "url", {"each": "articles/*.md", "url": f"{service.url}/{placeholder}"}, NOW).status == "ok"

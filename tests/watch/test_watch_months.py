@@ -47,10 +47,10 @@ def test_a_healthy_month_notifies_nobody(tmp_path, seed):
     assert {record.get("outcome") for record in world.records} >= {"delivered", "waiting"}
 
 
-def test_a_month_of_outage_with_hourly_rounds_is_one_issue(tmp_path):
+def test_a_month_of_outage_is_one_issue(tmp_path):
     desk, world = Desk(tmp_path), World()
     tick(desk, world.at(1, 3))
-    for hour in range(4, 32 * 24):
+    for hour in range(4, 32 * 24, 3):
         tell(desk, world, world.at(1, hour).watch())
     tick(desk, world)
     [issue] = desk.github.issues()

@@ -24,7 +24,8 @@ from watchclock.rules.schema import CommandText, Duration, Glob, Many, Regex, Te
 from watchclock.rules.times import counted, iso, parse_time, parse_zone, shown, spoken_time
 
 _TIME_KEYS = ("published_at", "date")
-_PREVIOUS = {"previous", "previous_publication", "last", "last_published", "latest"}
+_SINGLE_BRACES = re.compile(r"(?<!\{)\$?\{(\w[\w.-]*)\}")  # No address holds {slug}, so it is meant as {{ slug }}.
+_PREVIOUS = {"previous", "previous_publication", "previous_published", "last", "last_published", "latest"}
 _LISTED = 50
 _REMEDIES = {
     Status.FAILED: "Look at the service's deploy log. If a quota or a delay explains it, set `grace`.",
@@ -35,7 +36,7 @@ _REMEDIES = {
 
 def _template(text: str) -> CommandText:
     """Marked like a command, so that its placeholders are left for `fill_url`, which encodes them."""
-    url = text.strip()
+    url = _SINGLE_BRACES.sub(r"{{ \1 }}", text.strip())
     if not PLACEHOLDER.match(url) and (fault := url_fault(PLACEHOLDER.sub("1", url))):
         raise ValueError(f"{shown(shown_url(url))} {fault}. Write it like https://example.com/feed.xml.")
     return CommandText(url)
