@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
@@ -12,12 +12,14 @@ from watchclock.adapters.files import read_text
 from watchclock.adapters.matching import matching_files
 from watchclock.errors import CannotLook
 from watchclock.features.checks.base import Check, Context
-from watchclock.features.checks.changes import Changes, find_changes
 from watchclock.rules import globs
 from watchclock.rules.document import decode
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.schema import Count, Flag, Glob, Regex
 from watchclock.rules.times import counted, shown, spoken_time
+
+if TYPE_CHECKING:
+    from watchclock.features.checks.changes import Changes
 
 MAX_TEXT_BYTES = 64 * 1024 * 1024
 _MAX_LISTED = 20
@@ -56,6 +58,8 @@ class FileCheck(Check):
         return f"{self.path} exists{self.options_in_words('path')}."
 
     def look(self, context: Context) -> Finding:
+        from watchclock.features.checks.changes import find_changes  # A skipped tick parses checks, and runs none.
+
         root = context.site.root
         paths = matching_files(root, self.path)
         if not paths:
@@ -92,7 +96,7 @@ class FileCheck(Check):
             return "in this run"
         return f"since {spoken_time(self.start_or_default(context), context.zone)}"
 
-    def _fault_in(self, root: Path, path: str, changes: Changes | None) -> str | None:
+    def _fault_in(self, root: Path, path: str, changes: "Changes | None") -> str | None:
         size = (root / path).stat().st_size
         if self.min_bytes is not None and size < self.min_bytes:
             return f"has {counted(size, 'byte')}, and needs {self.min_bytes}"
@@ -117,7 +121,7 @@ class FileCheck(Check):
         return None
 
 
-def _earlier_text(path: str, changes: Changes) -> str:
+def _earlier_text(path: str, changes: "Changes") -> str:
     content = changes.earlier_content(path)
     if content is None:
         raise CannotLook(
