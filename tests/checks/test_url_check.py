@@ -8,6 +8,7 @@ import pytest
 
 from support.looking import look
 from support.service import Reply, Service, article
+from support.ticking import command, job_text, tick
 from watchclock.adapters.http import AT_ONCE, MAX_REFUSALS, Visitor
 from watchclock.errors import UsageError
 
@@ -269,3 +270,14 @@ def test_every_spelling_of_a_placeholder_is_filled(project, service, placeholder
     project.write("articles/a.md", article(published="true"))
     service.pages["/a"] = Reply()
     assert look(project, "url", {"each": "articles/*.md", "url": f"{service.url}/{placeholder}"}, NOW).status == "ok"
+
+
+def test_a_new_run_does_not_renew_an_old_articles_grace(project, service):
+    project.commit(files={"articles/old.md": "---\npublished: true\n---\n"}, date="2026-01-01T00:00:00Z")
+    check = {"each": "articles/*.md", "url": service.url + "/{{ slug }}", "grace": "2h"}
+    project.job(
+        "nightly", job_text(command("cp articles/old.md articles/new.md"), f"expect: [{json.dumps({'url': check})}]")
+    )
+    (finding,) = tick(project).json["findings"]
+    statuses = {page["file"]: page["status"] for page in finding["evidence"]["pages"]}
+    assert statuses == {"articles/old.md": "failed", "articles/new.md": "waiting"}

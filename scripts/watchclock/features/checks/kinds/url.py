@@ -223,6 +223,11 @@ class UrlCheck(Check):
 
     def _grace_starts(self, context: Context, targets: list[Target], missing: list[Target]) -> list[datetime | None]:
         rule, start = self._grace_rule, self.start(context)
+        if rule == "since" and self.each and context.scope and not self.since:
+            # Every run starts anew, so counting from its start would excuse an old article for ever.
+            committed = self._commit_times(context, [str(target.file) for target in missing])
+            written = [min(committed[str(target.file)], context.scope.started) for target in missing]
+            return [max(at, target.published or at) for at, target in zip(written, missing, strict=True)]
         if rule == "since" and start:
             return [max(start, target.published or start) for target in missing]
         dated = [target for target in targets if target.url] if rule == "previous" else missing
