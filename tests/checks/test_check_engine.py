@@ -102,9 +102,11 @@ def test_every_option_of_every_kind_is_described():
 def test_reading_checks_imports_only_what_they_need():
     program = (
         "import sys; from watchclock.features.checks.engine import *; from watchclock.rules.document import load;"
-        "parse_checks(load('[pr, file: a]', '')); print(*sys.modules)"
+        "parse_checks(load('[pr, comment, issue, commit, file: a]', '')); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT / "scripts", text=True).split()
+    for_looking = ("adapters.github.artifacts", "adapters.history", "rules.attribution", "rules.work_commits")
+    assert {f"watchclock.{name}" for name in for_looking}.isdisjoint(modules)
     assert {"github", "watchclock.features.checks.kinds.url"}.isdisjoint(modules)
 
 

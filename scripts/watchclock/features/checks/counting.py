@@ -1,20 +1,23 @@
-"""What the kinds that look for a run's artifacts share: whose they are, how many there are, and what nearly counted."""
+"""What the kinds that look for a run's artifacts share: whose they are, how many there are, and what nearly counted.
+
+A skipped tick parses these kinds and runs none, so here and in them, what is needed only for looking is imported then.
+"""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from watchclock.adapters import history
-from watchclock.adapters.github import artifacts
 from watchclock.features.checks.base import Check, Context
-from watchclock.rules.attribution import OUTSIDE_WINDOW, Attribution, Post, Window, Workspace
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.schema import Count, Many, Text
 from watchclock.rules.times import counted, iso, plain, spoken_time
+
+if TYPE_CHECKING:
+    from watchclock.rules.attribution import Attribution, Post, Window, Workspace
 
 MAX_LISTED = 10
 _MAX_NAMED = 3
@@ -27,19 +30,23 @@ class Candidate:
     objection: str | None  # Why it does not count.
 
     @classmethod
-    def of(cls, post: Post, objection: str | None, **facts: Any) -> "Candidate":
+    def of(cls, post: "Post", objection: str | None, **facts: Any) -> "Candidate":
         known = {"number": post.number, "url": post.url, "author": post.author.name, "at": iso(post.at)}
         return cls(f"#{post.number} by {post.author}", known | facts, objection)
 
 
-def window_of(check: Check, context: Context) -> Window:
+def window_of(check: Check, context: Context) -> "Window":
+    from watchclock.rules.attribution import Window
+
     if context.scope and check.since is None:
         return Window.of_run(context.scope, context.site.now(), datetime.now(UTC))
     return Window(check.start_or_default(context))
 
 
-def workspace_of(context: Context, window: Window) -> Workspace | None:
+def workspace_of(context: Context, window: "Window") -> "Workspace | None":
     """None outside a run, and for a job's run that worked on another machine."""
+    from watchclock.adapters import history
+
     scope, site = context.scope, context.site
     if scope is None or (scope.work and scope.baseline is None) or not site.in_repository:
         return None
@@ -48,12 +55,14 @@ def workspace_of(context: Context, window: Window) -> Workspace | None:
 
 def split(candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
     """Those that count, and the near misses."""
+    from watchclock.rules.attribution import OUTSIDE_WINDOW
+
     near = [candidate for candidate in candidates if candidate.objection not in {None, OUTSIDE_WINDOW}]
     latest_old = [candidate for candidate in candidates if candidate.objection == OUTSIDE_WINDOW][:1]
     return [candidate for candidate in candidates if candidate.objection is None], near + latest_old
 
 
-def evidence_of(found: Sequence[Candidate], near: Sequence[Candidate], window: Window) -> dict[str, Any]:
+def evidence_of(found: Sequence[Candidate], near: Sequence[Candidate], window: "Window") -> dict[str, Any]:
     return {
         "since": iso(window.start),
         "count": len(found),
@@ -71,7 +80,7 @@ def not_counted(near: Sequence[Candidate]) -> str:
     return f" Not counted: {named(near)}." if near else ""
 
 
-def missing_labels(wanted: Sequence[str], post: Post) -> str | None:
+def missing_labels(wanted: Sequence[str], post: "Post") -> str | None:
     missing = [label for label in wanted if plain(label) not in map(plain, post.labels)]
     return f"lacks the label {missing[0]}" if missing else None
 
@@ -109,10 +118,13 @@ class CountedCheck(Check):
         return f"{amount} {self.noun} was {self.verb}{self.options_in_words()}."
 
     @abstractmethod
-    def candidates(self, context: Context, whose: Attribution) -> list[Candidate]:
+    def candidates(self, context: Context, whose: "Attribution") -> list[Candidate]:
         """What is there now, newest first, each with the reason why it does not count."""
 
-    def attribution(self, context: Context) -> Attribution:
+    def attribution(self, context: Context) -> "Attribution":
+        from watchclock.adapters.github import artifacts
+        from watchclock.rules.attribution import Attribution
+
         window = window_of(self, context)
         needs_user = context.scope and not self.author and not (context.site.env.token or "").startswith("ghs_")
         user = artifacts.token_user(context.site.github) if needs_user else None
@@ -121,7 +133,7 @@ class CountedCheck(Check):
     def look(self, context: Context) -> Finding:
         return self.count(context, self.attribution(context))
 
-    def count(self, context: Context, whose: Attribution, place: str = "") -> Finding:
+    def count(self, context: Context, whose: "Attribution", place: str = "") -> Finding:
         found, near = split(self.candidates(context, whose))
         while len(found) < self.least and context.wait_for_lists():
             found, near = split(self.candidates(context, whose))

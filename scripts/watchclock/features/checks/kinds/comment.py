@@ -1,18 +1,19 @@
 """`comment`: a comment was posted."""
 
 import re
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, Field
 
-from watchclock.adapters.github import artifacts
 from watchclock.errors import UsageError
 from watchclock.features.checks.base import Context
 from watchclock.features.checks.counting import Candidate, CountedCheck
-from watchclock.rules.attribution import Attribution, Post
 from watchclock.rules.finding import Finding, worst
 from watchclock.rules.schema import Regex, Text, fill, parse_count
 from watchclock.rules.times import plain
+
+if TYPE_CHECKING:
+    from watchclock.rules.attribution import Attribution, Post
 
 # claude-code-action posts this before the agent starts, and rewrites it when the agent ends.
 _PROGRESS_NOTE = re.compile(r"Claude Code is working|\*\*Claude encountered an error")
@@ -67,7 +68,9 @@ class CommentCheck(CountedCheck):
                 return items
             raise UsageError(f"number: {error}") from None
 
-    def candidates(self, context: Context, whose: Attribution) -> list[Candidate]:
+    def candidates(self, context: Context, whose: "Attribution") -> list[Candidate]:
+        from watchclock.adapters.github import artifacts
+
         github = context.site.github
         if self.number is None:
             comments = artifacts.comments(github, whose.window.earliest)
@@ -75,7 +78,7 @@ class CommentCheck(CountedCheck):
             comments = artifacts.comments_on(github, int(self.number))
         return [Candidate.of(comment, whose.of_post(comment) or self._mismatch(comment)) for comment in comments][::-1]
 
-    def _mismatch(self, comment: Post) -> str | None:
+    def _mismatch(self, comment: "Post") -> str | None:
         if _PROGRESS_NOTE.match(comment.body):
             return "claude-code-action's progress note"
         if self.matches and not re.search(self.matches, comment.body, re.MULTILINE):

@@ -1,10 +1,10 @@
 """`commit`: a commit reached the remote."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from watchclock.adapters.history import History, checked_out
 from watchclock.adapters.remotes import fetch
 from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook
@@ -18,11 +18,14 @@ from watchclock.features.checks.counting import (
     window_of,
     workspace_of,
 )
-from watchclock.rules.attribution import Attribution
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.schema import Glob, Many, Regex, Text
 from watchclock.rules.times import counted, iso, spoken_time
-from watchclock.rules.work_commits import Commit, WorkRule, wildcard_matches
+
+if TYPE_CHECKING:
+    from watchclock.adapters.history import History
+    from watchclock.rules.attribution import Attribution
+    from watchclock.rules.work_commits import Commit
 
 
 class CommitCheck(Check):
@@ -41,6 +44,8 @@ class CommitCheck(Check):
         return f"A commit that is not empty was pushed{self.options_in_words()}."
 
     def look(self, context: Context) -> Finding:
+        from watchclock.rules.attribution import Attribution
+
         window = window_of(self, context)
         whose = Attribution(window, self.author, context.scope, workspace=workspace_of(context, window))
         remote = self._remote_history(context.site)
@@ -61,7 +66,10 @@ class CommitCheck(Check):
         remedy = "Commit the work and push it. If the run commits under another name, give it as `author`."
         return self.absent(context, summary + not_counted(near), evidence, remedy)
 
-    def _remote_history(self, site: Site) -> History:
+    def _remote_history(self, site: Site) -> "History":
+        from watchclock.adapters.history import History
+        from watchclock.rules.work_commits import wildcard_matches
+
         git = site.git
         if site.origin is None:
             raise CannotLook("This clone has no remote named origin.", "Add one with `git remote add origin URL`.")
@@ -70,8 +78,8 @@ class CommitCheck(Check):
         tips = {sha for ref, sha in fetch(git, site.origin, refs).items() if wildcard_matches(ref, pattern)}
         return History(git, tuple(sorted(tips)), site.origin, refs)
 
-    def _candidates(self, history: History, whose: Attribution, *options: str) -> list[Candidate]:
-        def judge(commits: Iterator[Commit]) -> list[Candidate]:
+    def _candidates(self, history: "History", whose: "Attribution", *options: str) -> list[Candidate]:
+        def judge(commits: Iterator["Commit"]) -> list[Candidate]:
             recent = whose.window.recent(commits, lambda commit: commit.at)
             return [self._candidate(commit, whose) for commit in recent if not commit.is_bookkeeping]
 
@@ -79,14 +87,18 @@ class CommitCheck(Check):
             judge, *options, needs=lambda commit: commit.at in whose.window and not commit.is_bookkeeping
         )
 
-    def _candidate(self, commit: Commit, whose: Attribution) -> Candidate:
+    def _candidate(self, commit: "Commit", whose: "Attribution") -> Candidate:
+        from watchclock.rules.work_commits import WorkRule
+
         content = WorkRule(subject=self.subject, paths=self.paths)
         objection = whose.of_commit(commit, narrowed=bool(self.subject or self.paths))
         objection = objection or content.objection_to_content(commit)
         facts = {"sha": commit.sha, "author": str(commit.author), "at": iso(commit.at), "subject": commit.subject[:200]}
         return Candidate(f"{commit.sha[:7]} by {commit.author.name}", facts, objection)
 
-    def _stranded(self, site: Site, remote: History, whose: Attribution) -> list[Candidate]:
+    def _stranded(self, site: Site, remote: "History", whose: "Attribution") -> list[Candidate]:
         """Commits that would count, had they been pushed."""
+        from watchclock.adapters.history import checked_out
+
         local = checked_out(site.git, site.origin)
         return split(self._candidates(local, whose, "--branches", "--not", *remote.tips, "--not"))[0]

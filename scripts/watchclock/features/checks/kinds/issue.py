@@ -2,14 +2,16 @@
 
 import re
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from watchclock.adapters.github import artifacts
 from watchclock.features.checks.base import Context
 from watchclock.features.checks.counting import Candidate, CountedCheck, missing_labels
-from watchclock.rules.attribution import Attribution, Post
 from watchclock.rules.schema import Many, Regex, Text
+
+if TYPE_CHECKING:
+    from watchclock.rules.attribution import Attribution, Post
 
 _EARLIER_ATTEMPTS = timedelta(days=8)  # How far back an issue with this run's marker is looked for.
 
@@ -25,7 +27,9 @@ class IssueCheck(CountedCheck):
     title: Regex | None = Field(None, description="A regular expression found in the title.")
     labels: Many[Text] = Field((), description="It has all of these labels.")
 
-    def candidates(self, context: Context, whose: Attribution) -> list[Candidate]:
+    def candidates(self, context: Context, whose: "Attribution") -> list[Candidate]:
+        from watchclock.adapters.github import artifacts
+
         start = whose.window.earliest - (_EARLIER_ATTEMPTS if whose.run and whose.run.work else timedelta())
         issues = {issue.number: issue for issue in artifacts.issues(context.site.github, start)}
         return [
@@ -33,7 +37,7 @@ class IssueCheck(CountedCheck):
             for issue in issues.values()
         ]
 
-    def _mismatch(self, issue: Post) -> str | None:
+    def _mismatch(self, issue: "Post") -> str | None:
         if self.title and not re.search(self.title, issue.title):
             return "another title"
         return missing_labels(self.labels, issue)

@@ -2,17 +2,19 @@
 
 import re
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from watchclock.adapters.github import artifacts
 from watchclock.adapters.github.client import GitHub
 from watchclock.features.checks.base import Context
 from watchclock.features.checks.counting import Candidate, CountedCheck, missing_labels
 from watchclock.rules import globs
-from watchclock.rules.attribution import OUTSIDE_WINDOW, Attribution, Pull
 from watchclock.rules.schema import Flag, Glob, Many, Regex, Text
-from watchclock.rules.work_commits import Commit, wildcard_matches
+
+if TYPE_CHECKING:
+    from watchclock.rules.attribution import Attribution, Pull
+    from watchclock.rules.work_commits import Commit
 
 
 class PullRequestCheck(CountedCheck):
@@ -29,7 +31,9 @@ class PullRequestCheck(CountedCheck):
     labels: Many[Text] = Field((), description="It has all of these labels.")
     paths: Many[Glob] = Field((), description="It changes a file that one of these patterns names.")
 
-    def candidates(self, context: Context, whose: Attribution) -> list[Candidate]:
+    def candidates(self, context: Context, whose: "Attribution") -> list[Candidate]:
+        from watchclock.adapters.github import artifacts
+
         github = context.site.github
         # A pull request that is updated while the pages turn is listed twice.
         pulls = {pull.post.number: pull for pull in whose.window.recent(artifacts.pulls(github), lambda p: p.updated)}
@@ -45,8 +49,11 @@ class PullRequestCheck(CountedCheck):
             for pull in pulls.values()
         ]
 
-    def _objection(self, github: GitHub, pull: Pull, whose: Attribution) -> str | None:
+    def _objection(self, github: GitHub, pull: "Pull", whose: "Attribution") -> str | None:
         """The free questions come first: each of the others costs a request."""
+        from watchclock.adapters.github import artifacts
+        from watchclock.rules.attribution import OUTSIDE_WINDOW
+
         not_opened = whose.of_opening(pull)
         is_marked = whose.is_marked(pull.post.body)
         if not_opened and not (pull.updated in whose.window or is_marked or whose.made_here(pull.sha)):
@@ -64,7 +71,9 @@ class PullRequestCheck(CountedCheck):
             return "changes nothing in `paths`"
         return None
 
-    def _mismatch(self, pull: Pull) -> str | None:
+    def _mismatch(self, pull: "Pull") -> str | None:
+        from watchclock.rules.work_commits import wildcard_matches
+
         if self.branch and not wildcard_matches(pull.branch, self.branch.removeprefix("refs/heads/")):
             return f"from the branch {pull.branch}"
         if self.title and not re.search(self.title, pull.post.title):
@@ -74,14 +83,16 @@ class PullRequestCheck(CountedCheck):
         return missing_labels(self.labels, pull.post)
 
 
-def _was_pushed_to(github: GitHub, pull: Pull, whose: Attribution) -> bool:
+def _was_pushed_to(github: GitHub, pull: "Pull", whose: "Attribution") -> bool:
     """A comment or a label updates a pull request too, so only its commits can say."""
+    from watchclock.adapters.github import artifacts
+
     if pull.from_fork and whose.run and not whose.made_here(pull.sha):  # Anyone can sign anything in a fork.
         return False
     # `author` may name whoever opened it, or whoever pushed.
     views = [whose, replace(whose, authors=())] if pull.post.author.is_among(whose.authors) else [whose]
 
-    def counts(commit: Commit) -> bool:
+    def counts(commit: "Commit") -> bool:
         return any(view.of_commit(commit, narrowed=pull.post.author.is_actions) is None for view in views)
 
     return any(map(counts, artifacts.pull_commits(github, pull.post.number)))
