@@ -142,3 +142,39 @@ def test_a_damaged_record_is_read_or_refused_cleanly(data):
         return
     assert assess(job, history, now).recoveries
     assert History(fold(history, now + timedelta(days=365))).done_items == history.done_items
+
+
+def reads(**fields):
+    line = json.dumps({"v": 1, "id": "a", "type": "claim", "at": "2026-10-01T00:00:00Z", **fields})
+    try:
+        return records.parse(line.encode(), "The ledger") == [json.loads(line)]
+    except CannotLook:
+        return False
+
+
+def test_exactly_the_days_of_the_calendar_are_times():
+    days = [(year, month, day) for year in (2027, 2028) for month in range(14) for day in range(33)]
+    read = [day for day in days if reads(at="{}-{:02}-{:02}T23:59:59Z".format(*day))]
+    assert len(read) == 365 + 366
+    assert all(datetime.fromisoformat("{}-{:02}-{:02}".format(*day)) for day in read)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"v": True}, {"v": "1"}, {"at": "2026-10-01T00:00:00"}, {"at": "2026-10-01T24:61:00Z"}, {"slot": "2026"},
+     {"cost_usd": "1"}, {"cost_usd": float("nan")}, {"cost_usd": -1}, {"attempt": True}, {"items": [{"id": "a"}]},
+     {"items": [{"id": "a", "name": "a", "issue": "1"}]}, {"work": "a"}, {"run": {"id": 1}}],
+    ids=str,
+)  # fmt: skip
+def test_a_field_of_the_wrong_kind_is_damage(fields):
+    assert reads(slot="manual-1", lease_until="2026-10-01T09:00:00+09:00", from_a_later_release=[{"a": None}])
+    assert not reads(**fields)
+
+
+def test_a_write_leaves_earlier_lines_as_they_were(project):
+    project.job("nightly", job_text(DAILY, TOUCH))
+    line = '{"note": "手で直した", "at": "' + day(1) + '", "type": "resume", "id": "a", "v": 1}'
+    plant(project, line)
+    tick(project, day(2))
+    assert project.git("show", f"{REF}:ledger.jsonl").splitlines()[0] == line
+    assert kinds(project.ledger("nightly", local=True))[-2:] == ["claim", "settle"]

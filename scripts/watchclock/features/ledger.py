@@ -40,7 +40,8 @@ def open_store(site: Site, config: Config, where: str, url: str | None = None) -
         return MemoryStore()
     if where.lower() == "local":
         return GitStore(site.git, None, prefix)
-    remote = find_remote(site.git, url or where, site.env.get("WATCHCLOCK_LEDGER_TOKEN"))
+    name, token = url or where, site.env.get("WATCHCLOCK_LEDGER_TOKEN")
+    remote = site.origin if name == "origin" and token is None else find_remote(site.git, name, token)
     if remote is None:
         raise UsageError(
             f"The ledger is to be kept on {redact(where)!r}, and this repository has no such remote.",
@@ -121,9 +122,12 @@ class Ledger:
         added = redact_json(list(entry.records), self._site.env.secrets)
         whole = History([*self.history.records, *added])
         kept = fold(whole, now)
-        history = whole if kept is whole.records else History(kept)
+        if kept is whole.records:
+            history, data = whole, ledger_format.extended(self._page.data, added)
+        else:
+            history, data = History(kept), ledger_format.encode(kept)
         stale = dict.fromkeys(_patches(self.history) - _patches(history))
-        page = self.store.swap(job_key(self.name), self._page, ledger_format.encode(kept), {**stale, **entry.files})
+        page = self.store.swap(job_key(self.name), self._page, data, {**stale, **entry.files})
         if page is not None:
             self._page, self._history = page, history
         return page is not None
