@@ -48,6 +48,8 @@ def standard(function: Callable[..., int]) -> Callable[..., None]:
     @functools.wraps(function)
     def command(*, as_json: bool, now: datetime | None, directory: Path, **options: Any) -> None:
         env = Environment(dict(os.environ))
+        # Others' plugins have no business with a job's keys, and looking for them reads every installed package.
+        os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
         site = Site(directory.resolve(), env, lambda: now or datetime.now(UTC).replace(microsecond=0))
         output = Output(env, as_json=as_json)
         logging.getLogger("watchclock").handlers = [output.log_handler()]

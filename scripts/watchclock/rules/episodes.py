@@ -1,5 +1,7 @@
 """Trouble with items. Items that fail alike, one after another, are one episode and so one issue."""
 
+import itertools
+
 from watchclock.rules.history import Attempt, History
 from watchclock.rules.job import Job
 from watchclock.rules.outcomes import GOOD, Cause, Outcome
@@ -10,7 +12,7 @@ def episodes(job: Job, history: History) -> dict[str, list[Attempt]]:
     """Each episode's attempts whose items are still owed. Another item's delivery settles none of them."""
     found: dict[str, list[Attempt]] = {}
     current: dict[str, str] = {}
-    for record in history.records:
+    for record in itertools.dropwhile(lambda record: not is_bad(record), history.records):
         attempt = history.attempt(record.get("claim", "")) if record["type"] == "settle" else None
         if record["type"] == "idle" and not record.keys() & {"why", "passed_over"}:  # The source lists them no more.
             found = {key: [] for key in found}
