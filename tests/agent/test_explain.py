@@ -161,7 +161,7 @@ def test_memory_does_not_grow_with_the_log(tmp_path):
     tracemalloc.start()
     try:
         assert explain_file(tmp_path / "log").cause == "denied"
-        assert tracemalloc.get_traced_memory()[1] < (tmp_path / "log").stat().st_size / 4
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000 < (tmp_path / "log").stat().st_size / 25
     finally:
         tracemalloc.stop()
 

@@ -7,7 +7,7 @@ from typing import Any
 
 MAX_MESSAGE = 64 * 1024 * 1024
 MAX_BAD_LINES = 5_000
-_CHUNK = 1024 * 1024
+_CHUNK = 16 * 1024  # Larger pieces fragment the heap, so that the process grows with the log.
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
 
 
