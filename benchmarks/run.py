@@ -1,30 +1,13 @@
 """Measures watchclock beside its baselines: `python benchmarks/run.py [NAME...]`. Exits with 1 on a missed target."""
 
 import argparse
-import hashlib
 import importlib
-import os
 import sys
 import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LOCK = ROOT / "tests" / "requirements.txt"
 NAMES = ("tick", "decade", "heartbeat", "guard", "install", "explain", "request", "watch")
-
-
-def enter_environment():
-    """Starts this script again in the development environment that tests/run.py uses."""
-    from _launcher import LINKS_FILE, SCRIPTS, python_of, site_packages
-
-    key = hashlib.sha256(LOCK.read_bytes() + ascii([sys.version, SCRIPTS]).encode()).hexdigest()
-    environment = str(ROOT / ".cache" / f"dev-{key[:16]}")
-    if sys.prefix != environment:
-        from _bootstrap import set_up
-
-        python, links = Path(python_of(environment)), Path(site_packages(environment), LINKS_FILE)
-        set_up(environment, str(LOCK), [SCRIPTS], lambda: python.exists() and links.exists())
-        os.execv(python, [python, __file__, *sys.argv[1:]])
 
 
 def parse_arguments():
@@ -39,7 +22,9 @@ def parse_arguments():
 
 def main():
     names = parse_arguments()
-    sys.path += [str(ROOT / "scripts"), str(ROOT / "tests")]
+    sys.path.append(str(ROOT / "tests"))
+    from dev_environment import enter_environment
+
     enter_environment()
     from figures import HEADER
     from measuring import Bench

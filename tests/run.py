@@ -1,29 +1,11 @@
 """Installs what the checks need under .cache/ and runs them all: `python tests/run.py [pytest arguments]`."""
 
-import hashlib
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-CACHE = ROOT / ".cache"
-LOCK = ROOT / "tests" / "requirements.txt"
-
-
-def enter_environment():
-    """Starts this script again in the development environment, which the launchers' own code builds."""
-    sys.path.insert(0, str(ROOT / "scripts"))
-    from _launcher import LINKS_FILE, SCRIPTS, python_of, site_packages
-
-    key = hashlib.sha256(LOCK.read_bytes() + ascii([sys.version, SCRIPTS]).encode()).hexdigest()
-    environment = str(CACHE / f"dev-{key[:16]}")
-    if sys.prefix != environment:
-        from _bootstrap import set_up
-
-        python, links = Path(python_of(environment)), Path(site_packages(environment), LINKS_FILE)
-        set_up(environment, str(LOCK), [SCRIPTS], lambda: python.exists() and links.exists())
-        os.execv(python, [python, __file__, *sys.argv[1:]])
+from dev_environment import CACHE, ROOT, enter_environment
 
 
 def checks(pytest_arguments):

@@ -5,13 +5,16 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+if __name__ == "__main__":  # On a new machine, the libraries below have to be installed first.
+    sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+    from dev_environment import enter_environment
+
+    enter_environment()
+
 import click
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path[:0] = [str(ROOT / "scripts"), str(ROOT / "tests")]
-
-from campaign.defences import DEFENCES  # noqa: E402 - found through the path above
-from campaign.simulation import Tally, simulate, trials  # noqa: E402
+from campaign.defences import DEFENCES
+from campaign.simulation import Tally, simulate, trials
 
 TARGET = 0.999
 EXAMPLES = 5
