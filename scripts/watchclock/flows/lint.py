@@ -11,6 +11,7 @@ from watchclock.adapters.files import read_text
 from watchclock.adapters.site import Site
 from watchclock.errors import UsageError
 from watchclock.features.checks.engine import parse_checks, parse_named_checks
+from watchclock.features.lint.conditions import Route
 from watchclock.features.lint.hazard import Hazard, Ignores, invalid
 from watchclock.features.lint.job_rules import job_hazards
 from watchclock.features.lint.repository_rules import long_loop, symlinked_claude
@@ -22,7 +23,7 @@ from watchclock.rules.document import Fragment, load
 from watchclock.rules.finding import Finding
 from watchclock.rules.job import Job, parse_job
 from watchclock.rules.times import shown
-from watchclock.rules.workflow import WORKFLOWS_FOLDER, Step, Workflow, parse_workflow, text_of
+from watchclock.rules.workflow import WORKFLOWS_FOLDER, Cron, Step, Workflow, parse_workflow, text_of
 
 MAX_STEPS = 200  # That run Claude or watchclock, in one workflow.
 
@@ -139,10 +140,18 @@ class _Linter:
             except UsageError as error:
                 if "${{" not in step.input("prompt") + step.input("expect"):  # Else the runner has yet to fill it in.
                     yield invalid(error, workflow.source.label, step.source.line)
-            others = [each for each in self.workflows if job and step.job and each.starts(job.name, job.label)]
-            crons = [cron for each in others if each.source.label != workflow.source.label for cron in each.crons]
             use = Use(workflow, lines, parent, index, job)
-            yield from step_hazards(use, [*workflow.crons, *crons], self.site.now())
+            yield from step_hazards(use, [*use.route.crons, *self._other_crons(use)], self.site.now())
+
+    def _other_crons(self, use: Use) -> Iterator[Cron]:
+        """Those that reach the same job file through another step, here or in another workflow."""
+        if not (use.job and use.step.job):
+            return
+        others = (each for each in self.workflows if each.source.label != use.workflow.source.label)
+        for workflow in (use.workflow, *others):
+            for route in (Route(workflow, parent, step) for parent in workflow.jobs for step in parent.steps):
+                if route.step is not use.step and route.step.starts(use.job.name, use.job.label):
+                    yield from route.crons
 
     def _job_of(self, step: Step) -> Job | None:
         """The job that a step starts. A job file's own faults are reported with that file."""

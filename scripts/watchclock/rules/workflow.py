@@ -124,6 +124,14 @@ class Step:
         command = _OUR_COMMAND.search(self._script)
         return (command[3] or "") if command else self.input("job").strip()
 
+    def starts(self, name: str, label: str) -> bool:
+        """Whether it starts the job with this name, whose file is at `label`."""
+        names = {name, name_from(PurePosixPath(label).stem)}
+        wanted = self.job.removeprefix("./")
+        if wanted == label or (wanted and name_from(re.sub(r"(?i)\.md$", "", wanted)) in names):
+            return True
+        return self.watchclock in {"run", "gate"} and self.input("name").strip().lower() == name
+
     @cached_property
     def _own_commands(self) -> list[Command]:
         return commands_of(self.expanded(self.run), self.env) if self.run else []
@@ -138,6 +146,11 @@ class WorkflowJob:
     id: str
     source: Fragment
     steps: tuple[Step, ...]
+
+    @property
+    def needs(self) -> set[str]:
+        needs = self.source.at("needs")
+        return set(filter(None, map(text_of, items(needs) or [needs])))
 
 
 @dataclass(frozen=True)
@@ -166,15 +179,7 @@ class Workflow:
         )
 
     def starts(self, name: str, label: str) -> bool:
-        """Whether a step starts the job with this name, whose file is at `label`."""
-        names = {name, name_from(PurePosixPath(label).stem)}
-        for step in self.steps:
-            wanted = step.job.removeprefix("./")
-            if wanted == label or (wanted and name_from(re.sub(r"(?i)\.md$", "", wanted)) in names):
-                return True
-            if step.watchclock in {"run", "gate"} and step.input("name").strip().lower() == name:
-                return True
-        return False
+        return any(step.starts(name, label) for step in self.steps)
 
 
 def parse_workflow(text: str, label: str, read: Callable[[str], str] = lambda _: "") -> Workflow:

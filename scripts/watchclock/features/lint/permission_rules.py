@@ -62,7 +62,7 @@ def self_trigger(use: Use) -> Iterator[Hazard]:
             use.step.claude_commands and _may_run(use, "git push")
         )
         events |= _WRITES["git push"][1] if pushes and not _SKIPS_CI.search(str(use.parent.source.value)) else set()
-    for event in [event for event, filters in use.workflow.triggers.items() if event in events and _fires(filters)][:1]:
+    for event in [event for event in use.route.events if event in events and _fires(use.workflow.triggers[event])][:1]:
         failure = f"What Claude or another bot writes fires {event} again, and the runs can feed each other all night."
         fix = (
             "Filter by author, like `if: github.event.sender.type != 'Bot'`, or by `github.actor` for a person's token."

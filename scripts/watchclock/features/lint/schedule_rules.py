@@ -79,7 +79,7 @@ def cron_rules(use: Use, every_cron: Sequence[Cron], now: datetime) -> Iterator[
 
 def _each_cron(use: Use, now: datetime) -> Iterator[Hazard]:
     file = use.workflow.source.label
-    for cron in use.workflow.crons:
+    for cron in use.route.crons:
         if cron.schedule is None:
             failure = f"{shown(cron.text)} in {shown(cron.timezone)} is not a cron in a time zone, so it never fires."
             yield Hazard(file, cron.line, "invalid-file", failure, 'Write five fields, like "47 8 * * 1-5".')

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from watchclock.features.lint import arguments
+from watchclock.features.lint.conditions import Route
 from watchclock.features.lint.hazard import Hazard
 from watchclock.features.lint.tools import rules_in
 from watchclock.features.lint.versions import declared_inputs, version_of
@@ -13,7 +14,7 @@ from watchclock.rules.claude_args import Flag, values_of
 from watchclock.rules.document import Fragment
 from watchclock.rules.guard.refusal import unknown
 from watchclock.rules.job import Job
-from watchclock.rules.workflow import Step, Workflow, WorkflowJob, entries, text_of
+from watchclock.rules.workflow import Step, Workflow, WorkflowJob, entries
 
 # Nobody is looking at a run that a cron or one of these starts.
 _UNWATCHED = {"push", "issues", "repository_dispatch", "workflow_run"}
@@ -67,24 +68,21 @@ class Use:
         """Whether it runs a prompt of its own, as opposed to answering @claude."""
         return not self.step.uses_claude_action or bool(_PROMPTS & set(self.step.inputs))
 
+    @cached_property
+    def route(self) -> Route:
+        return Route(self.workflow, self.parent, self.step)
+
     @property
     def is_scheduled(self) -> bool:
-        """Whether a cron can reach the step: a condition that names other events alone keeps it out."""
-        events = re.findall(r"event_name\s*==\s*'(\w+)'", self.condition)
-        kept_out = re.search(r"event_name\s*!=\s*'schedule'", self.condition) and "||" not in self.condition
-        named = not events or "schedule" in events or "event.schedule" in self.condition
-        return bool(self.workflow.crons) and not kept_out and named
+        return bool(self.route.crons)
 
     @property
     def is_unwatched(self) -> bool:
-        return self.is_scheduled or (self.is_automatic and bool(set(self.workflow.triggers) & _UNWATCHED))
+        return self.is_scheduled or (self.is_automatic and bool(_UNWATCHED.intersection(self.route.events)))
 
     @property
     def condition(self) -> str:
-        """The `if` of the step, of its job, and of the jobs that it needs."""
-        needs = self.parent.source.at("needs").value
-        needed = [job.source for job in self.workflow.jobs if job.id in (needs if isinstance(needs, list) else [needs])]
-        return " ".join(text_of(place.at("if")) for place in (*needed, self.parent.source, self.step.source))
+        return " ".join(self.route.conditions)
 
     @property
     def is_base_action(self) -> bool:
