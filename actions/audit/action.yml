@@ -12,8 +12,8 @@ inputs:
     description: The output of that name from claude-code-action, to say why the agent fell short.
     default: ""
   alert:
-    description: Whether a failure opens an issue, which success closes. With a read-only token there is a warning instead.
-    default: "true"
+    description: Whether a failure opens an issue, which success closes. With `auto`, a token that cannot is only a warning; with `true`, an error.
+    default: auto
   name:
     description: The alert's name; one name has one issue. By default made from the workflow, the job and its matrix leg.
     default: ""

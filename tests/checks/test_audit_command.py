@@ -54,18 +54,41 @@ def test_the_execution_file_explains_a_failure_and_changes_no_verdict(project):
         assert project.watchclock("audit", "--expect", "file: README.md", "--execution-file", path).code == 0
 
 
-def test_an_alert_opens_and_closes_and_a_read_only_token_only_warns(hosted, github):
+def test_an_alert_opens_and_closes(hosted, github):
     hosted.write("checks.yml", "\ufeffexpect:\r\n  - file: new.md\r\n")
-    reader = {"GITHUB_TOKEN": github.add_token(BOT, issues="read")}
-    result = hosted.watchclock("audit", "--expect", "checks.yml", "--alert", env=reader)
-    assert result.code == 1 and "issues: write" in result.stderr
-
     assert hosted.watchclock("audit", "--expect", "checks.yml", "--alert").code == 1
     assert [issue.state for issue in github.issues()] == ["open"]
     hosted.write("new.md", "a")
     github.advance(seconds=5)
     assert hosted.watchclock("audit", "--expect", "checks.yml", "--alert", now=github.now()).code == 0
     assert [issue.state for issue in github.issues()] == ["closed"]
+
+
+COMMANDS = {
+    "audit": (["audit", "--expect", "file: new.md"], ["audit", "--expect", "file: README.md"]),
+    "heartbeat": (["heartbeat", "--max-age", "1d"], ["heartbeat", "--max-age", "9000d"]),
+}
+
+
+@pytest.mark.parametrize(("failing", "passing"), COMMANDS.values(), ids=COMMANDS)
+def test_an_alert_that_cannot_be_delivered_is_an_error(hosted, github, failing, passing):
+    github.private = True
+    reader, blind = ({"GITHUB_TOKEN": github.add_token(BOT, issues=access)} for access in ("read", "none"))
+    result = hosted.on_actions().watchclock(*failing, "--alert", env=reader)
+    assert (result.code, result.json["status"]) == (3, "failed")
+    assert "::error" in result.stderr and "issues: write" in result.stderr and "No alert" in hosted.summary()
+    assert hosted.watchclock(*failing, "--alert=auto", env=reader).code == 1
+    assert [hosted.watchclock(*passing, "--alert", env=token).code for token in (reader, blind)] == [0, 0]
+
+    assert hosted.watchclock(*failing, "--alert").code == 1
+    github.advance(seconds=5)
+    flags = ("--alert", "--alert=auto")
+    assert [hosted.watchclock(*passing, flag, env=reader, now=github.now()).code for flag in flags] == [3, 0]
+
+
+def test_an_alert_with_nowhere_to_go_is_an_error(project):
+    result = project.watchclock("audit", "--expect", "file: new.md", "--alert")
+    assert result.code == 3 and "GITHUB_TOKEN" in result.stderr
 
 
 MISUSE = {

@@ -7,7 +7,7 @@ import click
 
 from watchclock.adapters.files import read_text
 from watchclock.adapters.site import Site
-from watchclock.cli.check_options import alert_options, send_alert
+from watchclock.cli.check_options import Alerting, alert_options, send_alert
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.errors import UsageError
@@ -28,7 +28,9 @@ _FILE_NAME = re.compile(r"[^\s:]*[./][^\s:]*")
 @click.option("--execution-file", default="", metavar="FILE", help="Claude Code's log, to explain a failure.")
 @alert_options
 @standard
-def command(site: Site, output: Output, expect: str, since: str, execution_file: str, alert: bool, name: str) -> int:
+def command(
+    site: Site, output: Output, expect: str, since: str, execution_file: str, alert: Alerting, name: str
+) -> int:
     """Check that promised work exists: a pull request, a comment, a commit, a file."""
     checks = _read_checks(site, expect)
     try:
@@ -38,9 +40,7 @@ def command(site: Site, output: Output, expect: str, since: str, execution_file:
     ending = read_execution_file(site.directory / execution_file) if execution_file else None
     findings = audit(site, checks, start, ending)
     code = output.verdict("audit", findings)
-    if alert:
-        send_alert(site, "audit", name, findings)
-    return code
+    return send_alert(site, output, alert, "audit", name, findings) or code
 
 
 def _read_checks(site: Site, expect: str) -> list[Check]:

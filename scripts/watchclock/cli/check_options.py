@@ -2,15 +2,18 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from typing import Any
 
 import click
 
 from watchclock.adapters.site import Site
 from watchclock.cli.common import Parsed
-from watchclock.errors import WatchclockError
+from watchclock.cli.output import Output
+from watchclock.errors import CannotLook, WatchclockError
 from watchclock.rules.booleans import parse_bool
 from watchclock.rules.finding import Finding, Status, worst
+from watchclock.rules.markdown import inline
 
 log = logging.getLogger(__name__)
 
@@ -23,24 +26,59 @@ SWITCH: dict[str, Any] = {
 }
 
 
+class Alerting(Enum):
+    OFF = auto()
+    ON = auto()
+    IF_POSSIBLE = auto()  # So that a read-only token is enough.
+
+    @classmethod
+    def parse(cls, text: str) -> "Alerting":
+        if text.strip().lower() == "auto":
+            return cls.IF_POSSIBLE
+        return cls.ON if parse_bool(text.strip() or "false") else cls.OFF
+
+
 def alert_options(function: Callable[..., None]) -> Callable[..., None]:
-    alert = click.option("--alert", **SWITCH, help="Open an issue on failure, and close it on success.")
+    alert = click.option(
+        "--alert", **{**SWITCH, "type": Parsed("true|false|auto", Alerting.parse), "metavar": "[true|false|auto]"},
+        help="Open an issue on failure, and close it on success. With `auto`, being unable to is only a warning.",
+    )  # fmt: skip
     name = click.option("--name", default="", help="The alert's name. One name has one issue.")
     return alert(name(function))
 
 
-def send_alert(site: Site, command: str, name: str, findings: Sequence[Finding]) -> None:
-    """The verdict stands whether or not it can be filed, so that a read-only token is enough."""
+def send_alert(
+    site: Site, output: Output, alerting: Alerting, command: str, name: str, findings: Sequence[Finding]
+) -> int:
+    """Gives 0, or the exit code for an alert that had to be delivered and was not."""
+    if alerting is Alerting.OFF:
+        return 0
     from watchclock.flows.alerting import report_findings
     from watchclock.flows.loading import load_config
 
     try:
         report_findings(site, load_config(site), f"check:{name.strip() or _default_name(site, command)}", findings)
     except WatchclockError as error:
-        if worst(findings) is Status.FAILED:
-            log.warning("No alert was raised. %s", error)
+        failed = worst(findings) is Status.FAILED
+        said = f"{'No alert was raised' if failed else 'Earlier alerts were left as they are'}. {error}"
+        if alerting is Alerting.IF_POSSIBLE:
+            log.log(logging.WARNING if failed else logging.INFO, "%s", said)
+        elif not failed and isinstance(error, CannotLook) and _issues_are_out_of_sight(site):
+            log.warning("%s", said)  # No alert is known to be open, and the next success looks again.
         else:
-            log.info("Earlier alerts were left as they are. %s", error.fault)
+            log.error("%s", said)
+            output.summary(f"\n{inline(said)}")
+            return error.exit_code
+    return 0
+
+
+def _issues_are_out_of_sight(site: Site) -> bool:
+    try:
+        if site.has_github:
+            site.github.get("issues", per_page=1)
+    except CannotLook:
+        return True
+    return False
 
 
 def _default_name(site: Site, command: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from watchclock.adapters.site import Site
-from watchclock.cli.check_options import SWITCH, alert_options, send_alert
+from watchclock.cli.check_options import SWITCH, Alerting, alert_options, send_alert
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.errors import CannotLook
@@ -44,7 +44,7 @@ def _option(flag: str, metavar: str, key: str = "", *, multiple: bool = False) -
 @click.option("--replay", **SWITCH, help="Also list the dates on which these settings would have rung.")
 @alert_options
 @standard
-def command(site: Site, output: Output, replay: bool, alert: bool, name: str, **flags: Any) -> int:
+def command(site: Site, output: Output, replay: bool, alert: Alerting, name: str, **flags: Any) -> int:
     """Report the age of the last work commit, ignoring routine bots but not coding agents."""
     options = {key: _typed(key, value) for key, value in flags.items()}
     check = HeartbeatCheck.parse(Fragment(options, "heartbeat"))
@@ -61,9 +61,7 @@ def command(site: Site, output: Output, replay: bool, alert: bool, name: str, **
     output.outputs({key: finding.evidence.get(key) for key in ("sha", "age_seconds")})
     if "replay" in finding.evidence:
         _say_replay(output, rings)
-    if alert:
-        send_alert(site, "heartbeat", name, [finding])
-    return code
+    return send_alert(site, output, alert, "heartbeat", name, [finding]) or code
 
 
 def _typed(key: str, value: str | Sequence[str] | None) -> str | list[str] | None:
