@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from watchclock.errors import UsageError
 from watchclock.features.checks.base import Check, Context
@@ -58,9 +59,19 @@ def check_context(session: Session, claim: Record, run: Run | None, result: Resu
         variables=session.variables(claim["slot"], time_of(claim), items, work),
         result=result,
         publishes=session.job.keys.publish is not None,
+        ended=None if run else _end_of(session, claim),
     )
     site = session.site_in(session.workspace) if run else session.site
     return Context(site, scope.started, scope, session.job.zone, values_of(session, claim, run))
+
+
+def _end_of(session: Session, claim: Record) -> datetime | None:
+    """When the lease ran out or, for a run that outlived it, when the run said that its work was done."""
+    if "lease_until" not in claim:
+        return None
+    records = session.ledger.history.records
+    prepared = (record for record in records if record["type"] == "prepared" and record.get("claim") == claim["id"])
+    return max(time_of(claim, "lease_until"), time_of(next(prepared, claim)))
 
 
 def remote_checks(session: Session) -> list[Check]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from watchclock.adapters.ledger_store import job_key
 from watchclock.errors import CannotLook
 from watchclock.features.checks.engine import run_checks
 from watchclock.features.ledger import patch_file
@@ -129,6 +130,8 @@ def _from_evidence_alone(delivery: Delivery) -> Verdict:
     if session.job.keys.publish or not proofs:
         return _LOST
     context = replace(check_context(session, delivery.claim, None, None), patient=False)
+    if context.scope and (written := _machine_time_of(session, delivery.claim)):
+        context = replace(context, scope=replace(context.scope, started_epoch=written))
     delivery.findings += run_checks(proofs, context)
     if worst(delivery.findings) is Status.FAILED:
         return _LOST
@@ -136,3 +139,13 @@ def _from_evidence_alone(delivery: Delivery) -> Verdict:
         summary = "The run never reported back, and whether it delivered cannot be seen yet."
         return Verdict(Outcome.WAITING, summary, remedy=delivery.findings[0].remedy, unfinished=True)
     return delivery.stamped(Verdict(Outcome.DELIVERED, "The run never reported back, but its work is there."))
+
+
+def _machine_time_of(session: Session, claim: Record) -> int | None:
+    """Under --now, only the ledger's own commit says when a claim was really made, and only until the next write."""
+    site, ledger, key = session.site, session.ledger, job_key(session.job.name)
+    if not site.in_repository or ledger.history.records[-1]["id"] != claim["id"]:
+        return None
+    page = ledger.store.read(key).get(key)
+    seconds = page and page.version and site.git.optional("log", "-1", "--format=%ct", page.version, "--")
+    return int(seconds) if seconds else None

@@ -29,17 +29,30 @@ class Window:
     by_machine: "Window | None" = None
 
     @classmethod
-    def of_run(cls, run: RunScope, now: datetime, machine_now: datetime) -> "Window":
+    def of_run(cls, run: RunScope, now: datetime, machine_now: datetime, grace: timedelta | None = None) -> "Window":
         """--now moves the command's clock, but not git's or GitHub's, so a run lasts for a stretch on each."""
-        if run.work and run.baseline is None and abs(machine_now - now) < _CLOCK_SLACK:
-            # A dead run may be found days later, and what the bots have made since is not its work.
-            now = machine_now = min(now, run.started + LONGEST_JOB)
-        machine = cls(datetime.fromtimestamp(int(run.started_epoch), UTC), machine_now + _CLOCK_SLACK)
-        return cls(run.started, max(now, run.started) + _CLOCK_SLACK, machine)
+        began = datetime.fromtimestamp(int(run.started_epoch), UTC)
+        if not (run.work and run.baseline is None):
+            return cls(run.started, max(now, run.started) + _CLOCK_SLACK, cls(began, machine_now + _CLOCK_SLACK))
+        # A dead run may be found days later, and what the bots have made since is not its work.
+        length = max(run.ended - run.started if run.ended else LONGEST_JOB, grace or timedelta())
+        is_unknown = began == run.started and abs(machine_now - now) >= _CLOCK_SLACK
+        if is_unknown and not machine_now - length <= began <= machine_now:
+            began = machine_now - length
+        return cls(run.started, run.started + length, cls(began, began + length))
+
+    @classmethod
+    def until_now(cls, start: datetime, now: datetime, machine_now: datetime) -> "Window":
+        """What is dated in the future would count for ever. What was made just now counts whatever --now says."""
+        just_now = cls(max(start, machine_now - _CLOCK_SLACK), machine_now + _CLOCK_SLACK)
+        return cls(start, now + _CLOCK_SLACK, just_now) if start <= now else cls(start)
 
     def __contains__(self, moment: datetime) -> bool:
-        inside = self.start <= moment and (self.end is None or moment <= self.end)
-        return inside or (self.by_machine is not None and moment in self.by_machine)
+        return self.overlaps(moment, moment)
+
+    def overlaps(self, first: datetime, last: datetime) -> bool:
+        inside = self.start <= last and (self.end is None or first <= self.end)
+        return inside or (self.by_machine is not None and self.by_machine.overlaps(first, last))
 
     @property
     def earliest(self) -> datetime:

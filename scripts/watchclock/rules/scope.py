@@ -28,6 +28,7 @@ class RunScope:
     variables: Mapping[str, str] = field(default_factory=dict)  # WATCHCLOCK_JOB and the rest, for commands.
     result: ResultLine | None = None
     publishes: bool = False  # watchclock publishes for this run, so its pull request and commits carry a marker.
+    ended: datetime | None = None  # For a run that worked elsewhere: the latest that it can have been at work.
 
 
 def work_trailer(work: str) -> str:

@@ -38,9 +38,10 @@ class Candidate:
 def window_of(check: Check, context: Context) -> "Window":
     from watchclock.rules.attribution import Window
 
+    now, machine_now = context.site.now(), datetime.now(UTC)
     if context.scope and check.since is None:
-        return Window.of_run(context.scope, context.site.now(), datetime.now(UTC))
-    return Window(check.start_or_default(context))
+        return Window.of_run(context.scope, now, machine_now, check.grace)
+    return Window.until_now(check.start_or_default(context), now, machine_now)
 
 
 def workspace_of(context: Context, window: "Window") -> "Workspace | None":
@@ -50,7 +51,7 @@ def workspace_of(context: Context, window: "Window") -> "Workspace | None":
     scope, site = context.scope, context.site
     if scope is None or (scope.work and scope.baseline is None) or not site.in_repository:
         return None
-    return history.workspace(site.git, window, scope.base if window.by_machine else None)
+    return history.workspace(site.git, window, scope.base if window.start == scope.started else None)
 
 
 def split(candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Candidate]]:

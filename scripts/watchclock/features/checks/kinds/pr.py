@@ -56,7 +56,8 @@ class PullRequestCheck(CountedCheck):
 
         not_opened = whose.of_opening(pull)
         is_marked = whose.is_marked(pull.post.body)
-        if not_opened and not (pull.updated in whose.window or is_marked or whose.made_here(pull.sha)):
+        was_active = whose.window.overlaps(pull.post.at, pull.updated)
+        if not_opened and not (was_active or is_marked or whose.made_here(pull.sha)):
             return OUTSIDE_WINDOW
         if mismatch := self._mismatch(pull):
             return mismatch
