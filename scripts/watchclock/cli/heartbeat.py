@@ -67,7 +67,8 @@ def command(site: Site, output: Output, replay: bool, alert: Alerting, name: str
 def _typed(key: str, value: str | Sequence[str] | None) -> str | list[str] | None:
     """An action passes an input that was left out as empty text, and a list as lines or with commas."""
     if value is None or isinstance(value, str):
-        return (value or "").strip() or None
+        text = value or ""
+        return (text.strip("\r\n") if key == "subject" and text.strip() else text.strip()) or None
     lines = [line for text in value for line in text.splitlines()]
     if key != "schedule":  # The whole line stays too, since a name or a path can hold a comma.
         lines += [part for line in lines if "," in line for part in line.split(",")]

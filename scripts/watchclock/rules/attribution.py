@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
-from watchclock.rules.scope import NOTICE, RunScope, work_in
+from watchclock.rules.scope import NOTICE, RunScope, work_in, work_named_in
 from watchclock.rules.work_commits import Commit, Person
 
 T = TypeVar("T")
@@ -136,11 +136,13 @@ class Attribution:
             return objection
         if self.is_marked(commit.message):
             return None
+        # A person who works with Claude Code names it as a co-author too, and their squash keeps the trailer.
+        people = commit.authors if self.authors or commit.author.is_routine else (commit.author,)
         if self.run and self.run.publishes:
-            return self._by_identity(commit.message, commit.authors, commit.at) or "not published by watchclock"
+            return self._by_identity(commit.message, people, commit.at) or "not published by watchclock"
         if self.made_here(commit.sha) and not self._of_another_job(commit.message):
             return None
-        if objection := self._by_identity(commit.message, commit.authors, commit.at):
+        if objection := self._by_identity(commit.message, people, commit.at):
             return objection
         # Metrics, formatters and releases commit as github-actions too.
         if self.run and not (narrowed or self.authors) and all(person.is_routine for person in commit.authors):
@@ -167,7 +169,7 @@ class Attribution:
             is_routine = all(person.is_routine and not person.is_actions for person in people)
             return "by a routine bot" if is_routine and not self.authors else None
         if self._of_another_job(text):
-            return f"marked as the work of {work_in(text)[0]}"
+            return f"marked as the work of {work_named_in(text)[0]}"
         if not any(map(self._is_own, people)):
             return "by somebody else"
         runs = _RUN_LINK.findall(text)
@@ -176,7 +178,8 @@ class Attribution:
         return None
 
     def _of_another_job(self, text: str) -> bool:
-        if self.run is None or not work_in(text) or self.is_marked(text):
+        named = work_named_in(text)
+        if self.run is None or not named or not set(self.run.work).isdisjoint(named):
             return False
         # A plain audit has no marker of its own, and may follow a job in the same workflow run.
         return bool(self.run.work) or self.run.run_id not in _RUN_LINK.findall(text)

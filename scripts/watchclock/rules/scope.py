@@ -9,6 +9,7 @@ from watchclock.rules.result_line import ResultLine
 
 TRAILER = "Watchclock-Work"
 _WORK = re.compile(rf"^(?:<!-- )?{TRAILER}: ([a-z0-9_-]+/\S+)(?: -->)?[ \r]*$", re.MULTILINE)
+_NAMED = re.compile(rf"(?:^[ \t]*|<!--\s*){TRAILER}: *([\w-]+/\S+?)(?=-->|\s|$)", re.MULTILINE | re.IGNORECASE)
 # Everything that watchclock says for itself (an alert, a reminder) carries this, and is never taken for work.
 NOTICE = "<!-- watchclock:"
 
@@ -42,3 +43,8 @@ def work_marker(work: str) -> str:
 def work_in(text: str) -> list[str]:
     """The markers in a commit message, or in the body of a pull request, issue or comment."""
     return _WORK.findall(text)
+
+
+def work_named_in(text: str) -> list[str]:
+    """Also the markers that an agent wrote loosely, or that a squash indented. They can only rule a thing out."""
+    return _NAMED.findall(text)

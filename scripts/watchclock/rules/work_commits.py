@@ -13,7 +13,7 @@ from watchclock.rules.times import plain
 _CODING_AGENTS = frozenset(
     {"claude", "claude code", "copilot", "copilot-swe-agent", "cursor", "cursor agent", "codex", "openai-codex",
      "chatgpt-codex-connector", "devin-ai-integration", "google-labs-jules", "gemini-cli", "openhands",
-     "opencode-agent"}
+     "opencode-agent", "amazon-q-developer", "gemini-code-assist", "codegen-sh", "factory-droid", "lovable-dev"}
 )  # fmt: skip
 # An app of a user's own naming often says what it runs: acme-claude[bot].
 _AGENT_APP = re.compile(r"\b(claude|codex|copilot)\b.*\[bot\]")
@@ -112,7 +112,7 @@ class Commit:
         if not (self.made_on_github or self.author.is_routine):
             return (self.author,)
         named = (Person(name.strip(), address) for name, address in _CO_AUTHOR.findall(self.message))
-        return (self.author, *(person for person in named if person.is_coding_agent))
+        return (self.author, *(one for one in named if one.is_coding_agent or (one.is_app and not one.is_actions)))
 
 
 @dataclass(frozen=True)
@@ -133,12 +133,13 @@ class WorkRule:
     def _objection_to_author(self, commit: Commit) -> str | None:
         if commit.author.is_among(self.ignore_authors):
             return "in `ignore_authors`"
-        if self.authors and not any(person.is_among(self.authors) for person in commit.authors):
+        people = [person for person in commit.authors if not person.is_among(self.ignore_authors)]
+        if self.authors and not any(person.is_among(self.authors) for person in people):
             return "not in `authors`"
         if self.job and not any(work.startswith(f"{self.job}/") for work in work_in(commit.message)):
             return f"not published by {self.job}"
         is_default = not (self.authors or self.subject or self.job)
-        if is_default and all(person.is_routine for person in commit.authors):
+        if is_default and all(person.is_routine for person in people):
             return "routine automation"
         return None
 
