@@ -52,7 +52,7 @@ def _read_checks(site: Site, expect: str) -> list[Check]:
     else:
         document = load(expect, "--expect")
     checks = parse_checks(document.at("expect") if document.at("expect").value is not None else document)
-    if all(check.kind == "result" for check in checks):
+    if all(check.is_hearsay for check in checks):
         fault = "the agent's own word proves nothing." if checks else "there is no check, so nothing could fail."
         raise document.error(fault, "Say what must exist, like `- pr` or `- file: {path: report.md, changed: true}`.")
     return checks

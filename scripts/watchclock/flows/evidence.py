@@ -75,11 +75,18 @@ def _end_of(session: Session, claim: Record) -> datetime | None:
 
 
 def remote_checks(session: Session) -> list[Check]:
-    return [check for check in session.checks if not check.is_local]
+    return [check for check in session.checks if _runs_late(session, check)]
 
 
 def local_checks(session: Session) -> list[Check]:
-    return [check for check in session.checks if check.is_local]
+    return [check for check in session.checks if not _runs_late(session, check)]
+
+
+def _runs_late(session: Session, check: Check) -> bool:
+    """Where the agent delivers by itself, its word is held against what the remote shows."""
+    if check.kind == "result" and not session.job.keys.publish:
+        return any(other.proves_delivery and not other.is_local for other in session.checks)
+    return not check.is_local
 
 
 def is_checked(session: Session) -> bool:

@@ -55,7 +55,7 @@ def finish_leftovers(session: Session, tick: Tick) -> list[TickResult]:
 def _look_before_retry(session: Session, attempt: Attempt) -> TickResult | None:
     """GitHub's lists can lag by minutes. What the agent posted may show by now, and a retry would post it twice."""
     checks = remote_checks(session)
-    if session.job.keys.publish or not checks or any(check.kind not in _POSTS for check in checks):
+    if session.job.keys.publish or not checks or not all(c.kind in _POSTS or c.kind == "result" for c in checks):
         return None
     delivery = _take_up(session, attempt)
     context = replace(check_context(session, attempt.claim, None, delivery.work.ending.result), patient=False)

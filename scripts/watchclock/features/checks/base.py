@@ -4,7 +4,7 @@ A kind is one file in kinds/, named after it, that holds one subclass of `Check`
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
@@ -94,6 +94,15 @@ class Check(Model):
     @abstractmethod
     def look(self, context: Context) -> Finding:
         """Gathers the evidence. An error that it raises becomes an `unknown` finding."""
+
+    def beside(self, finding: Finding, proofs: Sequence[Finding]) -> Finding:
+        """This check's finding, in the light of what was found with it by the checks that can prove delivery."""
+        return finding
+
+    @property
+    def is_hearsay(self) -> bool:
+        """Whether the agent's own word is enough to make it hold."""
+        return False
 
     @property
     def is_local(self) -> bool:

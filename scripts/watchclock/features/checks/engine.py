@@ -75,9 +75,15 @@ def _remedy(stranger: str, keys: Sequence[str]) -> str:
 
 
 def run_checks(checks: Sequence[Check], context: Context) -> list[Finding]:
-    """One finding for each check, in order. Checks of outside services run beside the others, which take turns."""
-    context = replace(context, pauses=iter(LAG_PAUSES))
+    """One finding for each check, in order."""
     ready = [filled(check, context.values) for check in checks]
+    found = list(zip(ready, _look_at_all(ready, replace(context, pauses=iter(LAG_PAUSES))), strict=True))
+    proofs = [finding for check, finding in found if check.proves_delivery]
+    return [check.beside(finding, proofs) for check, finding in found]
+
+
+def _look_at_all(ready: Sequence[Check], context: Context) -> list[Finding]:
+    """Checks of outside services run beside the others, which take turns."""
     outside = [index for index, check in enumerate(ready) if not (check.is_local or check.takes_turns)]
     if not outside or len(ready) == 1:
         return [look_safely(check, context) for check in ready]

@@ -54,6 +54,10 @@ class AnyOf(Check):
     def proves_delivery(self) -> bool:
         return all(check.proves_delivery for check in self.checks)
 
+    @property
+    def is_hearsay(self) -> bool:
+        return any(check.is_hearsay for check in self.checks)
+
     def describe(self) -> str:
         return "One of these: " + " Or: ".join(check.describe() for check in self.checks)
 

@@ -1,7 +1,9 @@
-"""`result`: the agent's RESULT line is there, and claims nothing that the repository contradicts."""
+"""`result`: the agent's RESULT line is there, and claims nothing that the evidence contradicts."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
+from typing import TYPE_CHECKING, Self
 
 from watchclock.adapters.remotes import fetch
 from watchclock.adapters.site import Site
@@ -11,7 +13,11 @@ from watchclock.rules.finding import Finding, Status
 from watchclock.rules.scope import RunScope
 from watchclock.rules.times import shown
 
+if TYPE_CHECKING:
+    from watchclock.rules.job import Job
+
 _FORM = 'RESULT done=<n> stopped=<n> [commit=<sha>] [reason="..."]'
+_COUNT_TRULY = "Count in `done` the tasks whose work exists, no more and no fewer."
 _NO_COMMIT = {"", "-", "none", "null", "n/a"}
 
 
@@ -20,6 +26,21 @@ class ResultCheck(Check):
 
     kind = "result"
     local = True
+
+    _may_be_empty: bool = False
+    _leaves_only_files: bool = False  # No other check shows the work, and the agent can do nothing but write files.
+
+    def within(self, job: "Job", *, alone: bool) -> Self:
+        keys, check = job.keys, self.model_copy()
+        check._may_be_empty = keys.allow_empty
+        check._leaves_only_files = (
+            alone and job.is_agent and not (keys.tools.allow or keys.claude_args or keys.settings)
+        )
+        return check
+
+    @property
+    def is_hearsay(self) -> bool:
+        return True
 
     @property
     def proves_delivery(self) -> bool:
@@ -45,7 +66,32 @@ class ResultCheck(Check):
         if claim not in _NO_COMMIT and (fault := _fault_in(claim, context.site, context.scope)):
             summary = f"The RESULT line names the commit {shown(claim)}, which {fault}."
             return self.finding(Status.FAILED, summary, evidence, "Name a commit that this run pushed, or none.")
+        if result.done and self._leaves_only_files and _changed_nothing(context.site, context.scope):
+            summary = f"The RESULT line says done={result.done}, but the run changed no file."
+            return self.finding(Status.FAILED, summary, evidence, _COUNT_TRULY)
         return self.finding(Status.OK, f"The RESULT line says done={result.done} stopped={result.stopped}.", evidence)
+
+    def beside(self, finding: Finding, proofs: Sequence[Finding]) -> Finding:
+        if finding.status is not Status.OK:
+            return finding
+        done, stopped = finding.evidence["done"], finding.evidence["stopped"]
+        statuses = {proof.status for proof in proofs}
+        kinds = ", ".join(dict.fromkeys(f"`{proof.check}`" for proof in proofs))
+        if done and statuses == {Status.FAILED}:
+            summary = f"The RESULT line says done={done}, but nothing of it shows in {kinds}."
+        elif not (done or stopped or self._may_be_empty) and statuses == {Status.OK}:
+            summary = f"The RESULT line says that nothing was done, but there is work to see in {kinds}."
+        else:
+            return finding
+        return self.finding(Status.FAILED, summary, finding.evidence, _COUNT_TRULY)
+
+
+def _changed_nothing(site: Site, scope: RunScope) -> bool:
+    git = site.git
+    if scope.baseline is None or git.changed_paths(scope.baseline, git.snapshot(also=scope.state)):
+        return False
+    ignored = git.text("ls-files", "-z", "--others", "--ignored", "--exclude-standard").split("\0")
+    return not any((site.root / path).lstat().st_mtime >= scope.started_epoch for path in ignored if path)
 
 
 def _fault_in(claim: str, site: Site, scope: RunScope) -> str | None:
