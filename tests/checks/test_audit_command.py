@@ -45,6 +45,15 @@ def test_a_shallow_checkout_whose_origin_holds_a_revoked_token(hosted, github):
     assert runner.outputs()["status"] == "failed"
 
 
+def test_an_audit_in_a_later_job_sees_what_the_run_pushed(hosted, github):
+    github.add_run(run_id=1001, status="in_progress", at=github.now() - timedelta(minutes=10))
+    for minutes, name, author in [(20, "old", CLAUDE), (5, "report", CLAUDE), (3, "theirs", "octocat")]:
+        github.git.commit("main", {f"{name}.md": "a"}, author=author, date=github.now() - timedelta(minutes=minutes))
+    expect = json.dumps([{"file": {"path": f"{name}.md", "changed": True}} for name in ("old", "report", "theirs")])
+    result = hosted.clone(depth=1).on_actions().watchclock("audit", "--expect", expect)
+    assert [finding["status"] for finding in result.json["findings"]] == ["failed", "ok", "failed"]
+
+
 def test_the_execution_file_explains_a_failure_and_changes_no_verdict(project):
     log = [{"type": "result", "subtype": "error_max_turns", "is_error": True, "num_turns": 9, "session_id": "s"}]
     project.write("log.json", json.dumps(log))

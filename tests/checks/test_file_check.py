@@ -23,6 +23,9 @@ CASES = {
     "a last line with no end": ({"s.md": "a\nb\nc"}, "path: s.md, max_lines: 2", "failed"),
     "BOM and CRLF": ({"s.md": "\ufeffDone\r\nx\r\n"}, "path: s.md, matches: ^Done$", "ok"),
     "not UTF-8": ({"s.md": "済".encode("cp932")}, "path: s.md, matches: 済", "unknown"),
+    "lines in any encoding": ({"s.md": "済\r\n済".encode("cp932")}, "path: s.md, max_lines: 1", "failed"),
+    "brackets in a name": ({"app/[id]/page.md": "a"}, "path: 'app/[id]/*.md', changed: true", "ok"),
+    "brackets as a pattern": ({}, "path: 'docs/[ax].md'", "ok"),
     "appended": ({"log.md": "# Log\none\ntwo\n"}, "path: log.md, appended: true, matches: two", "ok"),
     "appended on Windows": ({"log.md": "\ufeff# Log\r\none\r\n\r\ntwo\r\n"}, "path: log.md, appended: true", "ok"),
     "a new file is appended": ({"new.md": "a"}, "path: new.md, appended: true", "ok"),
@@ -80,6 +83,27 @@ def test_for_a_run_that_died_elsewhere_only_its_own_commits_change_files(hosted,
     hosted.pull()
     findings = look(hosted, "[file: {path: theirs.md, changed: true}, file: {path: ours.md, changed: true}]", run)
     assert [finding.status for finding in findings] == ["failed", "ok"]
+
+
+def test_what_a_run_only_pulled_is_not_its_change(project):
+    project.commit(files={"docs/old.md": "a", "both.md": "a\n"}, date=LONG_AGO)
+    project.push()
+    run, person = begin_run(project), project.clone()
+    person.commit(files={"docs/new.md": "a", "docs/old.md": None, "both.md": "a\nb\n"})
+    person.commit(files={"api.md": "a"}, author=CLAUDE, committer="GitHub <noreply@github.com>")
+    person.push()
+    project.commit(files={"ours.md": "a"})
+    project.pull()
+    project.write("both.md", "a\nb\nc\n")
+    cases = {
+        "path: docs, changed: true": "failed",
+        "path: docs, changed: false": "ok",
+        "path: ours.md, changed: true": "ok",
+        "path: api.md, changed: true": "ok",
+        "path: both.md, appended: true, matches: c": "ok",
+        "path: both.md, appended: true, matches: b": "failed",
+    }
+    assert {options: look(project, f"file: {{{options}}}", run)[0].status for options in cases} == cases
 
 
 def test_outside_a_repository(project):

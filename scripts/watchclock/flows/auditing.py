@@ -2,23 +2,24 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from pathlib import Path
 
 from watchclock.adapters.github import artifacts
-from watchclock.adapters.history import moves
+from watchclock.adapters.history import History, moves
 from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook, UsageError
 from watchclock.features.checks.base import Check, Context
 from watchclock.features.checks.engine import run_checks
-from watchclock.rules.attribution import LONGEST_JOB, Window
+from watchclock.rules.attribution import LONGEST_JOB, Attribution, Window
 from watchclock.rules.ending import Ending
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.scope import RunScope
 from watchclock.rules.times import spoken_duration
+from watchclock.rules.work_commits import Commit
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,9 @@ def _scope(site: Site, since: datetime | None, ending: Ending | None) -> RunScop
     )
     if since or not site.in_repository:
         return scope
-    base = _commit_at_start(site, Window.of_run(scope, now, datetime.now(UTC)))
+    window = Window.of_run(scope, now, datetime.now(UTC))
+    base = _commit_at_start(site, window)
+    base = base and _before_earlier_jobs(site, base, Attribution(window, run=scope))
     return replace(scope, base=base, baseline=base)
 
 
@@ -97,6 +100,26 @@ def _commit_at_start(site: Site, window: Window) -> str | None:
     if during and not during[-1].made:
         return during[-1].sha
     return reflog[len(during)].sha if len(during) < len(reflog) else None
+
+
+def _before_earlier_jobs(site: Site, checkout: str, whose: Attribution) -> str:
+    """An audit in a job of its own checks out what the run's earlier jobs have pushed."""
+
+    def oldest(commits: Iterator[Commit]) -> str:
+        start, is_own = checkout, False
+        for commit in commits:
+            if is_own:
+                start = commit.sha
+            if commit.at not in whose.window:
+                break
+            is_own = whose.of_commit(commit, narrowed=False) is None
+        return start
+
+    history = History(site.git, (checkout,), site.origin, ("refs/heads/*",))
+    try:
+        return history.read(oldest, "--first-parent", needs=lambda commit: commit.at in whose.window)
+    except CannotLook:
+        return checkout
 
 
 def _explained(findings: list[Finding], ending: Ending) -> list[Finding]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from watchclock.adapters.history import checked_out
+from watchclock.adapters.history import checked_out, moves
 from watchclock.adapters.site import Site
 from watchclock.adapters.versions import commit_at
 from watchclock.features.checks.base import Check, Context
-from watchclock.features.checks.counting import window_of
-from watchclock.rules.attribution import Attribution
+from watchclock.features.checks.counting import window_of, workspace_of
+from watchclock.rules.attribution import Attribution, Window
 from watchclock.rules.work_commits import Commit
 
 
@@ -52,12 +52,36 @@ def find_changes(check: Check, context: Context) -> Changes:
     git = site.git
     after = git.tree(git.snapshot(also=scope.state if scope else ()))
     if run and run.baseline:
-        return Changes(site, since, git.tree(run.baseline), after)
+        return Changes(site, since, _with_fetched(context, window, git.tree(run.baseline)), after)
 
     old, head = commit_at(site, window.start), git.commit_of("HEAD")
     only = _touched_by(site, Attribution(window, run=run)) if run and run.work else None
     committed = git.tree(head) if head else {}
     return Changes(site, since, git.tree(old) if old else {}, after, committed, only)
+
+
+def _with_fetched(context: Context, window: Window, start: dict[str, str]) -> dict[str, str]:
+    """The files at the start, and what others committed during the run. A `git pull` brings that in, and is no work."""
+    git, base = context.site.git, context.scope and context.scope.base
+    history = checked_out(git, None)
+    if not base or history.tips in {(), (base,)} or not git.commit_of(base) or not moves(git, "HEAD"):
+        return start
+    whose = Attribution(window, run=context.scope, workspace=workspace_of(context, window))
+
+    def of_others_alone(commits: Iterator[Commit]) -> set[str]:
+        theirs: set[str] = set()
+        rest: set[str] = set()
+        for commit in window.recent(commits, lambda commit: commit.at):
+            is_theirs = (
+                commit.at in window and not whose.made_here(commit.sha) and whose.of_commit(commit, narrowed=True)
+            )
+            (theirs if is_theirs else rest).update(commit.paths)
+        return theirs - rest
+
+    fetched = history.read(of_others_alone, f"^{base}", needs=lambda commit: False)
+    tip = git.tree(history.tips[0]) if fetched else {}
+    kept = {path: blob for path, blob in start.items() if path not in fetched}
+    return kept | {path: tip[path] for path in fetched if path in tip}
 
 
 def _touched_by(site: Site, whose: Attribution) -> frozenset[str]:

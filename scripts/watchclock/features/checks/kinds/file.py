@@ -61,7 +61,8 @@ class FileCheck(Check):
         from watchclock.features.checks.changes import find_changes  # A skipped tick parses checks, and runs none.
 
         root = context.site.root
-        paths = matching_files(root, self.path)
+        # Brackets are pattern syntax, and also part of names like app/[id]/page.md.
+        paths = matching_files(root, self.path) or matching_files(root, re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", self.path))
         if not paths:
             remedy = "Write it. The path starts at the top of the repository, and letter case matters."
             return self.absent(context, f"There is no file at {self.path}.", {"files": []}, remedy)
@@ -102,13 +103,12 @@ class FileCheck(Check):
             return f"has {counted(size, 'byte')}, and needs {self.min_bytes}"
         if self.max_bytes is not None and size > self.max_bytes:
             return f"has {counted(size, 'byte')}, and may have {self.max_bytes}"
-        if self.max_lines is None and self.matches is None and not self.appended:
+        if self.max_lines is not None and (lines := _count_lines(root / path)) > self.max_lines:
+            return f"has {counted(lines, 'line')}, and may have {self.max_lines}"
+        if self.matches is None and not self.appended:
             return None
 
         text = read_text(root / path, path, MAX_TEXT_BYTES)
-        lines = text.count("\n") + (text[-1:] not in {"", "\n"})
-        if self.max_lines is not None and lines > self.max_lines:
-            return f"has {counted(lines, 'line')}, and may have {self.max_lines}"
         if self.appended and changes:
             earlier = _earlier_text(path, changes)
             if not text.startswith(earlier):
@@ -119,6 +119,12 @@ class FileCheck(Check):
         if self.matches and not re.search(self.matches, unicodedata.normalize("NFC", text), re.MULTILINE):
             return f"{'gained' if self.appended else 'holds'} nothing that matches {shown(self.matches)}"
         return None
+
+
+def _count_lines(path: Path) -> int:
+    """In a file of any size, and of nearly any encoding."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return sum(1 for _ in file)
 
 
 def _earlier_text(path: str, changes: "Changes") -> str:
