@@ -128,6 +128,7 @@ class _Linter:
         places = [(parent, index, step) for parent, index, step in places if step.runs_claude or step.watchclock]
         if len(places) > MAX_STEPS:
             raise workflow.source.error(f"more steps that run Claude than the limit of {MAX_STEPS}.", "Split the file.")
+        others = [each for each in self.workflows if each.source.label != workflow.source.label]
         for parent, index, step in places:
             job = None
             try:
@@ -140,15 +141,15 @@ class _Linter:
             except UsageError as error:
                 if "${{" not in step.input("prompt") + step.input("expect"):  # Else the runner has yet to fill it in.
                     yield invalid(error, workflow.source.label, step.source.line)
-            use = Use(workflow, lines, parent, index, job)
+            own_lines = self.read(step.source.label).split("\n") if step.caller else lines
+            use = Use(workflow, others, own_lines, parent, index, job)
             yield from step_hazards(use, [*use.route.crons, *self._other_crons(use)], self.site.now())
 
     def _other_crons(self, use: Use) -> Iterator[Cron]:
         """Those that reach the same job file through another step, here or in another workflow."""
         if not (use.job and use.step.job):
             return
-        others = (each for each in self.workflows if each.source.label != use.workflow.source.label)
-        for workflow in (use.workflow, *others):
+        for workflow in (use.workflow, *use.others):
             for route in (Route(workflow, parent, step) for parent in workflow.jobs for step in parent.steps):
                 if route.step is not use.step and route.step.starts(use.job.name, use.job.label):
                     yield from route.crons

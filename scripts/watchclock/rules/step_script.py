@@ -1,5 +1,6 @@
 """What a workflow step's shell script runs, read with the guard's parser."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
@@ -11,17 +12,25 @@ from watchclock.rules.guard.refusal import Unreadable
 EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{).)*?)\}\}", re.DOTALL)
 
 _ROOT = "/workspace"
+_WORKSPACE = re.compile(r"\$\{\{\s*github\.workspace\s*\}\}")
 _MAX_FILES = 20
 _MAX_LINES = 500
 _SHELLS = {"bash", "sh", "zsh", "source", "."}
 _MANAGEMENT = {
-    "auth", "config", "doctor", "install", "mcp", "plugin", "plugins", "setup-token", "update", "upgrade",
-    "--help", "-h", "--version", "-v", "-V",
+    "auth", "config", "doctor", "install", "mcp", "migrate-installer", "plugin", "plugins", "setup-token", "update",
+    "upgrade", "--help", "-h", "--version", "-v", "-V",
+}  # fmt: skip
+_LOGGING = {"--debug", "--verbose"}
+# Programs that run a command in a container or an environment, each with options of its own in front.
+_HOSTS = {
+    "aws-vault", "devbox", "devcontainer", "direnv", "docker", "docker-compose", "doppler", "dotenv", "dotenvx",
+    "infisical", "mise", "nix", "op", "podman", "retry",
 }  # fmt: skip
 
 
 def as_word(text: str) -> str:
     """The runner fills in expressions first, so each becomes a plain word: EXPRESSION, and the names in it."""
+    text = _WORKSPACE.sub(_ROOT, text)
     return EXPRESSION.sub(lambda found: "EXPRESSION" + re.sub(r"\W+", "_", found[1]), text)
 
 
@@ -31,25 +40,32 @@ def called_scripts(commands: Iterable[Command], read: Callable[[str], str]) -> l
     return [text for file in files[:_MAX_FILES] if _is_shell(file, text := read(file))]
 
 
-def starts_claude(command: Command) -> bool:
-    """A runner has no terminal, so the CLI takes its prompt even with no `-p`."""
-    is_cli = command.program in {"claude", "claude-code"}
-    return is_cli and bool(command.args or command.stdin or command.reads) and not _MANAGEMENT & set(command.args[:1])
+def claude_call(command: Command) -> Command | None:
+    """The command, or the one inside it, if it gives Claude a prompt."""
+    if command.program in _HOSTS:
+        named = [n for n, arg in enumerate(command.args) if arg == "claude" and command.words[n] != "--name"]
+        words = command.args[named[-1] :] if named else []
+        return Command(words, command.cwd, command.stdin) if {"-p", "--print"} & set(words) else None
+    manages = next((arg for arg in command.args if arg not in _LOGGING), "") in _MANAGEMENT
+    # A runner has no terminal, so the CLI takes its prompt even with no `-p`.
+    has_prompt = command.args or command.stdin or command.reads
+    return command if command.program in {"claude", "claude-code"} and has_prompt and not manages else None
 
 
-def commands_of(script: str, env: Mapping[str, str]) -> list[Command]:
+def commands_of(script: str, env: Mapping[str, str], folder: str = "") -> list[Command]:
     from watchclock.rules.guard.shell import commands_in
 
+    cwd = posixpath.normpath(posixpath.join(_ROOT, as_word(folder)))
     used = {name: env[name] for name in re.findall(r"\$\{?([A-Za-z_]\w*)", script) if name in env}
     setting = "".join(f"{name}={shlex.quote(as_word(value))}\n" for name, value in used.items())
     # The parser would join an added array to the last word of the old one.
     script = re.sub(r"(?m)^([ \t]*)(\w+)\+=\(", r"\1\2=($\2 ", as_word(script))
     with suppress(Unreadable):
-        return commands_in(setting + script, cwd=_ROOT, workspace=_ROOT, home="/home")
+        return commands_in(setting + script, cwd=cwd, workspace=_ROOT, home="/home")
     commands = []
     for line in script.replace("\\\n", " ").split("\n")[:_MAX_LINES]:  # Another language's plain lines still count.
         with suppress(Unreadable):
-            commands += commands_in(line, cwd=_ROOT, workspace=_ROOT, home="/home")
+            commands += commands_in(line, cwd=cwd, workspace=_ROOT, home="/home")
     return commands
 
 

@@ -1,17 +1,19 @@
 """A GitHub Actions workflow, as far as it concerns Claude and watchclock. Parts of the wrong shape read as absent."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from watchclock.errors import UsageError
 from watchclock.rules.config import JOBS_FOLDER
 from watchclock.rules.document import Fragment, load
 from watchclock.rules.guard.command import Command
 from watchclock.rules.job import name_from
 from watchclock.rules.slots import Schedule, parse_cron
-from watchclock.rules.step_script import called_scripts, commands_of, starts_claude
+from watchclock.rules.step_script import called_scripts, claude_call, commands_of
 from watchclock.rules.times import parse_zone
 
 WORKFLOWS_FOLDER = ".github/workflows"
@@ -59,14 +61,22 @@ class Step:
     source: Fragment
     env: dict[str, str]  # With the job's and the workflow's.
     read: Callable[[str], str]  # A file of the repository; empty if there is none.
+    folder: str = ""  # Where its script starts.
+    caller: "Step | None" = None  # The step that uses the composite action in which this one stands.
+    given: Mapping[str, str] = field(default_factory=dict)  # That action's inputs.
 
     @property
     def uses(self) -> str:
         return text_of(self.source.at("uses")).strip()
 
     @property
+    def script(self) -> Fragment:
+        """Its `run`, or the command that an action retries."""
+        return self.source.at("with", "command") if "/retry" in self.uses.lower() else self.source.at("run")
+
+    @cached_property
     def run(self) -> str:
-        return text_of(self.source.at("run"))
+        return text_of(self.script)
 
     @property
     def inputs(self) -> dict[str, Fragment]:
@@ -91,12 +101,31 @@ class Step:
         """What it and those scripts run, with `env` filled in."""
         return self._own_commands + [command for text in self.script_files for command in commands_of(text, self.env)]
 
-    @property
+    @cached_property
     def claude_commands(self) -> list[Command]:
-        return list(filter(starts_claude, self.commands))
+        return list(filter(None, map(claude_call, self.commands)))
 
     def expanded(self, text: str) -> str:
-        return re.sub(r"\$\{\{\s*env\.(\w+)\s*\}\}", lambda found: self.env.get(found[1], found[0]), text)
+        return _filled(_filled(text, "inputs", self.given), "env", self.env)
+
+    @property
+    def inner_steps(self) -> list["Step"]:
+        """Those of the repository's composite action that it uses, if one of them runs Claude."""
+        if not self.uses.startswith("./") or ".." in self.uses or self.watchclock:
+            return []
+        for label in (str(PurePosixPath(self.uses, name)) for name in ("action.yml", "action.yaml")):
+            with suppress(UsageError):
+                action = load(self.read(label), label)
+                given = {name: text_of(each.at("default")) for name, each in entries(action.at("inputs")).items()}
+                given |= {name: text_of(value) for name, value in entries(self.source.at("with")).items()}
+                steps = [self._inner(step, given) for step in items(action.at("runs", "steps"))]
+                if any(step.runs_claude for step in steps):
+                    return steps
+        return []
+
+    def _inner(self, source: Fragment, given: Mapping[str, str]) -> "Step":
+        env = self.env | {name: _filled(value, "inputs", given) for name, value in _env(source).items()}
+        return Step(source, env, self.read, _folder(source), self, given)
 
     @property
     def runs_claude(self) -> bool:
@@ -134,7 +163,7 @@ class Step:
 
     @cached_property
     def _own_commands(self) -> list[Command]:
-        return commands_of(self.expanded(self.run), self.env) if self.run else []
+        return commands_of(self.expanded(self.run), self.env, self.folder) if self.run else []
 
     @cached_property
     def _script(self) -> str:
@@ -183,7 +212,7 @@ class Workflow:
 
 
 def parse_workflow(text: str, label: str, read: Callable[[str], str] = lambda _: "") -> Workflow:
-    """`read` gives the text of a script that a step calls."""
+    """`read` gives the text of a script or a composite action that a step calls."""
     source = load(text, label)
     on = source.at("on")
     triggers = entries(on) or {text_of(event): event for event in items(on) or [on] if text_of(event)}
@@ -191,11 +220,23 @@ def parse_workflow(text: str, label: str, read: Callable[[str], str] = lambda _:
         Cron(text_of(entry.at("cron")), text_of(entry.at("timezone")) or "UTC", entry.at("cron").line)
         for entry in items(on.at("schedule"))
     )
-    jobs = tuple(
-        WorkflowJob(key, job, tuple(Step(step, _env(source, job, step), read) for step in items(job.at("steps"))))
-        for key, job in entries(source.at("jobs")).items()
-    )
-    return Workflow(source, triggers, crons, jobs)
+    jobs = (WorkflowJob(key, job, tuple(_steps(source, job, read))) for key, job in entries(source.at("jobs")).items())
+    return Workflow(source, triggers, crons, tuple(jobs))
+
+
+def _steps(workflow: Fragment, job: Fragment, read: Callable[[str], str]) -> Iterator[Step]:
+    defaults = [place.at("defaults", "run") for place in (job, workflow)]
+    for source in items(job.at("steps")):
+        step = Step(source, _env(workflow, job, source), read, _folder(source, *defaults))
+        yield from step.inner_steps or [step]
+
+
+def _folder(*places: Fragment) -> str:
+    return next(filter(None, (text_of(place.at("working-directory")) for place in places)), "")
+
+
+def _filled(text: str, context: str, values: Mapping[str, str]) -> str:
+    return re.sub(rf"\$\{{\{{\s*{context}\.([\w-]+)\s*\}}\}}", lambda found: values.get(found[1], found[0]), text)
 
 
 def _env(*places: Fragment) -> dict[str, str]:

@@ -35,7 +35,8 @@ class Route:
             if not _OUTLIVES_A_SKIP.search(text_of(job.source.at("if"))):
                 seen = {each.id for each in jobs}
                 jobs += [each for each in self.workflow.jobs if each.id in job.needs and each.id not in seen]
-        return [text_of(each.source.at("if")) for each in jobs] + [text_of(self.step.source.at("if"))]
+        steps = filter(None, (self.step.caller, self.step))
+        return [text_of(place.at("if")) for place in (*(job.source for job in jobs), *(step.source for step in steps))]
 
     @cached_property
     def crons(self) -> list[Cron]:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from watchclock.features.lint import arguments
 from watchclock.features.lint.hazard import Hazard
+from watchclock.features.lint.strangers import Strangers
 from watchclock.features.lint.use import Use
 from watchclock.features.lint.versions import REPLACEMENTS, WATCHCLOCK_INPUTS, declared_inputs
 from watchclock.rules.document import Fragment
 from watchclock.rules.schema import nearest
-from watchclock.rules.step_script import EXPRESSION, as_word
+from watchclock.rules.step_script import as_word
 from watchclock.rules.times import shown
 from watchclock.rules.workflow import text_of
 
@@ -17,13 +18,6 @@ _READ_BY_CLAUDE = (
     "prompt", "direct_prompt", "override_prompt", "custom_instructions", "system_prompt", "append_system_prompt",
     "claude_args",
 )  # fmt: skip
-_STRANGERS_TEXT = re.compile(
-    r"github\.head_ref|github\.event\.(?!repository|inputs)[\w.*\[\]]{0,80}"
-    r"\.(?:title|body|message|display_title|head_branch|head\.ref|head\.label|page_name|author\.name)\b"
-    r"|toJSON\(\s*github(?:\.event(?:\.(?:issue|comment|pull_request|review|discussion|commits|head_commit))?)?\s*\)",
-    re.IGNORECASE,
-)
-_YES_OR_NO = re.compile(r"(?:contains|startsWith|endsWith)\([^()]*\)", re.IGNORECASE)
 _AS_DATA = "Pass only the number, and have the text read as data: `when: issues` in a watchclock job does."
 
 
@@ -55,35 +49,41 @@ def lossy_args(use: Use) -> Iterator[Hazard]:
 
 
 def untrusted_prompt(use: Use) -> Iterator[Hazard]:
+    strangers = Strangers([*use.earlier, use.step])
     if use.step.claude_commands:
-        run = use.step.source.at("run")
-        yield from _untrusted(use, run, "the shell runs it and Claude obeys it")
-        given = " ".join(word for each in use.step.claude_commands for word in (*each.args, each.stdin or ""))
-        for name, value in use.step.env.items():
-            reaches_claude = re.search(rf"\$\{{?{re.escape(name)}\b", " ".join([use.step.run, *use.step.script_files]))
-            if reaches_claude and (source := _stranger_in(value)) and as_word(value) in given:
-                yield use.hazard(
-                    "untrusted-prompt", _obeyed(source, "Claude obeys it"), _AS_DATA, near=reaches_claude[0]
-                )
+        yield from _untrusted(use, strangers, use.step.script, "the shell runs it and Claude obeys it")
+        yield from _through_the_shell(use, strangers)
     for name in _READ_BY_CLAUDE:
         if name in use.step.inputs:
-            yield from _untrusted(use, use.step.inputs[name], "Claude obeys it")
+            yield from _untrusted(use, strangers, use.step.inputs[name], "Claude obeys it")
+    if source := strangers.files.get(use.input("prompt_file").strip().removeprefix("./")):
+        failure = _obeyed(source, "Claude obeys it")
+        yield use.hazard("untrusted-prompt", failure, _AS_DATA, at=use.step.inputs["prompt_file"])
 
 
-def _untrusted(use: Use, place: Fragment, effect: str) -> Iterator[Hazard]:
+def _through_the_shell(use: Use, strangers: Strangers) -> Iterator[Hazard]:
+    """In a variable or a file."""
+    script = "\n".join([use.step.run, *use.step.script_files])
+    given = " ".join(word for each in use.step.claude_commands for word in (*each.args, each.stdin or ""))
+    for name, value in use.step.env.items():
+        named = re.search(rf"\$\{{?{re.escape(name)}\b", script)
+        if named and (source := strangers.named_in(value)) and as_word(value) in given:
+            yield use.hazard("untrusted-prompt", _obeyed(source, "Claude obeys it"), _AS_DATA, near=named[0])
+            return
+    if strangers.named_in(use.step.run):  # It has been named on its own line.
+        return
+    for path, source in strangers.files.items():
+        read = rf"(?:\bcat |< *)[\"']?(?:\./)?{re.escape(path)}(?![\w.])"
+        if re.search(rf"\bclaude .*{read}|{read}.*\|.*\bclaude ", script.replace("\\\n", " ")):
+            yield use.hazard("untrusted-prompt", _obeyed(source, "Claude obeys it"), _AS_DATA, near=path)
+
+
+def _untrusted(use: Use, strangers: Strangers, place: Fragment, effect: str) -> Iterator[Hazard]:
     """One hazard for each line that has a stranger's text."""
-    if source := _stranger_in(use.step.expanded(text_of(place))):
-        typed = ((number, _stranger_in(use.step.expanded(line))) for number, line in use.lines_of(place))
+    if source := strangers.named_in(use.step.expanded(text_of(place))):
+        typed = ((number, strangers.named_in(use.step.expanded(line))) for number, line in use.lines_of(place))
         for number, named in [pair for pair in typed if pair[1]] or [(place.line, source)]:
             yield Hazard(place.label, number, "untrusted-prompt", _obeyed(named, effect), _AS_DATA)
-
-
-def _stranger_in(text: str) -> str:
-    for expression in EXPRESSION.findall(text):
-        dotted = re.sub(r"\['(\w+)'\]", r".\1", _YES_OR_NO.sub("", expression))
-        if found := _STRANGERS_TEXT.search(dotted):
-            return found[0]
-    return ""
 
 
 def _obeyed(source: str, effect: str) -> str:

@@ -17,7 +17,7 @@ _TOOL_INPUTS = ("claude_args", "allowed_tools", "settings")
 
 
 def no_timeout(use: Use) -> Iterator[Hazard]:
-    of_job, of_step = (place.at("timeout-minutes") for place in (use.parent.source, use.step.source))
+    of_job, of_step = (each.source.at("timeout-minutes") for each in (use.parent, use.step.caller or use.step))
     if use.step.runs_claude:
         timed = (each.args for each in use.step.commands if each.program in {"timeout", "gtimeout"})
         wrapped = any(re.search(r"claude|\.sh$", arg) for args in timed for arg in args)

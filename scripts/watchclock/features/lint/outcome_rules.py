@@ -1,4 +1,7 @@
-"""Rules for what follows a run that nobody watches: is its work checked, and is anybody told?"""
+"""Rules for what follows a run that nobody watches: is its work checked, and is anybody told?
+
+Whether a script of the user's really checks or alerts cannot be known, so one that may gets the benefit of the doubt.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,33 +9,51 @@ from collections.abc import Iterator
 from watchclock.features.lint.hazard import Hazard
 from watchclock.features.lint.permission_rules import lacks
 from watchclock.features.lint.use import Use
-from watchclock.rules.workflow import Step, text_of
+from watchclock.rules.guard.command import Command
+from watchclock.rules.workflow import Step, WorkflowJob, items, text_of
 
-# Whether a script of the user's really checks or alerts cannot be known. These give it the benefit of the doubt.
-_CHECKS = re.compile(
-    r"\bexit [1-9]|\bsetFailed\b|--exit-code|\bgrep -\w*q|\bjq -\w*e|^[ \t]*\[\[? |確認|検証"
-    r"|(?<![a-z])(?:test|pytest|check|verify|validate|audit|assert|ensure|confirm|expect)s?(?![a-z])",
-    re.IGNORECASE | re.MULTILINE,
+_FAILS = re.compile(
+    r"\bexit(?: |\()(?:[1-9]|[\"'])|\bsetFailed\b|\bthrow new |\braise [A-Z]|[;|&] *false\b|--exit-code"
+    r"|\bgrep -\w*q|^[ \t]*(?:curl|gh|git) [^\n|]*\| *grep [^\n|]*$|\bjq -\w*e|(?:^|;)[ \t]*(?:\[\[?|test|!) ",
+    re.MULTILINE,
 )
-# Lines and words that cannot turn a step red: comments, messages, conditions, and commands whose failure is excused.
+_NAMES_A_CHECK = re.compile(
+    r"確認|検証|(?<![a-z])(?:test|pytest|check|verify|validate|audit|assert|ensure|confirm|expect)s?(?![a-z])", re.I
+)
+# What cannot turn a step red for want of work: comments, messages, conditions, a command whose failure is excused or
+# only decides whether to commit, the names of what is delivered, and the retries of a push.
 _HARMLESS = re.compile(
-    r"""^[ \t]*(?:\#.*|(?:el)?if\ [^\n;]*|.*(?:\|\||&&)\ *(?:true|:|exit\ 0|echo\ [^\n;&|]*)[ \t]*$)
-        |\becho\ [^\n;&|]*|(?:-m|--message|--title|--body)\ +(?:"[^"\n]*"|'[^'\n]*')""",
+    r"""^[ \t]*(?:\#.*|(?:el)?if\ (?!.*(?:exit\(|throw\ |raise\ |setFailed))[^\n;]*)
+        |^.*(?:\|\||&&)[ ({]*(?:true|:|exit\ 0|(?:echo|git\ commit)\ [^\n;&|]*)[ \t]*$
+        |^[ \t]*(?:for|while|until)\ (?s:(?!\bdone\b).){0,300}git\ push(?s:.*)
+        |\bgit\ push\b[^\n;&|]*(?:\|\|.*)?
+        |\b(?:echo|cp|mv|rm|mkdir|git\ (?:add|branch|checkout|config|switch)|gh\ \w+\ create)\ [^\n;&|]*
+        |(?:-m|--message|--title|--body)\ +(?:"[^"\n]*"|'[^'\n]*')""",
     re.VERBOSE | re.MULTILINE,
 )
 _ON_FAILURE = re.compile(r"(?<!!)failure|!=\s*'success'|!\s*success")
 _ALWAYS = re.compile(r"always\(\)|cancelled")
 _TELLS = re.compile(r"issue|comment|slack|discord|teams|telegram|mail|notif|alert|webhook|pager|ntfy|curl|通知", re.I)
-_SAYS_NOTHING = {"", "echo", "printf", "cat", "ls", "tail", "exit", "git", "rm", "test", "[", "true"}
 _DEAD_MAN = re.compile(r"hc-ping|healthcheck|cronitor", re.IGNORECASE)
+
+# Actions and programs that neither judge the work nor reach a person, whatever their step is called.
+_PLAIN_ACTION = re.compile(
+    r"actions/(?:checkout|cache|setup-|\w+-artifact)|/create-pull-request@|-commit(?:-action)?@|tmate"
+)
+_PLAIN_PROGRAMS = {
+    "", "awk", "cat", "cd", "cp", "cut", "date", "df", "echo", "exit", "export", "find", "git", "grep", "head", "jq",
+    "kill", "ls", "mkdir", "mv", "printenv", "printf", "pwd", "rm", "sed", "set", "sleep", "sort", "tail", "tar", "tee",
+    "test", "tr", "true", "wc", "zip",
+}  # fmt: skip
+_ONLY_LOOKS = re.compile(r"gh \w+ (?:list|view|status)\b|docker(?:[ -]compose)? (?:logs|ps|down|stop|rm)\b")
 
 
 def no_audit(use: Use) -> Iterator[Hazard]:
     if not use.is_unwatched or use.is_gated:
         return
-    # A step that runs only after a failure never sees a green run.
-    steps = [step for step, condition in _afterwards(use) if "failure()" not in condition or "||" in condition]
-    rest = use.step.run.rpartition("claude ")[2].partition("\n")[2]
+    steps = [step for step, condition in _afterwards(use) if _sees_a_green_run(use, condition)]
+    own = (text.rpartition("claude ") for text in (use.step.run, *use.step.script_files))
+    rest = "\n".join(after.partition("\n")[2] if called else "" for _, called, after in own)
     in_own_script = re.search(r"(?m)\bexit [1-9]|^[ \t]*(?:test|\[\[?) ", _HARMLESS.sub("", rest))
     if not (in_own_script or any(map(_checks, steps))):
         failure = "Nothing checks what the run delivered, so it is green even when Claude did nothing."
@@ -41,17 +62,25 @@ def no_audit(use: Use) -> Iterator[Hazard]:
 
 
 def no_alert(use: Use) -> Iterator[Hazard]:
-    if not use.is_unwatched or use.is_gated:
+    if not use.is_unwatched or use.is_gated or _is_followed(use):
         return
     for step, condition in _afterwards(use):
         ours = step.watchclock in {"alert", "settle"} or (step.watchclock == "audit" and not lacks(use, "issues"))
         if ours or _tells(step, condition):
             return
-    called = (text_of(job.source.at("if")) for job in use.workflow.jobs if job.source.at("uses").value)
+    called = (text_of(job.source.at("if")) for job in _later_jobs(use) if job.source.at("uses").value)
     if not any(_ON_FAILURE.search(when) or _ALWAYS.search(when) for when in called):
         failure = "A failed run opens no issue and sends no message, so it can fail for weeks unnoticed."
         fix = "End the job with watchclock's actions/alert, under `if: always()`, with `status: ${{ job.status }}`."
         yield use.hazard("no-alert", failure, fix)
+
+
+def _sees_a_green_run(use: Use, condition: str) -> bool:
+    """A step that waits for a failure, or for Claude's own word that it failed, does not."""
+    name = re.escape(text_of(use.step.source.at("id")))
+    own_word = rf"steps\.{name}\.(?:outputs\.)?(?:outcome|conclusion)\s*(?:==\s*'failure'|!=\s*'success')"
+    waits = re.compile(rf"(?<!!)failure\(\)|{own_word}")
+    return not all(map(waits.search, condition.split("||")))
 
 
 def _checks(step: Step) -> bool:
@@ -59,30 +88,58 @@ def _checks(step: Step) -> bool:
         return True
     if text_of(step.source.at("continue-on-error")).lower() == "true":
         return False
-    script = _HARMLESS.sub("", f"{step.run}\n{step.input('script')}")
+    script = "\n".join(_HARMLESS.sub("", text) for text in (step.run, step.input("script")))
+    called = (_HARMLESS.sub("", text) for text in step.script_files)
+    if step.input("if-no-files-found") == "error" or any(map(_FAILS.search, [script, *called])):
+        return True
+    if step.uses:
+        may_judge = not _PLAIN_ACTION.search(step.uses)
+    else:
+        may_judge = bool(script.strip()) and any(map(_does_more, step.commands))
     # A step called "Check for changes" that sets an output only asks.
-    can_fail = step.uses or (script.strip() and "GITHUB_OUTPUT" not in step.run)
-    named = text_of(step.source.at("name")) if can_fail and "checkout" not in step.uses else ""
-    return step.input("if-no-files-found") == "error" or bool(_CHECKS.search(f"{named}\n{script}"))
+    name = "" if "GITHUB_OUTPUT" in step.run else text_of(step.source.at("name"))
+    return may_judge and bool(_NAMES_A_CHECK.search(f"{name}\n{script}"))
 
 
 def _tells(step: Step, condition: str) -> bool:
-    words = f"{step.uses} {_HARMLESS.sub('', step.run)} {step.input('script')} {text_of(step.source.at('name'))}"
-    if _DEAD_MAN.search(f"{words} {step.run}"):
+    words = f"{step.uses} {step.run} {step.input('script')} {text_of(step.source.at('name'))}"
+    if _DEAD_MAN.search(words):
         return True
-    runs_program = any(command.program not in _SAYS_NOTHING for command in step.commands)
-    if "upload-artifact" in step.uses or not (step.uses or runs_program):
+    if not (any(map(_does_more, step.commands)) or (step.uses and not _PLAIN_ACTION.search(step.uses))):
         return False
-    if _ON_FAILURE.search(condition):
-        return runs_program or bool(_TELLS.search(words))
     is_always = _ALWAYS.search(condition) and not re.search(r"success\(\)\s*&&", condition)
-    return bool(is_always and _TELLS.search(f"{words} {step.run}"))
+    return bool(_ON_FAILURE.search(condition) or (is_always and _TELLS.search(words)))
+
+
+def _does_more(command: Command) -> bool:
+    return command.program not in _PLAIN_PROGRAMS and not _ONLY_LOOKS.match(" ".join(command.words[:3]))
+
+
+def _is_followed(use: Use) -> bool:
+    """Whether another workflow starts when this one ends, and tells of its failure."""
+    name = text_of(use.workflow.source.at("name")) or use.workflow.source.label
+    for other in use.others:
+        followed = other.source.at("on", "workflow_run", "workflows")
+        if {name, "*"} & set(map(text_of, items(followed) or [followed])):
+            steps = (pair for job in other.jobs for pair in _steps_of(job))
+            if any(step.watchclock == "alert" or _tells(step, when or "always()") for step, when in steps):
+                return True
+    return False
 
 
 def _afterwards(use: Use) -> Iterator[tuple[Step, str]]:
-    """Each later step, and each step of a later job that waits for another, with the conditions on it."""
+    """Each later step, of this job and of those that wait for it, with the conditions on it."""
     yield from ((step, text_of(step.source.at("if"))) for step in use.later)
-    needs = str(use.parent.source.at("needs").value)
-    for job in use.workflow.jobs:
-        if job is not use.parent and job.source.at("needs").value and job.id not in re.findall(r"[\w-]+", needs):
-            yield from ((step, text_of(job.source.at("if")) + text_of(step.source.at("if"))) for step in job.steps)
+    yield from (pair for job in _later_jobs(use) for pair in _steps_of(job))
+
+
+def _steps_of(job: WorkflowJob) -> Iterator[tuple[Step, str]]:
+    return ((step, text_of(job.source.at("if")) + text_of(step.source.at("if"))) for step in job.steps)
+
+
+def _later_jobs(use: Use) -> list[WorkflowJob]:
+    jobs = [use.parent]
+    for job in jobs:
+        seen = {each.id for each in jobs}
+        jobs += [each for each in use.workflow.jobs if job.id in each.needs and each.id not in seen]
+    return jobs[1:]

@@ -19,6 +19,13 @@ _WRITES = {
     "gh issue edit": ("issues", set()),
     "gh issue comment": ("issues", set()),
 }
+_MCP_WRITES = {
+    "mcp__github__create_issue": "issues",
+    "mcp__github__create_or_update_file": "contents",
+    "mcp__github__create_pull_request": "pull-requests",
+    "mcp__github__push_files": "contents",
+    "mcp__github_inline_comment__create_inline_comment": "pull-requests",
+}
 _COMMENT_EVENTS = {"issue_comment", "pull_request_review_comment", "pull_request_review", "discussion_comment"}
 _ASKS_WHO = re.compile(r"actor|sender|user\.(type|login|id)|author_association|\[bot\]|author\.", re.IGNORECASE)
 _ASKS_WHAT = re.compile(r"\.body\b|\.outputs\.")
@@ -93,12 +100,16 @@ def _later_needs(use: Use) -> Iterator[tuple[str, str, str]]:
     """What the steps after Claude's write with the job's token."""
     checkout = _checkout_token(use)
     # The action leaves its own token in the remote's address.
-    git_has_it = use.has_job_token if use.step.uses else not checkout or is_job_token(checkout)
+    git_has_it = use.has_job_token if use.step.uses_claude_action else not checkout or is_job_token(checkout)
     for step in use.later:
         for command, (scope, _) in _WRITES.items():
             has_it = git_has_it and "@" not in step.run if command == "git push" else is_job_token(gh_token(step))
             if has_it and _runs(step, command):
                 yield scope, "write", f"`{command}` on line {step.source.line} is refused"
+        if "/create-pull-request@" in step.uses and is_job_token(step.input("token") or "${{ github.token }}"):
+            yield "pull-requests", "write", f"the pull request on line {step.source.line} cannot be opened"
+            if not step.input("branch-token") and not step.input("push-to-fork"):
+                yield "contents", "write", f"the branch on line {step.source.line} cannot be pushed"
 
 
 def _may_run(use: Use, command: str) -> bool:
@@ -118,6 +129,8 @@ def _needs(use: Use) -> Iterator[tuple[str, str, str]]:
             is_asked = command in f"{use.input('prompt')} {use.input('direct_prompt')} {use.step.run}"
             if f"Bash({command}" in allowed or (is_asked and _may_run(use, command)):
                 yield scope, "write", f"`{command}` is refused while the run stays green"
+        for tool in sorted(_MCP_WRITES.keys() & set(use.allowed)):
+            yield _MCP_WRITES[tool], "write", f"{tool} is refused while the run stays green"
     if use.step.runs_claude:
         yield from _later_needs(use)
     if part is None or not action or (use.input("github_token") and not use.has_job_token):

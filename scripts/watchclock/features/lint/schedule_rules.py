@@ -19,8 +19,11 @@ _FREQUENT = timedelta(minutes=30)  # At this pace, the next tick is backup enoug
 _TOO_LATE = timedelta(hours=12)
 _SLOTS_TRIED = 400  # Over a year of daily slots, so both changes of the clocks.
 _FEW_MINUTES = 2  # A cron that fires more often in an hour can spare its first tick.
-_OWN_GROUP = re.compile(r"\$\{\{\s*github\.run_(id|number)\s*\}\}")
-_MOVES_TO_TIP = re.compile(r"\bgit (?:pull\b|(?:reset|checkout|switch|merge|rebase)\b.{0,80}(?:origin/|FETCH_HEAD))")
+_OWN_GROUP = re.compile(r"\$\{\{\s*(?:github\.(?:event\.[\w.]+|head_ref)\s*\|\|\s*)*github\.run_(id|number)\s*\}\}")
+_MOVES_TO_TIP = re.compile(
+    r"\bgit (?:-[Cc] \S+ )*(?:pull\b|(?:reset|checkout|switch|merge|rebase)\b.{0,80}(?:origin/|FETCH_HEAD))"
+)
+_NOT_ON_GITHUB = re.compile(r"#|(?<![a-z])l|(?<![/\d])7\S*$", re.IGNORECASE)  # The last, the nth, and Sunday as 7.
 _DROPPED = "GitHub drops and delays scheduled runs, and nothing makes up for one."
 
 
@@ -45,7 +48,7 @@ def no_concurrency(use: Use) -> Iterator[Hazard]:
 
 def stale_checkout(use: Use) -> Iterator[Hazard]:
     queues = any(place.at("concurrency").value for place in (use.workflow.source, use.parent.source))
-    pulls = any(_MOVES_TO_TIP.search(step.run) for step in use.earlier)
+    pulls = any(_MOVES_TO_TIP.search(text) for step in use.earlier for text in (step.run, *step.script_files))
     if not (use.is_unwatched and queues) or use.is_gated or pulls:
         return
     for step in use.earlier:
@@ -83,6 +86,9 @@ def _each_cron(use: Use, now: datetime) -> Iterator[Hazard]:
         if cron.schedule is None:
             failure = f"{shown(cron.text)} in {shown(cron.timezone)} is not a cron in a time zone, so it never fires."
             yield Hazard(file, cron.line, "invalid-file", failure, 'Write five fields, like "47 8 * * 1-5".')
+        elif _NOT_ON_GITHUB.search(cron.text.strip()):
+            failure = f"GitHub does not accept the cron {shown(cron.text)}, so it never fires."
+            yield Hazard(file, cron.line, "invalid-file", failure, "Write Sunday as 0, and leave out L and #.")
         elif 0 in (minutes := CronSim(cron.schedule.crons[0], now).minutes) and len(minutes) <= _FEW_MINUTES:
             failure = f"{shown(cron.text)} fires at minute 0, when GitHub delays and drops the most runs."
             yield Hazard(file, cron.line, "minute-zero", failure, "Choose another minute, like 17 or 47.")

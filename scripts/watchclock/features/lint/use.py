@@ -1,7 +1,7 @@
 """A step that runs Claude or watchclock, with everything around it that the rules ask about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +23,8 @@ _JOB_TOKEN = re.compile(r"\$\{\{\s*(github\.token|secrets\.github_token)\s*\}\}"
 # An expression or a variable whose value is unknown, and whose name says that it holds flags.
 _FLAGS_NAME = r"\w*?(?:args|flags|opts|options|limits|caps)_*"
 _MORE_FLAGS = re.compile(f"EXPRESSION{_FLAGS_NAME}|{unknown(_FLAGS_NAME)}", re.IGNORECASE)
+# An expression on a line of its own, unless it spells out its flags and they are no caps.
+_LINE_OF_FLAGS = re.compile(r"(?m)^[ \t]*\$\{\{(?!.*'--)|\$\{\{[^}\n]*'--max-")
 _PASSES_ON = re.compile(r"\bclaude .{0,300}\$@")
 
 
@@ -37,7 +39,8 @@ def gh_token(step: Step) -> str:
 @dataclass(frozen=True)
 class Use:
     workflow: Workflow
-    lines: list[str]  # The workflow's.
+    others: Sequence[Workflow]  # The repository's other workflows.
+    lines: list[str]  # Of the file in which the step stands.
     parent: WorkflowJob
     index: int
     job: Job | None  # The watchclock job that the step starts, if it can be read.
@@ -125,7 +128,7 @@ class Use:
         typed = self.input("claude_args")
         words = [*arguments.action_words(typed), *(arg for each in self.step.claude_commands for arg in each.args)]
         passed_on = any(map(_PASSES_ON.search, [self.step.run, *self.step.script_files]))
-        return passed_on or any(map(_MORE_FLAGS.fullmatch, words)) or bool(re.search(r"(?m)^[ \t]*\$\{\{", typed))
+        return passed_on or any(map(_MORE_FLAGS.fullmatch, words)) or bool(_LINE_OF_FLAGS.search(typed))
 
     @cached_property
     def settings(self) -> list[str]:
@@ -139,7 +142,7 @@ class Use:
 
     def hazard(self, rule: str, failure: str, fix: str, *, at: Fragment | None = None, near: str = "") -> Hazard:
         """At the step's `uses` or `run` unless told. `near` finds the line inside a value of several."""
-        place = at or self.step.source.at("uses" if self.step.uses else "run")
+        place = at or (self.step.script if self.step.run else self.step.source.at("uses"))
         for words in (near, *near.split()[:1]) if near else ():  # A folded value has lost its line ends.
             whole = re.compile(rf"(?<![\w-]){re.escape(words)}(?![\w(-])" if words[-1].isalpha() else re.escape(words))
             for number, line in self.lines_of(place):
@@ -154,6 +157,7 @@ class Use:
             *self.step.inputs.values(),
             *(each.source for each in self.later[:1]),
         ]
-        starts = (each.line for each in (*keys, *(job.source for job in self.workflow.jobs)))
+        keys += [job.source for job in self.workflow.jobs]
+        starts = (each.line for each in keys if each.label == place.label)
         end = min((line for line in starts if line > place.line), default=len(self.lines) + 1)
         return enumerate(self.lines[place.line - 1 : end - 1], place.line)
