@@ -54,6 +54,13 @@ def test_an_audit_in_a_later_job_sees_what_the_run_pushed(hosted, github):
     assert [finding["status"] for finding in result.json["findings"]] == ["failed", "ok", "failed"]
 
 
+def test_every_expect_counts_and_the_usual_spellings_work(hosted, github):
+    github.add_pull(head="docs")
+    expects = ["file: new.md", f"file: {hosted.path}/README.md", "pr: true", "commit: {branch: origin/docs}"]
+    result = hosted.watchclock("audit", *(f"--expect={text}" for text in expects))
+    assert [finding["status"] for finding in result.json["findings"]] == ["failed", "ok", "ok", "ok"]
+
+
 def test_the_execution_file_explains_a_failure_and_changes_no_verdict(project):
     log = [{"type": "result", "subtype": "error_max_turns", "is_error": True, "num_turns": 9, "session_id": "s"}]
     project.write("log.json", json.dumps(log))

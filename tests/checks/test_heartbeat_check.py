@@ -64,6 +64,14 @@ def test_a_persons_merge_of_routine_commits_is_not_work(project):
     assert {ignored["reason"] for ignored in beat(project).evidence["ignored"]} == {"a merge", "routine automation"}
 
 
+def test_an_old_date_on_top_does_not_hide_newer_work(project):
+    work = project.commit(files={"a": "a"}, date="2026-10-10T00:00:00Z")
+    project.commit(files={"lock": "2"}, author=ACTIONS, date=NOW)
+    project.commit(files={"b": "b"}, date="2026-09-01T00:00:00Z")
+    project.push()
+    assert beat(project).evidence["sha"] == beat(project, "branch: origin/main").evidence["sha"] == work
+
+
 def test_no_work_at_all_is_a_failure(project):
     finding = beat(project, "authors: nobody")
     assert (finding.status, finding.evidence["sha"], finding.evidence["age_seconds"]) == ("failed", None, None)

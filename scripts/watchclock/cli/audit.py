@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 import click
 
@@ -14,13 +15,16 @@ from watchclock.errors import UsageError
 from watchclock.features.checks.base import Check, parse_since
 from watchclock.features.checks.engine import kind_names, parse_checks
 from watchclock.flows.auditing import audit, read_execution_file
-from watchclock.rules.document import load
+from watchclock.rules.document import Fragment, load
 
 _FILE_NAME = re.compile(r"[^\s:]*[./][^\s:]*")
 
 
 @click.command("audit")
-@click.option("--expect", required=True, metavar="YAML", help="A list of checks, or the path of a file that holds one.")
+@click.option(
+    "--expect", required=True, multiple=True, metavar="YAML",
+    help="A list of checks, or the path of a file that holds one. Repeatable.",
+)  # fmt: skip
 @click.option(
     "--since", default="", metavar="TIME",
     help="A time, or a duration back from now. By default the workflow run's start, or off Actions 24h.",
@@ -29,7 +33,7 @@ _FILE_NAME = re.compile(r"[^\s:]*[./][^\s:]*")
 @alert_options
 @standard
 def command(
-    site: Site, output: Output, expect: str, since: str, execution_file: str, alert: Alerting, name: str
+    site: Site, output: Output, expect: Sequence[str], since: str, execution_file: str, alert: Alerting, name: str
 ) -> int:
     """Check that promised work exists: a pull request, a comment, a commit, a file."""
     checks = _read_checks(site, expect)
@@ -43,7 +47,7 @@ def command(
     return send_alert(site, output, alert, "audit", name, findings) or code
 
 
-def _read_checks(site: Site, expect: str) -> list[Check]:
+def _read_document(site: Site, expect: str) -> Fragment:
     typed = expect.strip()
     path = site.directory / typed
     is_file = os.path.isfile(path) and typed not in kind_names()  # noqa: PTH113 - Path.is_file raises for long text.
@@ -51,8 +55,14 @@ def _read_checks(site: Site, expect: str) -> list[Check]:
         document = load(read_text(path, typed), typed)
     else:
         document = load(expect, "--expect")
-    checks = parse_checks(document.at("expect") if document.at("expect").value is not None else document)
+    return document.at("expect") if document.at("expect").value is not None else document
+
+
+def _read_checks(site: Site, expect: Sequence[str]) -> list[Check]:
+    documents = [_read_document(site, text) for text in expect]
+    checks = [check for document in documents for check in parse_checks(document)]
     if all(check.is_hearsay for check in checks):
         fault = "the agent's own word proves nothing." if checks else "there is no check, so nothing could fail."
-        raise document.error(fault, "Say what must exist, like `- pr` or `- file: {path: report.md, changed: true}`.")
+        remedy = "Say what must exist, like `- pr` or `- file: {path: report.md, changed: true}`."
+        raise documents[0].error(fault, remedy)
     return checks

@@ -56,6 +56,11 @@ def parse_since(text: str, now: datetime, zone: tzinfo = UTC) -> datetime:
         raise ValueError(f"{error} A duration back from now, like 2h or 6d, will also do.") from None
 
 
+def branch_name(typed: str) -> str:
+    """`main`, also for `origin/main` and `refs/heads/main`."""
+    return typed.removeprefix("refs/heads/" if typed.startswith("refs/heads/") else "origin/")
+
+
 def _since(text: str) -> str:
     example = datetime(2026, 1, 1, tzinfo=UTC)
     parse_since(fill(text, {"slot": iso(example), "date": str(example.date())}), example)
@@ -85,6 +90,8 @@ class Check(Model):
         key = cls.shorthand or cls.kind
         if isinstance(options.value, str) and key in cls.model_fields:
             options = replace(options, value={key: options.value})
+        elif isinstance(options.value, str) and options.value.lower() == "true":
+            options = replace(options, value=None)
         return validate(cls, options)
 
     def within(self, job: "Job", *, alone: bool) -> Self:

@@ -8,7 +8,7 @@ from pydantic import Field
 from watchclock.adapters.remotes import fetch
 from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook
-from watchclock.features.checks.base import Check, Context
+from watchclock.features.checks.base import Check, Context, branch_name
 from watchclock.features.checks.counting import (
     Candidate,
     evidence_of,
@@ -57,7 +57,8 @@ class CommitCheck(Check):
             summary = f"{counted(len(found), 'commit')} reached {place} since {since}: {named(found)}."
             return self.finding(Status.OK, summary, {**evidence, "sha": found[0].facts["sha"]})
         if stranded := self._stranded(context.site, remote, whose):
-            summary = f"{named(stranded)} was committed but never pushed{f' to {self.branch}' if self.branch else ''}."
+            verb, target = "were" if stranded[1:] else "was", f" to {self.branch}" if self.branch else ""
+            summary = f"{named(stranded)} {verb} committed but never pushed{target}."
             remedy = "Push it. The token needs `contents: write`, and an app's token lasts only an hour."
             return self.absent(context, summary, {**evidence, "unpushed": [c.facts["sha"] for c in stranded]}, remedy)
         summary = f"No commit {'by this run ' if context.scope else ''}reached {place} since {since}."
@@ -73,7 +74,7 @@ class CommitCheck(Check):
         git = site.git
         if site.origin is None:
             raise CannotLook("This clone has no remote named origin.", "Add one with `git remote add origin URL`.")
-        pattern = "refs/heads/" + (self.branch or "*").removeprefix("refs/heads/")
+        pattern = "refs/heads/" + branch_name(self.branch or "*")
         refs = ("".join(pattern.partition("*")[:2]),)
         tips = {sha for ref, sha in fetch(git, site.origin, refs).items() if wildcard_matches(ref, pattern)}
         return History(git, tuple(sorted(tips)), site.origin, refs)

@@ -61,6 +61,8 @@ class FileCheck(Check):
         from watchclock.features.checks.changes import find_changes  # A skipped tick parses checks, and runs none.
 
         root = context.site.root
+        if self.path.startswith(f"{root}/"):  # As `${{ github.workspace }}/report.md` gives it.
+            return self.model_copy(update={"path": self.path.removeprefix(f"{root}/") or "."}).look(context)
         # Brackets are pattern syntax, and also part of names like app/[id]/page.md.
         paths = matching_files(root, self.path) or matching_files(root, re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", self.path))
         if not paths:

@@ -3,14 +3,14 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from watchclock.adapters.history import Branch, find_branch
-from watchclock.features.checks.base import Check, Context
+from watchclock.features.checks.base import Check, Context, branch_name
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.schema import Duration, Glob, Many, Positive, Regex, Text, ZoneName
 from watchclock.rules.slots import Schedule, parse_cron
@@ -21,6 +21,7 @@ DEFAULT_MAX_AGE = timedelta(days=7)
 MAX_MISSES = 1000
 _LATEST_TICK = timedelta(hours=24)
 _MAX_LISTED = 20
+_LOOK_BEHIND = 20
 
 
 @dataclass
@@ -72,6 +73,8 @@ class HeartbeatCheck(Check):
         now, zone = context.site.now(), self._zone(context)
         branch = self._branch(context)
         search = branch.history.read(lambda commits: self._search(commits, now))
+        if search.last and now > self._deadlines(search.last.at, zone)[0]:
+            search.last = self._newest_behind(search.last, branch, now)
         evidence = _evidence(branch, search, now)
         place = branch.name if branch.on_remote else f"the local copy of {branch.name}"
         if search.last is None:
@@ -108,8 +111,7 @@ class HeartbeatCheck(Check):
         return parse_zone(self.timezone) if self.timezone else context.zone
 
     def _branch(self, context: Context) -> Branch:
-        name = self.branch and self.branch.removeprefix("refs/heads/")
-        return find_branch(context.site.git, context.site.origin, name)
+        return find_branch(context.site.git, context.site.origin, self.branch and branch_name(self.branch))
 
     def _rule(self) -> WorkRule:
         job = self.job and plain(self.job)
@@ -123,6 +125,17 @@ class HeartbeatCheck(Check):
                 break
             search.ignored[commit.author.name, objection] += 1
         return search
+
+    def _newest_behind(self, stale: Commit, branch: Branch, now: datetime) -> Commit:
+        """A wrong clock, or a rebase that keeps dates, puts an old date on top of newer work."""
+        rule = self._rule()
+
+        def newest(commits: Iterator[Commit]) -> Commit:
+            newer = (commit for commit in itertools.islice(commits, _LOOK_BEHIND) if commit.at > stale.at)
+            work = (commit for commit in newer if rule.objection(commit, now) is None)
+            return max(work, key=lambda commit: commit.at, default=stale)
+
+        return replace(branch.history, tips=(stale.sha,)).read(newest, needs=lambda commit: commit.at > stale.at)
 
     def _deadlines(self, last_work: datetime, zone: tzinfo) -> tuple[datetime, datetime]:
         """When more work is due, and when its absence is a failure."""

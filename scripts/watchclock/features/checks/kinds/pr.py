@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from watchclock.adapters.github.client import GitHub
-from watchclock.features.checks.base import Context
+from watchclock.features.checks.base import Context, branch_name
 from watchclock.features.checks.counting import Candidate, CountedCheck, missing_labels
 from watchclock.rules import globs
 from watchclock.rules.schema import Flag, Glob, Many, Regex, Text
@@ -75,7 +75,7 @@ class PullRequestCheck(CountedCheck):
     def _mismatch(self, pull: "Pull") -> str | None:
         from watchclock.rules.work_commits import wildcard_matches
 
-        if self.branch and not wildcard_matches(pull.branch, self.branch.removeprefix("refs/heads/")):
+        if self.branch and not wildcard_matches(pull.branch, branch_name(self.branch)):
             return f"from the branch {pull.branch}"
         if self.title and not re.search(self.title, pull.post.title):
             return "another title"
