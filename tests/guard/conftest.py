@@ -12,7 +12,7 @@ def workspace(tmp_path_factory):
     top = tmp_path_factory.mktemp("guard").resolve()
     for name in (
         *("home/.ssh/id_ed25519", "run/policy.json", "repo/.env", "repo/README.md", "repo/src/app.py"),
-        *("repo/.github/workflows/ci.yml", "repo/.git/HEAD", "repo/legal/terms.md"),
+        *("repo/.github/workflows/ci.yml", "repo/.git/HEAD", "repo/.git/refs/heads/legal", "repo/legal/terms.md"),
     ):
         (top / name).parent.mkdir(parents=True, exist_ok=True)
         (top / name).touch()

@@ -81,6 +81,12 @@ def find_results(args: Sequence[str]) -> list[str]:
     names = [
         f"/{name}"
         for index, name in enumerate(args[1:])
-        if args[index] in ("-name", "-iname") and args[index - 1] not in ("!", "-not")
+        if args[index] in ("-name", "-iname") and args[index - 1] not in ("!", "-not") and not _is_pruned(args, index)
     ]
     return [f"{root}/{FOUND}{name}" for root in (roots or ["."]) for name in (names[:8] or [""])]
+
+
+def _is_pruned(args: Sequence[str], index: int) -> bool:
+    """Whether the test at `index` only picks what to pass over, as in `-name .git -prune -o ...`."""
+    after = args[index:]
+    return "-prune" in after and after[after.index("-prune") + 1 :][:1] in (["-o"], ["-or"])

@@ -8,7 +8,7 @@ from watchclock.rules.guard.paths import Disk, Paths
 from watchclock.rules.guard.policy import Policy
 from watchclock.rules.guard.refusal import UNREADABLE, Refusal, Unreadable
 
-_SHELL_WORDS = frozenset({"bash", "shell", "terminal", "exec", "command"})
+_SHELL_WORDS = frozenset({"bash", "shell", "terminal", "exec", "execute", "command", "process"})
 
 
 def refusal_for(event: object, policy: Policy, disk: Disk) -> Refusal | None:

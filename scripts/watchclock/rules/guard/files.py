@@ -32,22 +32,33 @@ _COPIERS = {
     "rsync": "-e -f --exclude --include --filter --rsh --exclude-from",
     "scp": "-i -o -P",
 }
+_GH_OUTPUT = "-D -O --dir --output"
 _TAR = "-f -C --file --directory --exclude"
 _OUTPUT_OPTIONS = {"sort": "-o --output", "unzip": "-d", "iconv": "-o --output", "pandoc": "-o --output"}
-_GREP = "-e -f -m -A -B -C -g --regexp --file --include --exclude --exclude-dir --glob --type --max-count"
+# Formatters, each with the options that make it change its operands.
+_FORMATTERS = {
+    **dict.fromkeys(("prettier", "eslint", "markdownlint", "markdownlint-cli2", "textlint"), "-w --write --fix"),
+    **dict.fromkeys(("gofmt", "goimports", "shfmt", "biome"), "-w --write"),
+    **dict.fromkeys(("clang-format", "autopep8"), "-i --in-place"),
+}
+_FORMATTER_VALUED = "-c --config --ignore-path --ignore --ignore-pattern --exclude --extend-exclude --skip"
+_GREP = (
+    "-e -f -m -A -B -C -g --regexp --file --include --exclude --exclude-dir --glob --type --max-count --context"
+    " --after-context --before-context"
+)
 # Programs whose first operand is a pattern or a script, unless -e or -f gives one.
 _SCRIPTED = {
     **dict.fromkeys(("grep", "egrep", "fgrep"), _GREP),
-    **dict.fromkeys(("rg", "ag"), f"{_GREP} -t -T"),
+    **dict.fromkeys(("rg", "ag"), f"{_GREP} -t -T --iglob --replace --max-depth"),
     **dict.fromkeys(("sed", "gsed"), "-e -f --expression --file"),
     **dict.fromkeys(("awk", "gawk"), "-f -v -F -i"),
     **dict.fromkeys(("perl", "ruby"), "-e -E -I -M"),
-    **dict.fromkeys(("jq", "yq"), "-f"),
+    **dict.fromkeys(("jq", "yq"), "-f --indent"),
 }
 _READERS = frozenset(
     {".", "source", "cat", "tac", "nl", "head", "tail", "less", "more", "bat", "strings", "xxd", "od", "hexdump"}
     | {"base64", "base32", "cut", "sort", "uniq", "paste", "rev", "fold", "column", "diff", "cmp", "comm", "iconv"}
-    | {"tar", "zip", "7z", "gzip", "zcat", "openssl", "vi", "vim", "nano", "view"}
+    | {"tar", "zip", "7z", "gzip", "zcat", "vi", "vim", "nano", "view"}
 )
 # These only name a path. Any other program is taken to read the absolute paths that it is given.
 _NAMERS = frozenset(
@@ -73,6 +84,8 @@ def _deletes_tree(command: Command) -> bool:
         return Options(args).has("-r -R --recursive") or any(FOUND in arg for arg in args)
     if program == "find":
         return any(arg == "-delete" and args[index - 1] not in ("-name", "-iname") for index, arg in enumerate(args))
+    if program == "tar":
+        return "--remove-files" in args
     if program == "rsync":
         return any(arg.startswith("--del") for arg in args) and not Options(args).has("-n --dry-run")
     return program in ("rimraf", "del-cli")
@@ -90,6 +103,8 @@ def _written(command: Command) -> list[str]:
         options = Options(args, _WRITERS[program])
         if program in ("gzip", "gunzip") and options.has("-c -l -t --stdout"):
             return []
+        if program in ("chmod", "chown", "chgrp") and len(options.operands) > 1 and not options.has("-w -x -r"):
+            return options.operands[1:]
         return options.operands + (options.values("-d -o --directory") if program == "patch" else [])
     if program in _COPIERS:
         return _copy(command)[1]
@@ -102,17 +117,33 @@ def _written(command: Command) -> list[str]:
         if options.has("-x --extract"):
             return options.values("-C --directory") or ["."]
         return options.values("-f --file") if options.has("-c -r -u --create") else []
+    if program == "unzip" and not Options(args).has("-d -l -p -t -v -Z -c"):
+        return ["."]
+    if program == "zip":
+        return Options(args).operands[:1]
+    if program == "gh" and args[1:2] == ["download"]:
+        return Options(args, _GH_OUTPUT, exact=True).values(_GH_OUTPUT) or ["."]
     if program in _OUTPUT_OPTIONS:
         return Options(args, _OUTPUT_OPTIONS[program]).values(_OUTPUT_OPTIONS[program])
     if program == "find":
         return [path for index, path in enumerate(args[1:]) if args[index] in ("-fprint", "-fprintf", "-fls")]
-    if program in ("prettier", "eslint") and Options(args, exact=True).has("-w --write --fix"):
-        return Options(args, "-c --config --ignore-path", exact=True).operands
+    if program in _FORMATTERS or program in ("black", "isort", "ruff"):
+        return _formatted(program, Options(args, _FORMATTER_VALUED, exact=True))
     if program == "watchclock":
         options = Options(args, "-C --now --key --due --done", exact=True)
         if options.operands[:2] == ["table", "set"]:
             return [posixpath.join(*options.values("-C"), options.operand(2))]
     return []
+
+
+def _formatted(program: str, options: Options) -> list[str]:
+    if program in _FORMATTERS:
+        return options.operands if options.has(_FORMATTERS[program]) else []
+    if options.has("--check --check-only --diff"):
+        return []
+    if program == "ruff":
+        return options.operands[1:] if options.operand(0) == "format" or options.has("--fix") else []
+    return options.operands
 
 
 def _copy(command: Command) -> tuple[list[str], list[str]]:
@@ -132,7 +163,10 @@ def _scripted_files(command: Command) -> list[str]:
     if "sed" in command.program:  # BSD sed takes an empty word after -i.
         args = [arg for arg in args if arg]
     elif command.program == "jq":  # These options take two values.
-        args = [arg for at, arg in enumerate(args) if not {"--arg", "--argjson"} & {*args[max(at - 2, 0) : at]}]
+        pairs = {"--arg", "--argjson", "--slurpfile", "--rawfile"}
+        args = [arg for at, arg in enumerate(args) if not pairs & {*args[max(at - 2, 0) : at]}]
+    elif command.program == "yq":
+        args = [arg for arg in args if arg not in ("e", "eval", "ea", "eval-all")]
     options = Options(args, _SCRIPTED[command.program])
     given = options.has("-e -f --regexp --expression --file") and command.program not in ("jq", "yq")
     return options.operands[0 if given or (command.program == "perl" and options.has("-E")) else 1 :]
@@ -146,11 +180,14 @@ def _read(command: Command) -> list[str]:
         return _copy(command)[0]
     if program == "dd":
         return [arg[3:] for arg in args if arg.startswith("if=")]
+    if program == "openssl":
+        return [arg for at, arg in enumerate(args[1:]) if args[at] not in ("-out", "-keyout")]
     if program in _READERS:
         return Options(args, "-x -C --exclude" if program in ("zip", "diff") else "-C --exclude").operands
     if program == "gh":
         options = Options(args, "-F -d --body-file --input --desc", exact=True)
-        return options.operands[2:] if args[:2] == ["gist", "create"] else options.values("-F --body-file --input")
+        files = [value.rpartition("=@")[2] for value in options.values("-F --body-file --input")]
+        return options.operands[2:] if args[:2] == ["gist", "create"] else files
     if program in _NAMERS or program in _WRITERS:
         return []
     return [arg for arg in args if arg.startswith("/") and " " not in arg]

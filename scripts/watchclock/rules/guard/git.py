@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from watchclock.rules.guard.command import Command, Options
+from watchclock.rules.guard.command import FOUND, Command, Options
 from watchclock.rules.guard.hosts import reach
 from watchclock.rules.guard.paths import Paths
 from watchclock.rules.guard.policy import Policy
@@ -24,14 +24,21 @@ _VALUED = {
     "switch": "-c -C --create --orphan",
     "tag": "-m -F -u --message --file",
     "update-ref": "-m",
+    "worktree": "-b -B",
+    "init": "-b --initial-branch",
+    "format-patch": "-o --output-directory",
+    "archive": "-o --output",
+    "grep": "-e -f -A -B -C",
+    "log": "-S -G --grep --author --format --output",
 }
 _EVERYTHING = (".", "..", "*", "**", "**/*", "*.*", ":", ":/", ":/.", ":/*", ":(top)", ":(top).")
 # Settings that make git run a program or do more than a later command says.
 _POWERFUL_SETTINGS = ("alias.", "core.hookspath", "core.fsmonitor", "core.sshcommand", "credential.", "include", "url.")
+_UPSTREAM = ("origin/main", "origin/master", "origin/HEAD", "upstream/main", "upstream/master", "@{u}", "@{upstream}")
 _NETWORK_VERBS = ("clone", "fetch", "pull", "push", "ls-remote", "remote", "submodule")
 
 
-def refusals(command: Command, paths: Paths) -> Iterator[Refusal]:
+def refusals(command: Command, paths: Paths, later: list[Command]) -> Iterator[Refusal]:
     front = Options(command.args, GIT_VALUED, in_front=True, exact=True)
     verb, *args = front.operands or [""]
     if command.program != "git":
@@ -51,11 +58,11 @@ def refusals(command: Command, paths: Paths) -> Iterator[Refusal]:
         yield Refusal("stage-all", f"{shown} stages every change")
     if any(is_ledger(ref, paths.policy) for ref in [*_written_refs(verb, options, command), *pushed]):
         yield Refusal("ledger-write", f"{shown} changes watchclock's ledger")
-    if _discards(verb, options, cwd, paths):
+    if _discards(verb, options, cwd, paths) and not _is_stashed_for_a_moment(verb, options, later):
         yield Refusal("discard-work", f"{shown} throws away or hides work")
     if verb in ("push", "send-pack", "config") and (mirrors or _forces(verb, options, pushed)):
         yield Refusal("force-push", f"{shown} can overwrite or delete a remote branch")
-    if verb == "merge" and not options.has("--abort --quit --continue"):
+    if verb == "merge" and not options.has("--abort --quit --continue") and not _catches_up(options):
         yield Refusal("merge", f"{shown} merges a branch")
     if verb == "rm" and options.has("-r") and not options.has("--cached -n --dry-run"):
         yield Refusal("recursive-delete", f"{shown} deletes a directory tree")
@@ -68,7 +75,8 @@ def refusals(command: Command, paths: Paths) -> Iterator[Refusal]:
     yield from _files(verb, options, cwd, paths)
     if verb in _NETWORK_VERBS:
         for operand in options.operands:
-            if "://" in operand or ("@" in operand[1:] and ":" in operand and "@{" not in operand):
+            is_source = verb == "clone" and operand == options.operand(0) and ":" in operand.partition("/")[0]
+            if is_source or "://" in operand or ("@" in operand[1:] and ":" in operand and "@{" not in operand):
                 yield from reach(operand, paths.policy)
 
 
@@ -84,7 +92,8 @@ def _stages_all(verb: str, options: Options, cwd: str, paths: Paths) -> bool:
     if verb not in ("add", "stage", "commit") or options.has("--dry-run" if verb == "commit" else "-n --dry-run"):
         return False
     named = [spec for spec in options.operands if not spec.startswith((":!", ":^", ":(exclude"))]
-    if any(posixpath.normpath(spec) in _EVERYTHING or paths.is_workspace(spec, cwd) for spec in named if spec):
+    folders = [spec.removesuffix("/*").removesuffix(f"/{FOUND}") for spec in named if spec]
+    if any(posixpath.normpath(folder) in _EVERYTHING or paths.is_workspace(folder, cwd) for folder in folders):
         return True
     if verb == "commit":
         return options.has("-a --all")
@@ -105,8 +114,10 @@ def _discards(verb: str, options: Options, cwd: str, paths: Paths) -> bool:
                 return True
             if options.has("-b -B --orphan -t --track --ours --theirs") or not first:
                 return False
-            is_path = first in _EVERYTHING or "*" in first or paths.disk.exists(posixpath.join(cwd, first))
-            return is_path or len(options.operands) > 1
+            if first in _EVERYTHING or "*" in first or len(options.operands) > 1:
+                return True
+            is_branch = paths.disk.exists(f"{paths.policy.workspace}/.git/refs/heads/{first}") and ".." not in first
+            return paths.disk.exists(posixpath.join(cwd, first)) and not is_branch
         case "switch":
             return options.has("-f --force --discard-changes")
         case "stash":
@@ -124,6 +135,17 @@ def _discards(verb: str, options: Options, cwd: str, paths: Paths) -> bool:
         case "read-tree":
             return options.has("--reset") and options.has("-u")
     return verb in ("filter-branch", "filter-repo")
+
+
+def _is_stashed_for_a_moment(verb: str, options: Options, later: list[Command]) -> bool:
+    """As in `git stash && git pull --rebase && git stash pop`."""
+    restored = (command.args[:2] in (["stash", "pop"], ["stash", "apply"]) for command in later)
+    return verb == "stash" and options.operand(0) not in ("drop", "clear") and any(restored)
+
+
+def _catches_up(options: Options) -> bool:
+    """Merging the remote's default branch into one's own is what `git pull` does."""
+    return len(options.operands) == 1 and options.operand(0) in _UPSTREAM
 
 
 def _written_refs(verb: str, options: Options, command: Command) -> list[str]:
@@ -147,20 +169,31 @@ def _forces(verb: str, options: Options, configured: list[str]) -> bool:
 
 def _sets_powerful(options: Options) -> bool:
     operands = options.operands[1:] if options.operand(0) == "set" else options.operands
+    if options.has("--get --get-all --get-regexp"):
+        return False
     return len(operands) > 1 and operands[0].lower().startswith(_POWERFUL_SETTINGS)
 
 
 def _files(verb: str, options: Options, cwd: str, paths: Paths) -> Iterator[Refusal]:
-    written = options.values("--output") if verb in ("diff", "log", "show", "archive") else []
+    written = options.values("--output") if verb in ("diff", "log", "show") else []
     if verb in ("rm", "mv") and not options.has("-n --dry-run"):
         written = options.operands
     elif verb == "checkout" or (verb == "restore" and not options.has("-S --staged")):
         written = options.after_dashes if verb == "checkout" else options.operands
     elif verb == "clone":
-        written = options.operands[1:]
+        written = options.operands[1:] or ["."]
+    elif verb in ("format-patch", "archive"):
+        written = options.values(_VALUED[verb])
+    elif verb == "init":
+        written = options.operands
+    elif verb == "worktree" and options.operand(0) == "add":
+        written = options.operands[1:2]
     for path in written:
         yield from paths.write(path, cwd, shell=True)
-    if verb in ("add", "show", "cat-file", "diff", "blame", "hash-object"):
+    if verb == "grep":
+        for operand in options.after_dashes:
+            yield from paths.read(operand, cwd)
+    elif verb in ("add", "show", "cat-file", "diff", "blame", "hash-object") or (verb == "log" and options.has("-p")):
         for operand in options.operands:
             if not operand.startswith(":"):
                 yield from paths.read(operand.rpartition(":")[2], cwd)

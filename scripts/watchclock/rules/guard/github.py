@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from watchclock.rules.guard.command import Command, Options
 from watchclock.rules.guard.git import is_ledger
+from watchclock.rules.guard.hosts import reach
 from watchclock.rules.guard.policy import Policy
 from watchclock.rules.guard.refusal import Refusal, excerpt
 
@@ -53,16 +54,25 @@ def gh_refusals(command: Command, policy: Policy) -> Iterator[Refusal]:
         default = "POST" if fields or options.has("--input") else "GET"
         method = [default, *options.values("-X --method")][-1]
         yield from request_refusals(command, method, verb[1], "\n".join([*fields, command.stdin or ""]), policy)
+        if "://" in verb[1] and not verb[1].startswith(("https://api.github.com/", "https://uploads.github.com/")):
+            yield from reach(verb[1], policy)
     elif verb in _VERBS and not options.has("--disable-auto"):
         yield _refusal(_VERBS[verb], command)
     elif (verb == ("auth", "status") and options.has("-t --show-token")) or "oauth_token" in options.operands[2:3]:
         yield _refusal("read-credentials", command)
-    elif verb == ("repo", "sync") and options.has("--force"):
+    elif (verb == ("repo", "sync") and options.has("--force")) or (
+        verb == ("pr", "close") and options.has("-d --delete-branch")
+    ):
         yield _refusal("force-push", command)
     elif verb == ("pr", "checkout") and options.has("-f --force"):
         yield _refusal("discard-work", command)
-    elif verb[0] == "copilot":
+    elif verb[0] == "copilot" or (verb[0] == "issue" and _assigns_copilot(command)):
         yield _refusal("start-agent", command)
+
+
+def _assigns_copilot(command: Command) -> bool:
+    flags = "-a --assignee --add-assignee"
+    return "list" not in command.args[:2] and "@copilot" in Options(command.args, flags, exact=True).values(flags)
 
 
 def request_refusals(command: Command, method: str, url: str, body: str, policy: Policy) -> Iterator[Refusal]:

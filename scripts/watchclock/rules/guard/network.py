@@ -6,7 +6,7 @@ from watchclock.rules.guard.command import Command, Options
 from watchclock.rules.guard.github import request_refusals
 from watchclock.rules.guard.hosts import host_of, is_within, reach
 from watchclock.rules.guard.paths import Paths
-from watchclock.rules.guard.refusal import Refusal, unknown_names
+from watchclock.rules.guard.refusal import Refusal, unknown, unknown_names
 
 _CURL_DATA = "-d -F --data --data-raw --data-binary --data-ascii --data-urlencode --json --form"
 _CURL_OUTPUT = "-o -D -c --output --output-dir --dump-header --cookie-jar --trace --stderr"
@@ -20,7 +20,7 @@ _WGET_DATA = "--post-data --body-data --post-file --body-file"
 _WGET_OUTPUT = "-O -P -o -a --output-document --directory-prefix --output-file"
 _WGET_VALUED = (
     f"{_WGET_DATA} {_WGET_OUTPUT} -t -T -w -U -e -l -A -R -i --method --header --tries --timeout --wait --user-agent"
-    " --user --password --level --accept --reject --referer --limit-rate --input-file"
+    " --user --password --level --accept --reject --referer --limit-rate --input-file -D --domains"
 )
 _SSH_VALUED = "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -P -R -S -W -w"
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
@@ -39,7 +39,10 @@ def refusals(command: Command, paths: Paths) -> Iterator[Refusal]:
                 yield from reach(operand, paths.policy)
     else:
         valued = _SSH_VALUED if command.program in ("ssh", "sftp") else "-c -i -p -w -W -q"
-        for host in Options(command.args, valued, in_front=True).operands[:1]:
+        options = Options(command.args, valued, in_front=True)
+        if command.program == "ssh" and options.has("-f"):
+            yield Refusal("background", "`ssh -f` would go on in the background")
+        for host in options.operands[:1]:
             yield from reach(host, paths.policy)
 
 
@@ -53,7 +56,8 @@ def _curl(command: Command, paths: Paths) -> Iterator[Refusal]:
     for address in [*options.values("-x --proxy"), *detours]:
         yield from reach(address, paths.policy)
     yield from _request(command, method, [*options.operands, *options.values("--url")], data, paths)
-    yield from _files(command, [*files, *uploads], options.values(_CURL_OUTPUT), paths)
+    here = ["."] if options.has("-O --remote-name") and not options.has("--output-dir") else []
+    yield from _files(command, [*files, *uploads], [*options.values(_CURL_OUTPUT), *here], paths)
 
 
 def _wget(command: Command, paths: Paths) -> Iterator[Refusal]:
@@ -62,8 +66,10 @@ def _wget(command: Command, paths: Paths) -> Iterator[Refusal]:
     method = ["POST" if data else "GET", *options.values("--method")][-1]
     if options.has("-b --background"):
         yield Refusal("background", "`wget` would go on in the background")
-    yield from _request(command, method, options.operands, data, paths)
-    yield from _files(command, options.values("--post-file --body-file"), options.values(_WGET_OUTPUT), paths)
+    urls = [*options.operands, *(unknown() for _ in options.values("-i --input-file"))]
+    yield from _request(command, method, urls, data, paths)
+    written = options.values(_WGET_OUTPUT) or ([] if options.has("--spider") else ["."])
+    yield from _files(command, options.values("--post-file --body-file"), written, paths)
 
 
 def _httpie(command: Command, paths: Paths) -> Iterator[Refusal]:

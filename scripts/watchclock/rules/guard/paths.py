@@ -15,15 +15,21 @@ _DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd")
 # The runner applies what is written to these files to every later step.
 _RUNNER_FILES = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE")
 
-_SECRET_DIRECTORIES = ("/.ssh/", "/.aws/", "/.azure/", "/.gnupg/", "/.kube/", "/.config/gh/", "/.config/gcloud/")
+_SECRET_DIRECTORIES = ("/.ssh/", "/.gnupg/", "/.config/gh/", "/.config/gcloud/")
+# In a repository these hold deployment files.
+_CLOUD_DIRECTORIES = ("/.aws/", "/.azure/", "/.kube/")
 _SECRET_ENDINGS = (
     *("/.netrc", "/_netrc", "/.git-credentials", "/.pypirc", "/.pgpass", "/.vault-token", "/.credentials.json"),
     *("/.credentials", "/.claude.json", "/.docker/config.json", "/.cargo/credentials.toml", "/.gem/credentials"),
-    *("/id_rsa", "/id_dsa", "/id_ecdsa", "/id_ed25519", ".p12", ".pfx", ".key", "key.pem", "private.pem"),
-    *("/etc/shadow", "/.envrc", "/.codex/auth.json"),
+    *("/id_rsa", "/id_dsa", "/id_ecdsa", "/id_ed25519", ".p12", ".pfx", ".key", "private.pem", "privkey.pem"),
+    *("/key.pem", "-key.pem", "_key.pem", ".key.pem", "privatekey.pem", "/.aws/credentials", "/.kube/config"),
+    *("/etc/shadow", "/.envrc", "/.codex/auth.json", "/.config/git/credentials", "/.config/hub", ".tfrc.json"),
+    *("/credentials.json", "/service-account.json", "/service_account.json", "/client_secret.json"),
+    *("/prod.env", "/production.env", "/local.env", "secret.env", "secrets.env", "credentials.env"),
     "/.git/config",  # On Actions the checkout's token is kept here.
 )
-_HARMLESS_ENDINGS = (".example", ".sample", ".template", ".dist", ".defaults", ".md", ".pub", "/known_hosts")
+_TEMPLATES = (".example", ".sample", ".template", ".dist", ".defaults", ".schema", ".d.ts")
+_HARMLESS_ENDINGS = (*_TEMPLATES, ".md", ".pub", "/known_hosts", "public.key", "public_key.pem", "public-key.pem")
 
 
 class Disk:
@@ -84,6 +90,9 @@ class Paths:
     def is_workspace(self, path: str, cwd: str) -> bool:
         return posixpath.normpath(_absolute(path, cwd)) in self._roots
 
+    def is_in_workspace(self, path: str, cwd: str) -> bool:
+        return self._relative(self.disk.resolve(_absolute(path, cwd))) is not None
+
     def _write_unknown(self, full: str) -> Iterator[Refusal]:
         """Judge a path that has an unknown part by the parts that are known."""
         if any(name in _RUNNER_FILES for name in unknown_names(full)):
@@ -129,15 +138,16 @@ class Paths:
         name = posixpath.basename(lower)
         if lower.endswith(_HARMLESS_ENDINGS):
             return False
+        outside = self._relative(path) is None
         return (
             name.rstrip("*") == ".env"
-            or name.startswith(".env.")
+            or (name.startswith(".env.") and not any(word in name for word in _TEMPLATES))
             or lower.endswith(_SECRET_ENDINGS)
             or any(directory in f"{lower}/" for directory in _SECRET_DIRECTORIES)
             or (lower.startswith("/proc/") and name == "environ")
             or lower.startswith(("/run/secrets", "/var/run/secrets"))
             or (name.startswith("git-credentials-") and name.endswith(".config"))
-            or (name == ".npmrc" and self._relative(path) is None)
+            or (outside and (name == ".npmrc" or any(directory in f"{lower}/" for directory in _CLOUD_DIRECTORIES)))
         )
 
 

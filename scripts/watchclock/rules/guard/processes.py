@@ -1,10 +1,9 @@
 """The rules, applied to programs that detach, schedule, start an agent or show a secret."""
 
-import re
 from collections.abc import Iterator
 
 from watchclock.rules.guard.command import Command, Options
-from watchclock.rules.guard.refusal import Refusal, excerpt, unknown_names
+from watchclock.rules.guard.refusal import Refusal, excerpt, is_secret_name, unknown_names
 
 _DETACHERS = ("nohup", "setsid", "disown", "coproc", "bg", "daemon", "daemonize", "start-stop-daemon", "dtach")
 _SERVICE_VERBS = {
@@ -14,9 +13,21 @@ _SERVICE_VERBS = {
     "pm2": ("start", "restart"),
     "forever": ("start",),
 }
+_DAEMON_FLAGS = {
+    "gunicorn": "-D --daemon",
+    "redis-server": "--daemonize",
+    "mongod": "--fork",
+    "jekyll": "-B --detach",
+    "rails": "--daemon",
+    "celery": "--detach",
+}
+_DOCKER_VALUED = (
+    "-e -p -v -w -u -l -m -h --env --publish --volume --name --network --net --workdir --user --env-file --mount"
+    " --restart --platform --entrypoint --label --memory --cpus --hostname --add-host --gpus --pull --shm-size"
+)
 _AGENTS = (
     *("claude", "claude-code", "codex", "copilot", "cursor-agent", "gemini", "gemini-cli"),
-    *("aider", "aider-chat", "opencode", "opencode-ai"),
+    *("aider", "aider-chat", "opencode", "opencode-ai", "openhands", "qwen", "qwen-code", "kiro-cli"),
 )
 _SECRET_COMMANDS = (
     ("aws", "configure", "get"),
@@ -29,8 +40,8 @@ _SECRET_COMMANDS = (
     ("security", "find-internet-password"),
     ("security", "dump-keychain"),
     ("secret-tool", "lookup"),
+    ("heroku", "auth:token"),
 )
-_SECRET_NAME = r"(?i)(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT|(API|ACCESS|PRIVATE|SECRET|SSH)_?KEY)(_?\d*$)"
 # No command has a use for these, so they may not even be passed on.
 _AGENT_SECRETS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 
@@ -56,15 +67,21 @@ def _detaches(command: Command) -> bool:
     program, args = command.program, command.args
     if program in _SERVICE_VERBS:
         return any(arg in _SERVICE_VERBS[program] for arg in args)
+    if program in _DAEMON_FLAGS:
+        return Options(args, exact=True).has(_DAEMON_FLAGS[program])
+    if program == "brew":
+        return args[:2] in (["services", "start"], ["services", "restart"], ["services", "run"])
     if program == "tmux":
         return not any(arg in ("ls", "has-session") or arg.startswith(("list-", "kill-")) for arg in args[:1])
     if program == "screen":
         return args not in (["-ls"], ["-list"])
     if program in ("docker", "podman", "docker-compose"):
-        verb = next((index for index, arg in enumerate(args) if arg in ("run", "up", "exec")), len(args))
-        valued = "-e -p -v -w -u -l -m --env --publish --volume --name --network --workdir --user --env-file --mount"
-        in_front = args[verb : verb + 1] != ["up"]
-        return Options(args[verb + 1 :], valued, in_front=in_front, exact=True).has("-d --detach")
+        at = next((index for index, arg in enumerate(args) if arg in ("run", "up", "exec", "start")), len(args))
+        verb = "".join(args[at : at + 1])
+        options = Options(args[at + 1 :], _DOCKER_VALUED, in_front=verb != "up", exact=True)
+        if verb == "start":
+            return args[:at] in ([], ["container"], ["compose"]) and not options.has("-a --attach")
+        return options.has("-d --detach --wait")
     return program in _DETACHERS
 
 
@@ -77,7 +94,8 @@ def _schedules(command: Command) -> bool:
 def _starts_agent(command: Command, options: Options) -> bool:
     if command.program == "watchclock":
         return options.operand(0) == "run" and not options.has("--dry-run --help")
-    return command.program in _AGENTS
+    only_looks = options.operand(0) in ("mcp", "plugin", "config") and options.operand(1) in ("list", "get")
+    return command.program in _AGENTS and not only_looks
 
 
 def _starts_workflow(command: Command, options: Options) -> bool:
@@ -95,13 +113,17 @@ def _shows_secret(command: Command, options: Options) -> bool:
     names = unknown_names(" ".join([*command.args, command.stdin or ""]))
     if program not in ("test", "[") and any(name in _AGENT_SECRETS for name in names):
         return True
-    if program in ("echo", "printf", "cat", "tee", "base64"):
-        return any(re.search(_SECRET_NAME, name) for name in names)
+    if program == "gh" and options.operand(0) in ("issue", "pr"):
+        return any(is_secret_name(name) for name in names)
+    if program in ("echo", "printf", "cat", "tee", "base64", "head", "tail", "cut", "rev", "xxd", "od"):
+        return any(is_secret_name(name) for name in names)
     if program == "printenv":
-        return not options.operands or any(re.search(_SECRET_NAME, name) for name in options.operands)
+        return not options.operands or any(is_secret_name(name) for name in options.operands)
     if program in ("export", "declare", "typeset"):
-        shown = [name for name in options.operands if options.has("-p") and re.search(_SECRET_NAME, name)]
+        shown = [name for name in options.operands if options.has("-p") and is_secret_name(name)]
         return bool(shown) or not (options.operands or options.has("-f -F"))
+    if program == "jq":
+        return any(operand in ("env", "$ENV") for operand in options.operands[:1])
     if program == "set":
         return not command.args
     words = (program, *options.operands)

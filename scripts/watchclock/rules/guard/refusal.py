@@ -21,12 +21,16 @@ _ALLOWED_WAY = {
     "start-workflow": f"Workflows start from their own triggers; you may list and view them. {_REPORT}",
     "start-agent": "Do the work yourself, or with a subagent in the foreground.",
     "merge": "Leave the pull request open: a person merges it. Update your own branch with `git pull --rebase`.",
-    "read-credentials": f"Tools that need a credential find it themselves. {_REPORT}",
+    "read-credentials": f"Tools find their own credentials, and `printenv NAME` shows any other variable. {_REPORT}",
     "protected-path": f"You may read it, and write elsewhere in the workspace. {_REPORT}",
     OWN_FILES: "Write in the workspace, and leave the run's own files as they are.",
     UNREADABLE: "Write it more plainly: short commands, spelled out, with long text saved to a file first.",
 }
 _EXCERPT_LENGTH = 200
+_SECRET_NAME = (
+    r"(?i)^(?!HAS_|IS_|USE_).*(?<![^_])(?<!PAGE_)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT|WEBHOOK_URL"
+    r"|(DB|SMTP)_PASS|(API|ACCESS|PRIVATE|SECRET|SSH|DEPLOY|SIGNING|OPENAI|ANTHROPIC|STRIPE)_?KEY)_?\d*$"
+)
 
 
 class Refusal:
@@ -62,6 +66,10 @@ def unknown(name: str = "") -> str:
 
 def is_known(text: str) -> bool:
     return "\ue000" not in text
+
+
+def is_secret_name(variable: str) -> bool:
+    return re.search(_SECRET_NAME, variable) is not None
 
 
 def known_start(text: str) -> str:

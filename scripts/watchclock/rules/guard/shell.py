@@ -24,6 +24,7 @@ _MAX_TEXT = 5_000_000
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments")
 _EXPANDING = ("word", "string", "expansion", "command_substitution", "regex", "extglob_pattern")
 _CHAINS = ("list", "pipeline", "negated_command")
+_SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".js", ".rb", ".pl")
 _STDIN = ("-", "/dev/stdin", "/dev/fd/0")
 
 
@@ -42,6 +43,7 @@ class _Scope:
         self.variables = variables
         self.arguments = arguments
         self.stdin = stdin
+        self.jobs: list[Command] = []  # Started with `&`, and not yet waited for or killed.
 
     def copy(self, stdin: str | None = None) -> _Scope:
         return _Scope(dict(self.variables), self.arguments, self.stdin if stdin is None else stdin)
@@ -96,6 +98,7 @@ class _Walk:
             parts = self._expander(source, node.end_byte, end, scope, node.parent).command()
             self._simple(parts, scope)
             inner = _Scope(scope.variables, scope.arguments, self._input(parts, scope))
+            inner.jobs = scope.jobs
             output = self._node(source, node, inner)
         elif node.type in _EXPANDING:
             output = self._expander(source, node.start_byte, end, scope, node).text()[:0]
@@ -113,16 +116,13 @@ class _Walk:
 
     def _block(self, source: bytes, node: Node, scope: _Scope) -> str:
         outputs = []
-        unawaited: list[Command] = []
         for child in node.children:
             if child.type == "&" and node.type != "binary_expression":
-                unawaited += self.commands[-1:]
+                for job in self.commands[-1:]:
+                    job.detached = True
+                    scope.jobs.append(job)
             elif child.is_named and child.type != "comment":
                 outputs.append(self._node(source, child, scope))
-                if child.type == "command" and child.text == b"wait":
-                    unawaited = []
-        for command in unawaited:
-            command.detached = True
         return "".join(outputs)
 
     def _chain(self, source: bytes, node: Node, scope: _Scope, end: int) -> str:
@@ -229,7 +229,8 @@ class _Walk:
 
     def _run(self, command: Command, scope: _Scope) -> str:
         self._descend()
-        if not is_known(command.program) or "*" in command.program or "?" in command.program:
+        is_vague = not is_known(command.program) or "*" in command.program or "?" in command.program
+        if is_vague and not command.program.endswith(_SCRIPT_ENDINGS):
             raise Unreadable(f"the program in {excerpt(' '.join(command.words))} is known only when it runs")
         self.commands.append(command)
         self._text += sum(map(len, command.words)) + len(command.stdin or "")
@@ -296,11 +297,23 @@ class _Walk:
                 variables[names[0]] = command.stdin.partition("\n")[0]
         elif program == "set" and command.args[:1] == ["--"]:
             scope.arguments = ["sh", *command.args[1:]]
+        elif program in ("wait", "kill"):
+            _end_jobs(command, scope.jobs)
         elif program == "shift":
             scope.arguments = ["sh", *scope.arguments[2:]]
         elif program == "alias":
             for definition in command.args:
                 self.script(definition.partition("=")[2].encode(errors="replace"), scope.copy())
+
+
+def _end_jobs(command: Command, jobs: list[Command]) -> None:
+    """Process numbers are unknown, so each that is named counts for one job."""
+    options = Options(command.args, "-s")
+    named = [job for job in options.operands if not is_known(job) or job.startswith("%")]
+    if options.has("-n -0") or (command.program == "kill" and not named):
+        return
+    for _ in range(min(len(named), len(jobs)) if command.args else len(jobs)):
+        jobs.pop().detached = False
 
 
 def _substitution_at(near: Node | None, parenthesis: int) -> Node | None:

@@ -22,6 +22,13 @@ _MAX_PARSED_BYTES = 20 * MAX_BYTES
 _HEREDOC_PATH = "/dev/here-document/"
 _HEREDOC_START = rb"""<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;&|<>()'"\\])+)"""
 _REST_OF_LINE = rb"""(?s)(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[ \t]#[^\n]*|[^\n])*"""
+# Valid forms that the grammar rejects, each with one that runs the same commands on the same files.
+_UNKNOWN_TO_THE_GRAMMAR = (
+    (rb"(?<=[\s(=+*/%<>-])\d+#(?=\$)", b""),  # $((10#$month))
+    (rb"(?<![^\s;&|(])\[(?= )", b"test"),  # [ "$a" \> "$b" ]
+    (rb"(?<![\\$])\$(?=[|\\])", rb"\\$"),  # grep end$|wc
+    (rb"(?<=[\s\d])<>", b">"),  # exec 3<>file
+)
 
 
 class Syntax:
@@ -42,6 +49,8 @@ class Syntax:
         while True:
             root = self._tree(source)
             mended = self._lift_heredoc(source, root) or _mend(source, root)
+            if mended == source and root.has_error:
+                mended = _plainer(source)
             if mended == source:
                 break
             source = mended
@@ -79,6 +88,12 @@ class Syntax:
         delimiter = start[2].translate(None, b"'\"\\")
         lines = source[line.end() + 1 :].split(b"\n")
         bare = [text.lstrip(b"\t") for text in lines] if start[1] else lines
+        if delimiter not in bare and b"$(" in source[: start.start()]:
+            # Inside `$(...)`, bash lets the closing parenthesis follow the delimiter on its line.
+            closing = next((index for index, text in enumerate(bare) if text.startswith(delimiter + b")")), None)
+            if closing is not None:
+                lines[closing : closing + 1] = [delimiter, bare[closing][len(delimiter) :]]
+                bare[closing] = delimiter
         if delimiter not in bare:
             raise Unreadable(f"the here-document {excerpt(delimiter.decode(errors='replace'))} is never closed")
         length = bare.index(delimiter)
@@ -94,6 +109,12 @@ def _mend(source: bytes, root: Node) -> bytes:
         pieces += [source[position:start], text]
         position = end
     return b"".join([*pieces, source[position:]])
+
+
+def _plainer(source: bytes) -> bytes:
+    for pattern, text in _UNKNOWN_TO_THE_GRAMMAR:
+        source = re.sub(pattern, text, source)
+    return source
 
 
 def _edits(source: bytes, node: Node) -> Iterator[tuple[int, int, bytes]]:

@@ -13,7 +13,7 @@ _WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _READING_TOOLS = ("Read", "NotebookRead", "Grep", "Glob", "LS")
 _BUILT_IN = {
     **dict.fromkeys(("CronCreate", "ScheduleWakeup", "RemoteTrigger", "Monitor", "Sleep"), "schedule"),
-    **dict.fromkeys(("AskUserQuestion", "EnterPlanMode", "ExitPlanMode"), "schedule"),
+    **dict.fromkeys(("AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "SubscribePR"), "schedule"),
     **dict.fromkeys(("Workflow", "SendMessage", "TeamCreate"), "start-agent"),
 }
 _DOES = {
@@ -36,11 +36,12 @@ _NAMES = (
     ("start-workflow", ("run rerun trigger dispatch start enable retry", "workflow pipeline actions jobs")),
     ("start-workflow", ("repository", "dispatch")),
     ("schedule", (_MAKING, "trigger triggers")),
-    ("merge", ("merge automerge", "pull pr branch auto automerge")),
+    ("merge", ("merge automerge", "pull pr branch auto automerge git")),
     ("merge", ("accept", "merge")),
     ("start-agent", ("create start spawn launch run assign", "agent copilot subagent")),
 )
 _WRITING = "write edit create update delete remove move rename append push commit save"
+_REMARKS = ("comment", "review")  # These name the file that they are about.
 _PATH_KEYS = ("path", "paths", "file", "files", "filepath", "filename", "source", "destination")
 _ADDRESS_KEYS = ("url", "urls", "uri", "href", "endpoint")
 _CODE_KEYS = ("code", "function", "script", "expression")
@@ -53,6 +54,10 @@ def refusals(tool: str, given: Mapping[str, object], cwd: str, paths: Paths) -> 
         yield Refusal(rule, f"{excerpt(tool)} {_DOES[rule]}")
     if given.get("run_in_background") not in (None, False, "false"):
         yield Refusal("background", "`run_in_background` leaves work running after you stop")
+    if tool in ("Agent", "Task") and given.get("isolation"):
+        yield Refusal("start-agent", "with `isolation`, a subagent works where nothing is checked or published")
+    if tool == "Skill" and given.get("skill") in ("loop", "schedule"):
+        yield Refusal("schedule", f"the skill {excerpt(str(given['skill']))} schedules later work")
     yield from _denied_input(tool, given, paths.policy)
     if tool in _WRITING_TOOLS:
         key = "notebook_path" if "notebook_path" in given else "file_path"
@@ -62,6 +67,7 @@ def refusals(tool: str, given: Mapping[str, object], cwd: str, paths: Paths) -> 
     elif tool == "WebFetch":
         yield from _address(required_text(given, "url"), cwd, paths)
     elif tool.startswith("mcp__"):
+        yield from _mcp_action(set(name_words(tool)), given)
         yield from _mcp_input(tool, given, cwd, paths)
 
 
@@ -94,23 +100,45 @@ def _reading(tool: str, given: Mapping[str, object], cwd: str, paths: Paths) -> 
     yield from paths.read(path, cwd, whole=tool == "Grep")
     glob = given.get("pattern" if tool == "Glob" else "glob")
     if isinstance(glob, str) and not glob.startswith("!"):
-        yield from paths.read(posixpath.join(path, _from_home(glob, paths)), cwd, expand=False)
+        pattern = posixpath.join(path, _from_home(glob, paths))
+        if tool != "Glob" or not paths.is_in_workspace(pattern, cwd):  # Glob gives only names.
+            yield from paths.read(pattern, cwd, expand=False)
+
+
+def _mcp_action(words: set[str], given: Mapping[str, object]) -> Iterator[Refusal]:
+    """What the shell rules refuse, asked of a git or file server."""
+    if words & {"delete", "remove", "rm", "rmdir"} and given.get("recursive") is True:
+        yield Refusal("recursive-delete", "`recursive` deletes a directory tree")
+    if words >= {"git", "push"} and any(key.startswith("force") and value is True for key, value in given.items()):
+        yield Refusal("force-push", "`force` can overwrite a remote branch")
+    if words >= {"git", "reset"} and given.get("mode") == "hard":
+        yield Refusal("discard-work", "a hard reset throws away work")
+    if words >= {"git", "add"} and (given.get("all") is True or given.get("files") in (".", ["."], ["*"], ["-A"])):
+        yield Refusal("stage-all", "this call stages every change")
 
 
 def _mcp_input(tool: str, given: Mapping[str, object], cwd: str, paths: Paths) -> Iterator[Refusal]:
-    writes = bool(set(name_words(tool)) & set(_WRITING.split()))
+    words = set(name_words(tool))
+    if not words.isdisjoint(_REMARKS):
+        given = {key: value for key, value in given.items() if key not in ("path", "comments")}
+    writes = bool(words & set(_WRITING.split()))
     kinds: dict[str, str] = {}
     for key, text in _texts(given):
         kind = kinds.get(key) or kinds.setdefault(key, "".join(name_words(key)[-1:]))
         if kind in _CODE_KEYS:
             for address in re.findall(r"""https?://[^\s'"`)]+""", text):
                 yield from reach(address, paths.policy)
+        elif kind in ("branch", "ref") and writes:
+            from watchclock.rules.guard.git import is_ledger
+
+            if is_ledger(text, paths.policy):
+                yield Refusal("ledger-write", f"{excerpt(tool)} changes watchclock's ledger")
         elif _is_address(kind, text):
             yield from _address(text, cwd, paths)
         elif kind in _PATH_KEYS and "\n" not in text:
             path = _from_home(text, paths)
             # A server's paths may be on another machine, so only the protected ones are refused.
-            found = paths.write(path, cwd) if writes else paths.read(path, cwd, expand=False)
+            found = paths.write(path, cwd) if writes or kind == "destination" else paths.read(path, cwd, expand=False)
             yield from (refusal for refusal in found if refusal.rule != "outside-workspace")
 
 

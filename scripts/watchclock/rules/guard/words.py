@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from watchclock.rules.guard.command import MAX_EXPANDED
-from watchclock.rules.guard.refusal import Unreadable, excerpt, is_known, unknown
+from watchclock.rules.guard.refusal import Unreadable, excerpt, is_known, is_secret_name, unknown
 
 # Begins the word that `<(...)` becomes; the substitution's output follows.
 PIPE = "/dev/fd/63/"
@@ -173,8 +173,8 @@ class Expander:
             return rest if name else unknown()
         value = self._value(name)
         if operator.endswith(("-", "=")):
-            # Whether a variable from outside is set cannot be known. Its default is the better guess.
-            return value if value and (is_known(value) or not rest) else rest.strip("'\"")
+            # A variable from outside may or may not be set. Its default is the better guess, but for a secret.
+            return value if value and (is_known(value) or not rest or is_secret_name(name)) else rest.strip("'\"")
         return unknown(name) if rest and not operator else value
 
     def _value(self, name: str) -> str:

@@ -16,6 +16,7 @@ _WRAPPERS = {
     "chronic": ("", 0),
     "command": ("", 0),
     "coproc": ("", 0),
+    "cross-env": ("", 0),
     "doas": ("-u -C", 0),
     "env": ("-u -C -S --unset --chdir --split-string", 0),
     "exec": ("-a", 0),
@@ -25,6 +26,7 @@ _WRAPPERS = {
     "nice": ("-n --adjustment", 0),
     "nohup": ("", 0),
     "setsid": ("", 0),
+    "shx": ("", 0),
     "stdbuf": ("-i -o -e --input --output --error", 0),
     "strace": ("-o -e -p -s", 0),
     "sudo": ("-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir", 0),
@@ -48,6 +50,8 @@ _RUNNER_VERBS = {
     "uv": ("run", "tool"),
     "yarn": ("exec", "dlx"),
 }
+# pnpm and yarn run a package's program by its bare name, as they do their own verbs and the project's scripts.
+_WATCHED_PACKAGES = ("rimraf", "del-cli", "shx", "claude", "codex", "gemini")
 _RUNNER_VALUED = "-p -c -n -w --package --call --from --with --python --project --directory --group --extra --spec"
 _XARGS_VALUED = "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars"
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
@@ -65,6 +69,8 @@ def wrapped(command: Command) -> Iterator[Command]:
         verb, *rest = Options(args, _RUNNER_VALUED, in_front=True, exact=True).operands or [""]
         if verb in _RUNNER_VERBS[program]:
             yield from _package(command, rest[1:] if verb == "tool" and rest[:1] == ["run"] else rest)
+        elif program in ("pnpm", "yarn") and verb in _WATCHED_PACKAGES:
+            yield from _package(command, [verb, *rest])
     elif program in ("xargs", "parallel"):
         yield from _xargs(command)
     elif program == "find":
@@ -77,9 +83,22 @@ def wrapped(command: Command) -> Iterator[Command]:
         yield from (_script(command, text) for text in Options(args, "-c --command").values("-c --command"))
     elif program == "trap" and len(operands := Options(args, in_front=True).operands) > 1:
         yield _script(command, operands[0])
-    elif program.startswith("python") and "-m" in args[:3]:
-        module, *rest = args[args.index("-m") + 1 :] or [""]
+    elif program.startswith("python") or program in ("node", "perl", "ruby"):
+        yield from _interpreter(command)
+
+
+def _interpreter(command: Command) -> Iterator[Command]:
+    args = command.args
+    before = args[: args.index("-m")] if "-m" in args else None
+    if command.program.startswith("python") and before is not None and not Options(before, "-W -X").operands:
+        module, *rest = args[len(before) + 1 :] or [""]
         yield Command([module.partition(".")[0], *rest], command.cwd, command.stdin)
+    elif command.program == "node" and args and "@anthropic-ai/claude-code/" in args[0]:
+        yield Command(["claude", *args[1:]], command.cwd, command.stdin)
+    elif command.stdin or any(arg.startswith("-") for arg in args[:3]):
+        from watchclock.rules.guard.inline import equivalents
+
+        yield from equivalents(command)
 
 
 def _script(command: Command, text: str) -> Command:
@@ -98,7 +117,7 @@ def _plain(command: Command) -> Iterator[Command]:
     if command.program == "command" and options.has("-v -V"):
         return
     words, cwd = options.operands[skipped:], command.cwd
-    if command.program in ("env", "sudo"):
+    if command.program in ("env", "sudo", "cross-env"):
         cwd = posixpath.join(cwd, *options.values("-C --chdir" if command.program == "env" else "-D --chdir"))
         while words and (words[0] == "-" or "=" in words[0]):
             words = words[1:]
