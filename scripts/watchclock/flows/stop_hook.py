@@ -13,10 +13,11 @@ from pathlib import Path
 from watchclock.adapters.environment import Environment
 from watchclock.adapters.site import Site
 from watchclock.errors import WatchclockError
+from watchclock.features.agent.explain import explain_file
 from watchclock.features.checks.engine import run_checks
 from watchclock.flows.evidence import check_context, gather, note_litter, remote_checks
 from watchclock.flows.frozen import thaw
-from watchclock.rules.ending import Ending
+from watchclock.rules.ending import Denial, Ending
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.outcomes import Outcome
 from watchclock.rules.records import time_of
@@ -25,9 +26,11 @@ from watchclock.rules.secrets import redact
 from watchclock.rules.verdict import judge
 
 _WAY_OUT = 'If you cannot, end with the line: RESULT done=0 stopped=1 reason="<what a person must do>"'
+_EMPTY = "If there was nothing to do, end with the line: RESULT done=0 stopped=0"
+_NOT_EMPTY = 'A call of yours was refused, so "nothing to do" does not count in this run.'
 
 
-def missing_work(folder: Path, env: Environment, last_message: str) -> str | None:
+def missing_work(folder: Path, env: Environment, last_message: str, transcript: str = "") -> str | None:
     session, run = thaw(Site(folder, env, lambda: datetime.now(UTC)), folder)
     # The run's clock may have been set with --now.
     session.site.now = lambda: time_of(run.claim) + timedelta(seconds=time.time() - run.started_epoch)
@@ -36,7 +39,8 @@ def missing_work(folder: Path, env: Environment, last_message: str) -> str | Non
     used = len(counter.read_bytes()) if counter.exists() else 0
     if used >= (job.limits.repairs or 0):
         return None
-    ending = Ending(result=parse_result_line(last_message))
+    denials = _denials(transcript) if job.keys.allow_empty else ()
+    ending = Ending(result=parse_result_line(last_message), denials=denials)
     evidence = gather(session, run, ending)
     findings = list(evidence.findings)
     if not job.keys.publish:  # Otherwise the remote has nothing to show until settle has published.
@@ -46,9 +50,17 @@ def missing_work(folder: Path, env: Environment, last_message: str) -> str | Non
     if not failed or judge(job, evidence.work, findings).outcome is not Outcome.FAILED:
         return None
     counter.write_bytes(b"." * (used + 1))
-    return redact(
-        "\n".join(["The work is not delivered yet:", *map(_line, failed), f"Put that right. {_WAY_OUT}"]), env.secrets
-    )
+    lines = ["The work is not delivered yet:", *map(_line, failed), f"Put that right. {_WAY_OUT}"]
+    if job.keys.allow_empty and not evidence.work.changed:
+        lines.append(_NOT_EMPTY if denials else _EMPTY)
+    return redact("\n".join(lines), env.secrets)
+
+
+def _denials(transcript: str) -> tuple[Denial, ...]:
+    try:
+        return explain_file(Path(transcript)).denials
+    except WatchclockError:
+        return ()
 
 
 def _line(finding: Finding) -> str:
@@ -59,9 +71,8 @@ def _line(finding: Finding) -> str:
 def main() -> None:
     try:
         event = json.load(sys.stdin.buffer)
-        reason = missing_work(
-            Path(sys.argv[1]), Environment(dict(os.environ)), event.get("last_assistant_message") or ""
-        )
+        last_message, transcript = event.get("last_assistant_message") or "", event.get("transcript_path") or ""
+        reason = missing_work(Path(sys.argv[1]), Environment(dict(os.environ)), last_message, transcript)
     except (WatchclockError, OSError, ValueError) as error:
         sys.exit(f"watchclock's stop hook could not look: {error}")
     if reason:
