@@ -102,6 +102,40 @@ def test_a_denial_that_the_agent_got_past_is_listed_and_is_no_cause():
     assert (found.cause, len(found.denials)) == (None, 3)
 
 
+AFTER_A_DENIAL = {
+    "Edit": ({}, None),
+    "TodoWrite": ({}, "denied"),
+    "Agent": ({}, "denied"),
+    "Bash": ({"command": "git status --short"}, "denied"),
+    "Bash ": ({"command": "cat a > b"}, None),
+}
+
+
+@pytest.mark.parametrize("name", AFTER_A_DENIAL)
+def test_looking_round_after_a_denial_is_not_getting_past_it(name):
+    denied, (_, call, answer, *_) = recorded("denied.jsonl"), recorded("clean.json")
+    given_input, cause = AFTER_A_DENIAL[name]
+    call["message"]["content"][0] |= {"name": name.strip(), "input": given_input}
+    assert explain(lines([*denied[:-2], call, answer, *denied[-2:]])).cause == cause
+
+
+RESETS = {
+    "8:55am (UTC)": "2026-12-26T08:55:00+00:00",
+    "12am (Asia/Tokyo)": "2026-12-26T15:00:00+00:00",
+    "6am (UTC)": "2026-12-27T06:00:00+00:00",
+    "Jan 2, 3pm (America/New_York)": "2027-01-02T20:00:00+00:00",
+    "3pm (Nowhere)": None,
+    "soon": None,
+}
+
+
+@pytest.mark.parametrize("words", RESETS)
+def test_the_json_format_gives_a_limits_reset_only_in_words(words):
+    said = {"result": f"You've hit your limit · resets {words}", "written_at": "2026-12-26T06:55:13.118Z"}
+    found = explain(json.dumps(recorded("usage-limit.json")[-1] | said))
+    assert (found.cause, found.retry_at and found.retry_at.isoformat()) == ("usage-limit", RESETS[words])
+
+
 def test_background_work_that_ended_before_a_second_result_is_clean():
     log = recorded("background-subagent.json")
     notice = {"type": "system", "subtype": "task_notification", "task_id": log[3]["task_id"]}

@@ -83,7 +83,7 @@ def test_the_suggested_rules_allow_the_denied_calls(desk, claude, model):
     outside.write_text("text")
     calls = [
         bash("touch a && python3 -c 'print(1)' | tee b"),
-        bash('mkdir "c d"'),
+        bash(f'if true; then mkdir "c d"; fi; echo text > {outside.with_name("new.txt")}'),
         tool("Read", file_path=str(outside)),
     ]
     model.script(*calls, "Done.")
@@ -120,7 +120,7 @@ def test_the_transcript_tells_what_the_log_would_have(desk, claude, model, keys,
     desk.run(claude, desk.plan(keys), env=claude.subscription_env)
     logged, transcribed = ending(desk, claude), ending(desk, claude, log=False)
     assert logged.cause == transcribed.cause == cause
-    for name in ("cost_usd", "denials", "result", "session_id"):
+    for name in ("cost_usd", "denials", "retry_at", "result", "session_id"):
         assert getattr(logged, name) == getattr(transcribed, name)
 
 

@@ -29,6 +29,9 @@ _RENAMED = {"task": "Agent", "multiedit": "Edit", "slashcommand": "Skill", "ls":
 _SPELLINGS = {name.lower(): name for name in (*BASELINE, *OPTIONAL, *WITHHELD)} | _RENAMED
 _RULE = re.compile(r"([\w*.-]+)(?:\((.*)\))?", re.DOTALL | re.ASCII)
 _LONGEST_EXACT_COMMAND = 120
+_KEYWORDS = re.compile(r"^(?:\s*(?:\(|(?:if|then|elif|else|while|until|do|[!{])(?!\S)))+")
+# A quoted piece, or else a redirection of output with its target.
+_REDIRECTION = re.compile(r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?: [0-9]?)?>>? *('[^']*'|"[^"]*"|[^\s<>()]+)""")
 _PART_OF_A_LINE = re.compile(r"""((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|\n'"\\])+)""", re.DOTALL)
 
 
@@ -83,7 +86,9 @@ def narrowest_rule(tool: str, target: str, workspace: str) -> str:
     if not target:
         return tool
     if tool == "Bash":
-        return ", ".join(dict.fromkeys(map(_command_rule, _commands(target))))
+        commands, written = _commands(target)
+        edits = (narrowest_rule("Edit", path, workspace) for path in written)
+        return ", ".join(dict.fromkeys(filter(None, [*map(_command_rule, commands), *edits])))
     if tool in EDITORS | READERS:
         path = PurePosixPath(target)
         inside = path.relative_to(workspace) if workspace and path.is_relative_to(workspace) else path
@@ -98,15 +103,24 @@ def narrowest_rule(tool: str, target: str, workspace: str) -> str:
     return f"{tool}({target})" if tool in {"Skill", "Agent"} else tool
 
 
-def _commands(line: str) -> list[str]:
-    """Claude Code wants a rule for each command of a line. What follows the start of a here-document is text."""
-    head, here_document, _ = line.partition("<<")
-    return [part.strip() for part in _PART_OF_A_LINE.findall(head + here_document) if part.strip()]
+def _commands(line: str) -> tuple[list[str], list[str]]:
+    """Claude Code wants a rule for each command of a line, and for each file that it redirects to."""
+    head, here_document, _ = line.partition("<<")  # What follows is text.
+    commands, written = [], []
+    for part in _PART_OF_A_LINE.findall(head + here_document):
+        targets = [match[2] for match in _REDIRECTION.finditer(part) if match[2]]
+        written += [target.strip("'\"") for target in targets if not re.match(r"&|/dev/|.*\$", target)]
+        command = _KEYWORDS.sub("", _REDIRECTION.sub(lambda match: match[1] or "", part)).strip()
+        if command.count(")") > command.count("("):
+            command = command.rstrip(") ")
+        if command and not re.match(r"(for|case) |(done|fi|esac|})$|#", command):
+            commands.append(command)
+    return commands, written
 
 
 def _command_rule(command: str) -> str:
     if len(command) <= _LONGEST_EXACT_COMMAND and not re.search(r"[\n*\\$`]|<<|\"", command) and _is_whole(command):
-        return f"Bash({re.sub(r' +[0-9]?>&[0-9]', '', command)})"
+        return f"Bash({command})"
     # A message or a wildcard is different next time, so the rule stops before it.
     prefix = re.match(r"[\w./=-]*(?: [a-z][\w./-]*(?= |$)){0,2}", command)
     return f"Bash({prefix[0]}:*)" if prefix and prefix[0] else "Bash"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from watchclock.rules.claude_tools import narrowest_rule
 from watchclock.rules.ending import Denial, Ending
@@ -33,6 +33,8 @@ _BILLING = re.compile(r"credit balance", re.I)
 _USAGE_LIMIT = re.compile(
     r"(?:hit|reached) your [\w -]{0,30}limits?|(?:usage|hour|weekly) limit reached|out of extra", re.I
 )
+_RESETS = re.compile(r"resets (?:(\w{3}) (\d\d?)(?:,| at) )?(\d\d?)(?::(\d\d))?([ap]m) \(([\w/+-]+)\)")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _GUARD_RULE = re.compile(r"watchclock guard refused this call \[([a-z-]+)\]")
 _LAST_WORDS = 2000
 _LAST_EPOCH = 32_000_000_000
@@ -142,7 +144,28 @@ def _secret(session: Session, text: str, variables: Mapping[str, str]) -> str:
 def _reset_time(session: Session, text: str) -> datetime | None:
     in_the_text = re.search(r"\|([0-9]{10})\b", text)  # Old versions: "usage limit reached|1760000000".
     epoch = session.limit_resets_at or (int(in_the_text[1]) if in_the_text else 0)
-    return datetime.fromtimestamp(int(epoch), UTC) if 0 < epoch < _LAST_EPOCH else None
+    if 0 < epoch < _LAST_EPOCH:
+        return datetime.fromtimestamp(int(epoch), UTC)
+    try:
+        return _spoken_reset(text, session.failed_at or part(session.result or {}, "written_at", str))
+    except (ValueError, LookupError, OSError, OverflowError):
+        return None
+
+
+def _spoken_reset(text: str, said_at: str) -> datetime | None:
+    """Reads "resets 8:55am (UTC)" or "resets Jan 2, 3pm (Asia/Tokyo)": the first such time since it was said."""
+    spoken = _RESETS.search(text)
+    if not spoken:
+        return None
+    from zoneinfo import ZoneInfo
+
+    month, day, hour, minute, half, zone = spoken.groups()
+    said = datetime.fromisoformat(said_at).astimezone(ZoneInfo(zone)).replace(second=0, microsecond=0)
+    first = said.replace(hour=int(hour) % 12 + 12 * (half == "pm"), minute=int(minute or 0))
+    for reset in (first + timedelta(days=days) for days in range(32)):
+        if reset >= said and (not month or (_MONTHS[reset.month - 1], reset.day) == (month, int(day))):
+            return reset.astimezone(UTC)
+    return None
 
 
 def _left_undone(session: Session, denials: tuple[Denial, ...]) -> Ending | None:

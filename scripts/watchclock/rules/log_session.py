@@ -1,5 +1,6 @@
 """The few facts about a session that explain its ending, gathered from its messages in constant memory."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -14,6 +15,9 @@ _MAX_PENDING = 1000
 _MAX_TEXT = 2000
 _TARGETS = ("command", "file_path", "notebook_path", "url", "path", "skill", "subagent_type", "query")
 _REFUSED = ("Permission to use ", "requested permissions to", "denied by your permission settings", "PreToolUse:")
+# A subagent's own calls are in the log, and count for themselves.
+_BOOKKEEPING = ("Agent", "Task", "Skill", "ToolSearch", "TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
+_LOOKS = re.compile(r"(?:ls|pwd|cat|head|tail|grep|wc|git (?:status|log|diff|show))(?: [^;&|<>`$\n]*)?")
 
 
 class Call(NamedTuple):
@@ -41,6 +45,7 @@ class Session:
     result: Message | None = None  # The closing message, unless the session went on after it.
     cost_usd: float | None = None
     failure: ApiFailure | None = None  # The API's last error, unless the model replied after it.
+    failed_at: str = ""
     limit_resets_at: float | None = None
     limit_reached: bool = False
     tasks: dict[str, str] = field(default_factory=dict)  # Background work that is under way.
@@ -79,6 +84,9 @@ class Session:
         if message.get("error") or message.get("isApiErrorMessage"):
             status = part(message, "api_error_status", int) or part(message, "apiErrorStatus", int)
             self.failure = ApiFailure(part(message, "error", str), status, text[:_MAX_TEXT])
+            self.failed_at = part(message, "timestamp", str)
+            if limit := part(message, "quotaLimits", dict):  # A transcript has this in place of an event.
+                self._rate_limit({"rate_limit_info": limit})
         elif reply.get("model") != "<synthetic>":
             reply_id = part(reply, "id", str)  # One reply is logged as a message for each of its blocks.
             self.turns += not reply_id or reply_id != self._reply_id
@@ -95,7 +103,7 @@ class Session:
             if call is None:
                 continue
             if not block.get("is_error"):
-                self.worked_since_denial |= part(call, "name", str) not in READERS
+                self.worked_since_denial = self.worked_since_denial or _is_work(call)
             elif _is_refusal(part(call, "name", str), words := _text(block)[:_MAX_TEXT]):
                 self._deny(call, words)
 
@@ -187,6 +195,13 @@ def _text(holder: Message) -> str:
 def _call(tool: Any, arguments: Any) -> Call:
     targets = (part(arguments, key, str) for key in _TARGETS) if isinstance(arguments, dict) else ()
     return Call(str(tool)[:200], next(filter(None, targets), "")[:_MAX_TEXT])
+
+
+def _is_work(call: Message) -> bool:
+    tool = part(call, "name", str)
+    if tool == "Bash":
+        return not _LOOKS.fullmatch(part(part(call, "input", dict), "command", str))
+    return tool not in READERS and tool not in _BOOKKEEPING
 
 
 def _is_refusal(tool: str, words: str) -> bool:
