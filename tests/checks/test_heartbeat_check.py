@@ -124,3 +124,14 @@ def test_replay_lists_when_it_would_have_rung(project):
 def test_a_wrong_flag_names_its_value(project, flag, value):
     result = project.watchclock("heartbeat", flag, value)
     assert result.code == 2 and repr(value) in result.stderr
+
+
+def test_a_bare_repository_and_its_mirror_are_read_like_a_clone(project):
+    work = project.commit(files={"a": "a"}, date=NOW)
+    project.push()
+    add_metrics(project, 3)
+    mirror = project.directory / "mirror.git"
+    project.git("clone", "--quiet", "--mirror", str(project.remote), str(mirror))
+    for repository in (project.remote, mirror):
+        result = project.watchclock("heartbeat", "-C", str(repository), "--path", "a", now=NOW)
+        assert (result.code, result.json["findings"][0]["evidence"]["sha"]) == (0, work)

@@ -50,6 +50,12 @@ class Git:
                 "Run this in a clone or give one with -C; on Actions, put actions/checkout first.",
             ) from None
 
+    @classmethod
+    def for_history(cls, directory: Path, env: Environment) -> "Git":
+        """Only commits will be read, so a bare repository does as well as a clone."""
+        here = cls(directory, env)
+        return here if here.optional("rev-parse", "--is-bare-repository") == "true" else cls.discover(directory, env)
+
     def run(self, *args: str, stdin: bytes = b"", remote: Remote | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, remote=remote)
         if done.returncode:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from watchclock.adapters.git import Git
 from watchclock.adapters.site import Site
 from watchclock.cli.check_options import SWITCH, Alerting, alert_options, send_alert
 from watchclock.cli.common import standard
@@ -48,6 +49,7 @@ def command(site: Site, output: Output, replay: bool, alert: Alerting, name: str
     """Report the age of the last work commit, ignoring routine bots but not coding agents."""
     options = {key: _typed(key, value) for key, value in flags.items()}
     check = HeartbeatCheck.parse(Fragment(options, "heartbeat"))
+    site.git = Git.for_history(site.directory, site.env)
     context = Context(site)
     rings: list[tuple[datetime, datetime | None]] = []
     try:
