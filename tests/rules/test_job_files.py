@@ -47,6 +47,7 @@ FAULTS = {
     "duration": (job_text("limits: {timeout: 30}"), "limits.timeout: '30' is not a duration"),
     "cron": (job_text('schedule: ["7 3 * * *", "61 * * * *"]'), "'61 * * * *' is not a cron (bad minute)"),
     "bare star": (job_text("schedule: */5 * * * *"), "quote a value that starts with *"),
+    "bare brackets": (job_text("expect: [{pr: {author: claude[bot]}}]"), "a colon or brackets"),
     "bare placeholder": (job_text("model: {{ item }}"), "Quote a value that starts with {{"),
     "full-width indent": (job_text("limits:", "\u3000turns: 3"), "a.md:3"),
     "two sources": (job_text("when: {command: a, changed: b}"), "changed and command"),

@@ -83,7 +83,7 @@ def _syntax_error(text: str, index: int, place: str, problem: str) -> UsageError
     if "\t" in line or "\u3000" in line:
         remedy = "Use ordinary spaces: YAML allows no tab or full-width space there."
     else:
-        remedy = "Check the indentation, and quote a value that starts with * or {{ or holds a colon."
+        remedy = "Check the indentation, and quote a value that starts with * or {{, or holds a colon or brackets."
     return UsageError(f"{place}: not valid YAML ({problem}) at {shown(line.strip())}.", remedy)
 
 
