@@ -234,3 +234,13 @@ def test_the_workspace_cannot_shadow_our_modules(desk):
     command = python_command("watchclock", "--version")
     done = subprocess.run(command, cwd=desk.workspace, env={"PYTHONPATH": "."}, capture_output=True, text=True)
     assert (done.stdout.split()[:2], done.stderr) == (["watchclock,", "version"], "")
+
+
+def test_a_wildcard_rule_leaves_the_tool_list_exact(tmp_path):
+    args = Desk(tmp_path).plan("tools: {allow: ['*', 'Cron*']}").args
+    assert args[args.index("--tools") + 1] == "Read,Glob,Grep,Edit,Write,Agent"
+
+
+def test_a_slash_command_that_schedules_does_not_exist(tmp_path):
+    with pytest.raises(UsageError, match="no such command"):
+        Desk(tmp_path).plan(prompt="/loop 5m check the build")

@@ -69,7 +69,8 @@ def tool_list(wanted: Iterable[str], deny: Iterable[str]) -> list[str]:
     """The built-in tools that exist in a run: the baseline, and the tool of each wanted rule."""
     tools = dict.fromkeys((*BASELINE, *map(tool_of, wanted)))
     denied = set(deny)
-    return [tool for tool in tools if tool not in denied and not is_withheld(tool) and not tool.startswith("mcp__")]
+    built_in = (tool for tool in tools if "*" not in tool and not tool.startswith("mcp__"))
+    return [tool for tool in built_in if tool not in denied and not is_withheld(tool)]
 
 
 def path_rule(tool: str, path: str, below: str = "") -> str:

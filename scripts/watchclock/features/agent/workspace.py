@@ -20,7 +20,7 @@ MAX_CONTEXT_BYTES = 1024 * 1024
 _BUILT_IN_COMMANDS = frozenset({
     "batch", "claude-api", "code-review", "dataviz", "debug", "deep-research", "doctor", "fewer-permission-prompts",
     "goal", "init", "insights", "pr-comments", "review", "run", "security-review", "simplify", "team-onboarding",
-    "update-config", "verify", "compact", "context", "usage", "cost", "loop", "schedule",
+    "update-config", "verify", "compact", "context", "usage", "cost",
 })  # fmt: skip
 _SKILL_NAME = re.compile(r"\A\s*---\n(?:(?!---).*\n)*?name:[ \"']*([\w.-]+)")
 
