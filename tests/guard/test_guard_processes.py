@@ -143,3 +143,9 @@ def test_the_command_applies_a_jobs_settings(project, case):
 
 def test_the_command_blocks_when_the_job_is_missing(project):
     assert project.watchclock("guard", "nightly", input=bash("ls").decode()).code == 2
+
+
+def test_the_command_fills_in_the_jobs_name_as_a_run_does(project):
+    project.job("nightly", "---\ntools: {protect: ['{{ job }}/**', '{{ date }}.md']}\n---\nWork.\n")
+    result = project.watchclock("guard", "nightly", input=event("Write", file_path="nightly/a.md").decode())
+    assert (result.code, result.json["rule"]) == (2, "protected-path")

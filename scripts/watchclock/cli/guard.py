@@ -8,6 +8,7 @@ from watchclock.cli.output import Output
 from watchclock.flows.guard_hook import ALLOW, BLOCK, judge_stdin
 from watchclock.flows.loading import load_config, load_job
 from watchclock.rules.guard.job_policy import policy_for
+from watchclock.rules.schema import filled
 
 
 @click.command("guard")
@@ -15,7 +16,8 @@ from watchclock.rules.guard.job_policy import policy_for
 @standard
 def command(site: Site, output: Output, job: str) -> int:
     """Try JOB's guard on a PreToolUse event from stdin: exit 0 allows, 2 blocks."""
-    keys = load_job(site, job).keys
+    loaded = load_job(site, job)
+    keys = filled(loaded.keys, {"job": loaded.name})
     policy = policy_for(keys, str(site.root), ledger_branches=load_config(site).ledger.branch_prefix)
     refusal = judge_stdin(policy)
     if refusal is None:
