@@ -157,3 +157,17 @@ def test_a_systemd_timer_is_in_utc_and_its_service_is_quoted(awkward):
 def test_a_local_template_has_no_workflow(tmp_path):
     init(tmp_path, "chores", "--local", "cron")
     assert sorted(tree(tmp_path)) == [".github/watchclock/chores.md", f"{LOCAL}/chores.crontab", "CHORES.md"]
+
+
+@pytest.mark.parametrize("cron", ["57 9-17 * * sun", "*/45 9 * * *", "3 * * * sun"])
+def test_close_slots_have_a_spare_tick_in_both_seasons(tmp_path, cron):
+    init(tmp_path, "--schedule", cron, "--timezone", "America/New_York")
+    assert found(tmp_path, {}) == []
+
+
+def test_slots_that_come_faster_than_ticks_are_named(tmp_path):
+    assert "five minutes apart" in init(tmp_path, "--schedule", "*/2 * * * *").output
+
+
+def test_a_list_of_checks_cannot_take_the_place_of_the_config(tmp_path):
+    assert (init(tmp_path, "published", "--name", "config").exit_code, tree(tmp_path)) == (2, {})

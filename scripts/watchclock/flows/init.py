@@ -18,6 +18,8 @@ from watchclock.rules.slots import Schedule
 from watchclock.rules.ticks import ticks_per_month
 from watchclock.rules.times import shown
 
+_RESERVED = {"readme", "config"}  # Files of these names in the jobs' folder mean something else.
+
 
 @dataclass(frozen=True)
 class Request:
@@ -75,7 +77,7 @@ def _tailored(request: Request) -> Template:
         template = tailor.rescheduled(template, _schedule(template, request))
     if request.name is None:
         return template
-    if not request.name.strip() or name_from(request.name) == "readme":
+    if not request.name.strip() or name_from(request.name) in _RESERVED:
         raise UsageError(f"{shown(request.name)} cannot name a job.", "Choose a --name like nightly-docs.")
     return tailor.renamed(template, name_from(request.name))
 

@@ -53,6 +53,12 @@ def crons_for(schedule: Schedule, clock: tzinfo | None = UTC) -> tuple[str, ...]
     return tuple(f"{start} {fields}" for (_, fields), times in lines.items() for start in _clock_fields(times))
 
 
+def outpaces_ticks(schedule: Schedule) -> bool:
+    """Whether some slots are closer together than GitHub's ticks can be."""
+    slots = itertools.islice(schedule.after(_FIRST_DAY), 200)
+    return any(later - earlier < timedelta(minutes=_GRID) for earlier, later in itertools.pairwise(slots))
+
+
 def ticks_per_month(crons: Sequence[str], start: datetime) -> int:
     """How often these UTC crons fire in an average month of the year after `start`."""
     total = 0
@@ -70,8 +76,11 @@ def _ticks(cron: str, offsets: set[int]) -> Iterator[tuple[int, int, str]]:
     days_apart = min((later - earlier).days for earlier, later in itertools.pairwise(_dates(fields)))
     for time, following in itertools.pairwise([*times, times[0] + days_apart * _DAY]):
         yield from ((_AT_SLOT, time - offset, fields) for offset in offsets)
-        # Backups count from the season in which the slot is latest, so that none comes before it.
-        yield from ((role, time - min(offsets) + delay, fields) for role, delay in _backups(following - time))
+        for role, delay in _backups(following - time):
+            # A backup counts from the season in which the slot is latest, so that it never comes before it. Where the
+            # other season would then see it after the next slot, each gets its own.
+            too_late = role == _SOON_AFTER and time + delay + max(offsets) - min(offsets) >= following
+            yield from ((role, time - offset + delay, fields) for offset in (offsets if too_late else [min(offsets)]))
 
 
 def _backups(gap: int) -> Iterator[tuple[int, int]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from watchclock.features.scaffold.catalog import Template
 from watchclock.features.scaffold.tailor import PLACEHOLDER
 from watchclock.rules.job import Job
+from watchclock.rules.ticks import outpaces_ticks
 
 _CLAUDE_SECRETS = {"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY"}
 _OPTIONAL = {"WATCHCLOCK_PING_URL": "If you have an outside monitor, set the secret WATCHCLOCK_PING_URL to its URL."}
@@ -13,6 +14,8 @@ _OPTIONAL = {"WATCHCLOCK_PING_URL": "If you have an outside monitor, set the sec
 
 def needs_on_actions(template: Template, job: Job | None, uses: str) -> Iterator[str]:
     yield from _edits(template, job)
+    if job and job.schedule and outpaces_ticks(job.schedule):
+        yield "Keep the slots five minutes apart, or some will be missed: GitHub ticks no more often."
     if uses == PLACEHOLDER:
         yield f"Replace {PLACEHOLDER} in {template.workflow_path} with the repository and ref that you use (--uses)."
     if job and job.is_agent:
