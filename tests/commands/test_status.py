@@ -37,6 +37,18 @@ def test_a_real_run_and_a_pause_are_shown(project):
     project.watchclock("pause", "send", now=NOW)
     [job] = project.watchclock("status", now=NOW).json["jobs"]
     assert (job["paused"], job["next_due"], job["problems"][0]["cause"]) == (True, None, "paused-manual")
+    assert job["problems"][0]["remedy"] == "Run `watchclock resume send`."
+
+
+def test_the_kill_switch_leaves_nothing_due(project):
+    project.write(f"{JOBS}/docs.md", DAILY)
+    [job] = project.watchclock("status", now=NOW, env={"WATCHCLOCK_PAUSED": "1"}).json["jobs"]
+    assert (job["paused"], job["next_due"]) == (True, None)
+
+
+def test_a_job_past_its_end_is_not_called_paused(project):
+    project.job("old", '---\nrun: "true"\nlimits: {until: 2026-01-01}\n---\n')
+    assert "old  ended" in project.watchclock("status", now=NOW, json=False).stdout
 
 
 def test_every_job_is_found_wherever_its_file_and_ledger_are(project):

@@ -30,11 +30,13 @@ def gather(site: Site, wanted: Sequence[str], where: str | None) -> Overview:
     for name in {*ledgers.histories, *errors} - everyone.keys():
         everyone[name] = _undefined(name, ledgers.histories.get(name, History()))
     names = dict.fromkeys(_name_of(site, word, everyone, jobs) for word in wanted) or sorted(everyone)
+    switched_off = site.env.flag("WATCHCLOCK_PAUSED")
 
     def standing(name: str) -> Standing:
         unseen = [] if name in ledgers.histories else unreachable
         readable = not (unseen or name in ledgers.damaged)
-        return standing_of(everyone[name], [*errors.get(name, ()), *unseen], now, readable=readable)
+        faults = [*errors.get(name, ()), *unseen]
+        return standing_of(everyone[name], faults, now, readable=readable, switched_off=switched_off)
 
     return Overview(
         now=now,

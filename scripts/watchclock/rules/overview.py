@@ -30,6 +30,7 @@ class Standing:
     slots: Sequence[Slot] = ()  # Oldest first.
     next_due: datetime | None = None
     paused: bool = False
+    ended: bool = False  # Paused for good, by `limits.runs` or `limits.until`.
     spent_today: float = 0.0
     spent_this_month: float = 0.0
     budgets: Sequence[Budget] = ()
@@ -81,9 +82,11 @@ class Overview:
         return {"jobs": [job.to_json() for job in self.jobs]}
 
 
-def standing_of(watched: Watched, errors: Sequence[WatchclockError], now: datetime, *, readable: bool) -> Standing:
+def standing_of(
+    watched: Watched, errors: Sequence[WatchclockError], now: datetime, *, readable: bool, switched_off: bool = False
+) -> Standing:
     job, history = watched.job, watched.history
-    resting = is_resting(watched, now)
+    resting = switched_off or is_resting(watched, now)
     next_due = watched.slot_after(now) if watched.schedules and not resting else None
     defined = Standing(job.name, job.zone, None, watched.defined, errors, next_due=next_due)
     if not readable:
@@ -95,11 +98,17 @@ def standing_of(watched: Watched, errors: Sequence[WatchclockError], now: dateti
         history=history,
         slots=_with_unserved(watched, now) if late else slots_of(history, now),
         paused=resting,
+        ended=resting and not (switched_off or history.pauses.keys() - {"runs", "until"}),
         spent_today=history.spent_since(period_start("day", now, job.zone)),
         spent_this_month=history.spent_since(period_start("month", now, job.zone)),
         budgets=budgets(job.limits, [history], now, job.zone),
-        problems=[*assess(job, history, now).problems, *overdue],
+        problems=[*map(_off_the_issue, assess(job, history, now).problems), *overdue],
     )
+
+
+def _off_the_issue(problem: Problem) -> Problem:
+    """A remedy is worded for the alert that carries it."""
+    return replace(problem, remedy=problem.remedy.replace("Close this issue, or run", "Run"))
 
 
 def _with_unserved(watched: Watched, now: datetime) -> list[Slot]:

@@ -50,7 +50,7 @@ def outcome_of(slot: Slot) -> str:
 
 def outlook(job: Standing) -> str:
     if job.paused:
-        return "paused"
+        return "ended" if job.ended else "paused"
     if job.next_due:
         return f"next due {spoken_time(job.next_due, job.zone)}"
     if job.defined:
