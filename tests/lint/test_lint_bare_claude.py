@@ -99,6 +99,21 @@ HAZARDS = {
     "an unquoted rule": ([(RULE, "--allowedTools Bash(git add *)")], "lossy-args", "--allowedTools"),
     "tools with spaces": ([(RULE, "--tools Read Edit")], "lossy-args", "--tools"),
     "settings twice": ([(RULE, "--settings a.json --settings b.json")], "lossy-args", "--settings"),
+    "two files of servers": ([(RULE, "--mcp-config a.json --mcp-config b.json")], "lossy-args", "--mcp-config"),
+    "a filter that only looks like one on the actor": (
+        [
+            (CRONS, "  issue_comment:\n"),
+            with_input("allowed_bots: '*'"),
+            (TIMEOUT, f"{TIMEOUT}    if: contains(github.event.issue.labels.*.name, 'refactor')\n"),
+        ],
+        "self-trigger",
+        "issue_comment:",
+    ),
+    "a later issue with a person's token": (
+        [(CRONS, "  issues:\n"), with_env("GH_TOKEN: ${{ secrets.PAT }}")],
+        "self-trigger",
+        "issues:",
+    ),
     "a short flag": ([(RULE, "-c")], "lossy-args", "-c"),
     "an open quote": ([(RULE, "--model it's")], "lossy-args", "--model"),
     "an issue's body": (
@@ -236,6 +251,8 @@ HARMLESS = {
         with_input("""settings: '{"env": {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}}'"""),
     ],
     "no tool that can go to the background": [(FOREGROUND, "A: b"), (RULE, "--tools Read,Edit")],
+    "those tools denied": [(FOREGROUND, "A: b"), (RULE, "--disallowedTools Agent,Bash")],
+    "a prompt after the rules": [script(f'claude {CAPS} --allowedTools Read -p "Use Bash"')],
     "an issue's number": [(PROMPT, "prompt: Fix ${{ github.event.issue.number }} in ${{ github.repository }}")],
     "a test of a comment": [(PROMPT, "prompt: Hurry ${{ contains(github.event.comment.body, 'now') }}")],
     "comments filtered by sender": [

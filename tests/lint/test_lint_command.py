@@ -12,7 +12,7 @@ from support.linting import BARE, WORKFLOW, edited, found, run_lint
 from support.project import ROOT
 from watchclock.features.lint import arguments
 from watchclock.features.lint.hazard import RULES
-from watchclock.features.lint.versions import WATCHCLOCK_INPUTS, declared_inputs
+from watchclock.features.lint.versions import WATCHCLOCK_INPUTS, declared_inputs, our_inputs
 from watchclock.rules.claude_args import Flag, as_action_args
 
 CRON = '    - cron: "0 14 * * *"'
@@ -23,6 +23,8 @@ IGNORES = {
     "on the line": ((CRON, f"{CRON} # watchclock: ignore[minute-zero]"), True),
     "above the line": ((CRON, f"    # watchclock: ignore[no-alert, Minute_Zero] it is a quiet hour\n{CRON}"), True),
     "at the top": (("on:", "# Nightly\n# watchclock: ignore[minute-zero]\non:"), True),
+    "above the block": (("  schedule:", "  # watchclock: ignore[minute-zero]\n  schedule:"), True),
+    "above the line before": (('    - cron: "47', '    # watchclock: ignore[minute-zero]\n    - cron: "47'), False),
     "on another line": (("jobs:", "jobs: # watchclock: ignore[minute-zero]"), False),
     "at the end of the line above": (('8 * * *"', '8 * * *" # watchclock: ignore[minute-zero]'), False),
     "another rule": ((CRON, f"{CRON} # watchclock: ignore[no-alert]"), False),
@@ -90,6 +92,8 @@ def test_the_known_inputs_are_those_that_the_actions_declare():
     assert declared_inputs("v1", base=False) == set(CLAUDE_CODE_ACTION_INPUTS)
     ours = set(yaml.safe_load((ROOT / "action.yml").read_text())["inputs"])
     assert WATCHCLOCK_INPUTS <= ours <= WATCHCLOCK_INPUTS | set(CLAUDE_CODE_ACTION_INPUTS)
+    for path in ROOT.glob("actions/*/action.yml"):
+        assert our_inputs(path.parent.name) == set(yaml.safe_load(path.read_text())["inputs"]), path
 
 
 def test_the_manual_has_every_rule():

@@ -5,6 +5,7 @@ import pytest
 from support.linting import CRONS, JOB, JOB_TEXT, WATCHED, WORKFLOW, edited, found
 
 ROOT = "      - uses: acme/watchclock@v1\n        with:\n          job: nightly\n"
+AS_COMMAND = (ROOT + "          github_token: ${{ github.token }}\n", "      - run: watchclock run --json nightly\n")
 SCHEDULE = 'schedule: "47 8 * * *"'
 EXPECT = "expect:\n  - command: test -s report.md\n"
 CONFIG = ".github/watchclock/config.yml"
@@ -63,6 +64,30 @@ CASES = {
     "one cron that fires twice": ([(CRONS, '  schedule:\n    - cron: "47 8,14 * * *"\n')], [], []),
     "a job that is not there": ([("job: nightly", "job: nighty")], [], [("invalid-file", "- uses: acme")]),
     "a job from a matrix": ([("job: nightly", "job: ${{ matrix.job }}")], [], []),
+    "no job": ([("          job: nightly\n", "")], [], [("invalid-file", "- uses: acme")]),
+    "a gate with no settle": ([("watchclock@v1", "watchclock/actions/gate@v1")], [], [("no-audit", "- uses: acme")]),
+    "an input that the heartbeat lacks": (
+        [("watchclock@v1", "watchclock/actions/heartbeat@v1"), ("job: nightly", "max-age: 6d")],
+        [],
+        [("unknown-input", "max-age")],
+    ),
+    "a heartbeat that raises no alert": (
+        [("watchclock@v1", "watchclock/actions/heartbeat@v1"), ("job: nightly", "alert: false"), ("issues", "pages")],
+        [],
+        [],
+    ),
+    "the command with no ledger access": (
+        [AS_COMMAND, ("contents: write", "contents: read")],
+        [],
+        [("missing-permission", "permissions")],
+    ),
+    "the command with no ledger": (
+        [AS_COMMAND, ("contents: write", "contents: read"), ("--json", "--ledger none")],
+        [],
+        [],
+    ),
+    "slots faster than ticks": ([], [("47 8", "* 8")], [("uncovered-schedule", "- cron")]),
+    "a wrong setting": ([], [key("settings:\n  disableAllHooks: maybe")], [("invalid-file", "disableAllHooks")]),
     "no promise": ([], [(EXPECT, "")], [("no-audit", "schedule")]),
     "a command needs none": ([], [(EXPECT, "run: make\n")], []),
     "limits off": (

@@ -18,6 +18,7 @@ from watchclock.features.lint.repository_rules import long_loop, symlinked_claud
 from watchclock.features.lint.use import Use
 from watchclock.features.lint.workflow_rules import step_hazards
 from watchclock.flows.loading import find_job, job_files, label_of, load_config, load_jobs, read_job
+from watchclock.rules.claude_settings import typed_settings
 from watchclock.rules.config import JOBS_FOLDER, Config, parse_config
 from watchclock.rules.document import Fragment, load
 from watchclock.rules.finding import Finding
@@ -107,9 +108,15 @@ class _Linter:
         job = read_job(self.site, path, self.config)
         starters = [each for each in self.workflows if each.starts(job.name, job.label)]
         yield from job_hazards(job, audited=any(map(_audits, starters)))
-        parse_checks(job.document.at("expect"))
+        self._validate(job)
         if path in job_files(self.site) and job.label in self._namesakes:
             raise self._namesakes[job.label]
+
+    def _validate(self, job: Job) -> None:
+        """The parts of a job that are otherwise first read when it runs."""
+        parse_checks(job.document.at("expect"))
+        if isinstance((settings := job.document.at("settings")).value, dict):
+            typed_settings(settings)
 
     @cached_property
     def _namesakes(self) -> dict[str, UsageError]:
@@ -135,7 +142,7 @@ class _Linter:
                 job = self._job_of(step)
                 if job and not step.job:
                     yield from job_hazards(job, audited=_audits(workflow))
-                    parse_checks(job.document.at("expect"))
+                    self._validate(job)
                 if step.watchclock == "audit" and re.match(r"\s*[-\[{]", step.input("expect")):
                     parse_checks(load(_in_place(step.inputs["expect"]), workflow.source.label))
             except UsageError as error:

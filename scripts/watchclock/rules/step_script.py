@@ -5,11 +5,14 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
-from watchclock.rules.guard.command import Command
+from watchclock.rules.config import JOBS_FOLDER
+from watchclock.rules.guard.command import Command, Options
 from watchclock.rules.guard.refusal import Unreadable
 
 EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{).)*?)\}\}", re.DOTALL)
+OUR_PARTS = ("run", "gate", "settle", "audit", "heartbeat", "alert", "watch")
 
 _ROOT = "/workspace"
 _WORKSPACE = re.compile(r"\$\{\{\s*github\.workspace\s*\}\}")
@@ -26,6 +29,17 @@ _HOSTS = {
     "aws-vault", "devbox", "devcontainer", "direnv", "docker", "docker-compose", "doppler", "dotenv", "dotenvx",
     "infisical", "mise", "nix", "op", "podman", "retry",
 }  # fmt: skip
+
+
+class OurCall(NamedTuple):
+    part: str
+    options: Options
+
+    @property
+    def job(self) -> str:
+        """Empty where only the runner knows it."""
+        typed = self.options.operand(0).removeprefix(f"{_ROOT}/")
+        return typed if re.fullmatch(r"[\w./][\w./-]*", typed) and "EXPRESSION" not in typed else ""
 
 
 def as_word(text: str) -> str:
@@ -50,6 +64,21 @@ def claude_call(command: Command) -> Command | None:
     # A runner has no terminal, so the CLI takes its prompt even with no `-p`.
     has_prompt = command.args or command.stdin or command.reads
     return command if command.program in {"claude", "claude-code"} and has_prompt and not manages else None
+
+
+def our_call(command: Command) -> OurCall | None:
+    """The watchclock command or launcher in it. A dry run does nothing, so it is none."""
+    if command.program in {"echo", "printf"} or "--dry-run" in command.args:
+        return None
+    for number, word in enumerate(command.words):
+        part, rest = "", command.words[number + 1 :]
+        if word.rpartition("/")[2] == "watchclock" and rest:
+            part, *rest = rest
+        elif launcher := re.search(r"(watchclock/)?scripts/(\w+)\.py$", word):
+            part = launcher[2] if launcher[1] or any(JOBS_FOLDER in arg for arg in rest) else ""
+        if part in OUR_PARTS:
+            return OurCall(part, Options(rest, "-C --ledger --name --now", exact=True))
+    return None
 
 
 def commands_of(script: str, env: Mapping[str, str], folder: str = "") -> list[Command]:

@@ -13,20 +13,16 @@ from watchclock.rules.document import Fragment, load
 from watchclock.rules.guard.command import Command
 from watchclock.rules.job import name_from
 from watchclock.rules.slots import Schedule, parse_cron
-from watchclock.rules.step_script import called_scripts, claude_call, commands_of
+from watchclock.rules.step_script import OUR_PARTS, OurCall, called_scripts, claude_call, commands_of, our_call
 from watchclock.rules.times import parse_zone
 
 WORKFLOWS_FOLDER = ".github/workflows"
 
 _CLAUDE_ACTION = re.compile(r"[^/@]+/claude-code-(base-)?action(/base-action)?/?@.+", re.IGNORECASE)
-_OUR_ACTIONS = "gate|settle|audit|heartbeat|alert|watch"
+_OUR_ACTIONS = "|".join(part for part in OUR_PARTS if part != "run")
 _OUR_ACTION = re.compile(rf"(?:^|/)[\w.-]*watchclock[\w.-]*(?:/actions/({_OUR_ACTIONS}))?/?(?:@|$)", re.IGNORECASE)
 _LOCAL_ACTION = re.compile(rf"[.$]/(?:.*/)?actions/({_OUR_ACTIONS})/?")
-_OUR_COMMAND = re.compile(
-    rf"(?<![\w.-])(?:watchclock[ \t]+(run|{_OUR_ACTIONS})|watchclock/scripts/(run|{_OUR_ACTIONS})\.py\"?)(?![\w-])"
-    r"(?:[ \t]+[\"']?([\w./][\w./-]*))?"
-)
-_SHELL_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_MAY_RUN_US = re.compile(rf"watchclock(?:\S*[ \t]+|/scripts/)(?:run|{_OUR_ACTIONS})\b|{JOBS_FOLDER}/[\w-]+\.md")
 
 
 def text_of(fragment: Fragment) -> str:
@@ -142,16 +138,19 @@ class Step:
             return next((half for half in ("gate", "settle") if f"/actions/{half}" in self.uses), "run")
         if self.uses.startswith((".", "$")):
             return "run" if "job" in self.inputs or self.input("prompt").lstrip().startswith("---") else None
-        command = _OUR_COMMAND.search(self._script)
-        return (command[1] or command[2]) if command else None
+        return self.our_calls[0].part if self.our_calls else None
+
+    @cached_property
+    def our_calls(self) -> list[OurCall]:
+        """The watchclock commands in its own script."""
+        return list(filter(None, map(our_call, self._own_commands))) if _MAY_RUN_US.search(self.run) else []
 
     @property
     def job(self) -> str:
         """The path or name of the watchclock job that the step starts. Empty for an inline `prompt`."""
         if self.watchclock not in {"run", "gate"}:
             return ""
-        command = _OUR_COMMAND.search(self._script)
-        return (command[3] or "") if command else self.input("job").strip()
+        return self.our_calls[0].job if self.our_calls else self.input("job").strip()
 
     def starts(self, name: str, label: str) -> bool:
         """Whether it starts the job with this name, whose file is at `label`."""
@@ -165,10 +164,6 @@ class Step:
     def _own_commands(self) -> list[Command]:
         return commands_of(self.expanded(self.run), self.env, self.folder) if self.run else []
 
-    @cached_property
-    def _script(self) -> str:
-        return _SHELL_COMMENT.sub("", self.run)
-
 
 @dataclass(frozen=True)
 class WorkflowJob:
@@ -176,7 +171,7 @@ class WorkflowJob:
     source: Fragment
     steps: tuple[Step, ...]
 
-    @property
+    @cached_property
     def needs(self) -> set[str]:
         needs = self.source.at("needs")
         return set(filter(None, map(text_of, items(needs) or [needs])))

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from watchclock.rules.claude_args import Flag
+from watchclock.rules.claude_args import Flag, values_of
 from watchclock.rules.step_script import as_word
 from watchclock.rules.times import shown
 
@@ -31,6 +31,11 @@ class Loss(NamedTuple):
 def shell_flags(text: str) -> list[Flag]:
     """The long flags of a `claude` command."""
     return flags_in(_words(_pieces(text), stop_at_comment=False))
+
+
+def command_flags(args: Sequence[str]) -> list[Flag]:
+    """For the CLI, a short flag or `--` ends the values of the flag before it."""
+    return flags_in(["--other" if re.fullmatch(r"-[A-Za-z-]", arg) else arg for arg in args])
 
 
 def action_flags(text: str) -> list[Flag]:
@@ -84,6 +89,10 @@ def _lost_values(flags: list[Flag]) -> Iterator[Loss]:
         elif name not in _ADDING_FLAGS and len(values) > 1:
             fix = "Put the value in single quotes, and join a list with commas."
             yield Loss(name, f"every value of {name} after {shown(values[0])}", fix)
+    configs = values_of(flags, "--mcp-config")
+    files = [config for config in configs if not re.match(r"\s*\{|EXPRESSION|-[A-Za-z]$", config)]
+    if len(files) > 1 or (files and any(config.lstrip().startswith("{") for config in configs)):
+        yield Loss(files[0], f"the servers in {shown(files[0])}", "Put all servers in one --mcp-config.")
     for name, count in Counter(flag.name for flag in flags).items():
         if count > 1 and name not in _ADDING_FLAGS and any(flag.values for flag in flags if flag.name == name):
             yield Loss(name, f"every {name} but the last", "Give the flag once.")

@@ -52,18 +52,25 @@ def parse_rules(text: str) -> set[str]:
 
 
 class Ignores:
-    """A comment counts for its own line or, alone on one, for the next. Among a file's first comments, for them all."""
+    """A comment counts for its own line or, alone on one, for the next with all that is indented under it.
+
+    Among a file's first comments, it counts for the whole file.
+    """
 
     def __init__(self, text: str) -> None:
         self._everywhere: set[str] = set()
         self._by_line: dict[int, set[str]] = {}
         pending = self._everywhere
+        blocks: list[tuple[int, set[str]]] = []
         for number, line in enumerate(text.split("\n"), 1):
-            named = {rule for listed in _IGNORE.findall(line) for rule in _names(listed)}
+            named = {rule for listed in _IGNORE.findall(line) for rule in _names(listed) if rule in RULES}
+            indent = len(line) - len(line.lstrip())
             if line.strip() in {"", "---"} or line.lstrip().startswith("#"):
                 pending |= named
             else:
-                self._by_line[number], pending = pending | named, set()
+                blocks = [block for block in blocks if block[0] < indent] + [(indent, pending)]
+                pending = set()
+            self._by_line[number] = named.union(*(rules for _, rules in blocks))
 
     def cover(self, found: Hazard) -> bool:
         return found.rule in self._everywhere | self._by_line.get(found.line, set())

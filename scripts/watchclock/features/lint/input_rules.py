@@ -7,7 +7,7 @@ from watchclock.features.lint import arguments
 from watchclock.features.lint.hazard import Hazard
 from watchclock.features.lint.strangers import Strangers
 from watchclock.features.lint.use import Use
-from watchclock.features.lint.versions import REPLACEMENTS, WATCHCLOCK_INPUTS, declared_inputs
+from watchclock.features.lint.versions import REPLACEMENTS, declared_inputs, our_inputs
 from watchclock.rules.document import Fragment
 from watchclock.rules.schema import nearest
 from watchclock.rules.step_script import as_word
@@ -22,8 +22,9 @@ _AS_DATA = "Pass only the number, and have the text read as data: `when: issues`
 
 
 def unknown_input(use: Use) -> Iterator[Hazard]:
-    if use.step.watchclock == "run" and use.step.uses:
-        known = WATCHCLOCK_INPUTS | declared_inputs("v1", base=False)
+    part = use.step.watchclock
+    if part and (part == "run" or "watchclock" in use.step.uses.lower()) and not use.step.run:
+        known = our_inputs(part)
     elif use.step.uses_claude_action and use.step.uses.lower().startswith("anthropics/"):  # A fork has its own.
         known = use.declared
     else:
@@ -31,7 +32,9 @@ def unknown_input(use: Use) -> Iterator[Hazard]:
     for name, value in use.step.inputs.items():
         if name in known:
             continue
-        if name in REPLACEMENTS:
+        if part not in {None, "run"}:
+            fix = nearest(name, known)
+        elif name in REPLACEMENTS:
             fix = f"Use {REPLACEMENTS[name]}."
         elif name in declared_inputs("v1", base=use.is_base_action):
             fix = "Move to a newer version of the action."
@@ -39,6 +42,11 @@ def unknown_input(use: Use) -> Iterator[Hazard]:
             fix = nearest(name, known)
         effect = "the run can end green with nothing done" if "prompt" in name else "it is ignored"
         yield use.hazard("unknown-input", f"{use.step.uses} has no input {shown(name)}, so {effect}.", fix, at=value)
+
+
+def no_job(use: Use) -> Iterator[Hazard]:
+    if use.starts_job and not use.step.run and not any(name == "job" or "prompt" in name for name in use.step.inputs):
+        yield use.hazard("invalid-file", "The step names no job, so every run fails.", "Give it `job` or `prompt`.")
 
 
 def lossy_args(use: Use) -> Iterator[Hazard]:

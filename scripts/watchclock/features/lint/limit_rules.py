@@ -66,8 +66,10 @@ def background_tasks(use: Use) -> Iterator[Hazard]:
     exported = [step.run for step in use.earlier if "GITHUB_ENV" in step.run]
     script = re.sub(r"(?m)^[ \t]*#.*", "", "\n".join([use.step.run, *exported, *use.step.script_files]))
     texts = [f"{_FOREGROUND}={use.step.env.get(_FOREGROUND)}", script, use.input("claude_env")]
-    listed = values_of(use.flags, "--tools")
-    lacks_them = listed and not {"Agent", "Task", "Bash", "default"} & set(tools.rules_in(listed))
+    listed, denied = (set(tools.rules_in(values_of(use.flags, flag))) for flag in ("--tools", "--disallowedTools"))
+    lacks_them = (listed and not {"Agent", "Task", "Bash", "default"} & listed) or (
+        {"Agent", "Task"} & denied and "Bash" in denied
+    )
     if not (use.has_hidden_flags or lacks_them or any(map(_SETS_FOREGROUND.search, texts + use.settings))):
         failure = "Subagents may run in the background, and a run that waits for one ends green with its work lost."
         yield use.hazard("background-tasks", failure, f'Set `{_FOREGROUND}: "1"` under `env`.')

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from watchclock.features.lint.hazard import Hazard
 from watchclock.features.lint.permission_rules import lacks
-from watchclock.features.lint.use import Use
+from watchclock.features.lint.use import Use, raises_alerts
 from watchclock.rules.guard.command import Command
 from watchclock.rules.workflow import Step, WorkflowJob, items, text_of
 
@@ -65,14 +65,28 @@ def no_alert(use: Use) -> Iterator[Hazard]:
     if not use.is_unwatched or use.is_gated or _is_followed(use):
         return
     for step, condition in _afterwards(use):
-        ours = step.watchclock in {"alert", "settle"} or (step.watchclock == "audit" and not lacks(use, "issues"))
-        if ours or _tells(step, condition):
+        if _rings(use, step, condition) if step.watchclock else _tells(step, condition):
             return
     called = (text_of(job.source.at("if")) for job in _later_jobs(use) if job.source.at("uses").value)
     if not any(_ON_FAILURE.search(when) or _ALWAYS.search(when) for when in called):
         failure = "A failed run opens no issue and sends no message, so it can fail for weeks unnoticed."
         fix = "End the job with watchclock's actions/alert, under `if: always()`, with `status: ${{ job.status }}`."
         yield use.hazard("no-alert", failure, fix)
+
+
+def no_settle(use: Use) -> Iterator[Hazard]:
+    texts = (text for step in use.workflow.steps for text in (step.uses, step.run, *step.script_files))
+    if use.step.watchclock == "gate" and not any("settle" in text for text in texts):
+        failure = "No step settles the gate's claim, so the work is never checked or recorded, and ends as `lost`."
+        yield use.hazard("no-audit", failure, "End the job with watchclock's actions/settle, under `if: always()`.")
+
+
+def _rings(use: Use, step: Step, condition: str) -> bool:
+    """Whether a step of watchclock's opens an issue when the run fails."""
+    if step.watchclock == "alert":
+        return bool(_ON_FAILURE.search(condition) or _ALWAYS.search(condition))
+    judges = step.watchclock == "settle" or (step.watchclock == "audit" and not lacks(use, "issues"))
+    return judges and raises_alerts(step)
 
 
 def _sees_a_green_run(use: Use, condition: str) -> bool:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from watchclock.features.lint.hazard import Hazard, hazard
 from watchclock.features.lint.tools import is_broad
-from watchclock.features.lint.use import Use, gh_token, is_job_token
+from watchclock.features.lint.use import Use, gh_token, is_job_token, raises_alerts
 from watchclock.rules.document import Fragment
 from watchclock.rules.workflow import Step, entries, items, text_of
 
+_DEFAULT_TOKEN = "${{ github.token }}"
+_NO_LEDGER = "the ledger cannot be written and nothing runs"
 _LEVELS = {"read": 1, "read-all": 1, "write": 2, "write-all": 2}
 # Commands that an allow rule may name, with the permission that each needs and the events that it causes.
 _WRITES = {
@@ -27,7 +29,9 @@ _MCP_WRITES = {
     "mcp__github_inline_comment__create_inline_comment": "pull-requests",
 }
 _COMMENT_EVENTS = {"issue_comment", "pull_request_review_comment", "pull_request_review", "discussion_comment"}
-_ASKS_WHO = re.compile(r"actor|sender|user\.(type|login|id)|author_association|\[bot\]|author\.", re.IGNORECASE)
+_ASKS_WHO = re.compile(
+    r"(?<![a-z])actor|sender|user\.(type|login|id)|author_association|\[bot\]|author\.", re.IGNORECASE
+)
 _ASKS_WHAT = re.compile(r"\.body\b|\.outputs\.")
 _SKIPS_CI = re.compile(r"\[(?:skip ci|ci skip|no ci|skip actions)\]")
 # The activity types that a new comment, review, issue, pull request or push has.
@@ -64,6 +68,12 @@ def self_trigger(use: Use) -> Iterator[Hazard]:
     other_token = use.input("github_token") or gh_token(use.step)
     if unfiltered and (admits_bots or other_token) and not use.has_job_token:
         events |= {event for command, (_, caused) in _WRITES.items() if _may_run(use, command) for event in caused}
+    for step in use.later if unfiltered else ():
+        if gh_token(step) and not is_job_token(gh_token(step)):
+            written = (
+                caused for command, (_, caused) in _WRITES.items() if command[:2] == "gh" and _runs(step, command)
+            )
+            events = events.union(*written)
     if unfiltered and _checkout_token(use) and not is_job_token(_checkout_token(use)):
         pushes = any(_runs(step, "git push") for step in use.later) or (
             use.step.claude_commands and _may_run(use, "git push")
@@ -106,7 +116,7 @@ def _later_needs(use: Use) -> Iterator[tuple[str, str, str]]:
             has_it = git_has_it and "@" not in step.run if command == "git push" else is_job_token(gh_token(step))
             if has_it and _runs(step, command):
                 yield scope, "write", f"`{command}` on line {step.source.line} is refused"
-        if "/create-pull-request@" in step.uses and is_job_token(step.input("token") or "${{ github.token }}"):
+        if "/create-pull-request@" in step.uses and is_job_token(step.input("token") or _DEFAULT_TOKEN):
             yield "pull-requests", "write", f"the pull request on line {step.source.line} cannot be opened"
             if not step.input("branch-token") and not step.input("push-to-fork"):
                 yield "contents", "write", f"the branch on line {step.source.line} cannot be pushed"
@@ -133,14 +143,18 @@ def _needs(use: Use) -> Iterator[tuple[str, str, str]]:
             yield _MCP_WRITES[tool], "write", f"{tool} is refused while the run stays green"
     if use.step.runs_claude:
         yield from _later_needs(use)
+    if use.starts_job and use.step.our_calls and is_job_token(_checkout_token(use) or _DEFAULT_TOKEN):
+        ledger = [use.step.env.get("WATCHCLOCK_LEDGER", "origin"), *use.step.our_calls[0].options.values("--ledger")]
+        if ledger[-1] == "origin" and is_job_token(gh_token(use.step) or _DEFAULT_TOKEN):
+            yield "contents", "write", _NO_LEDGER
     if part is None or not action or (use.input("github_token") and not use.has_job_token):
         return
-    if part != "audit":
+    if part != "audit" and raises_alerts(use.step):
         yield "issues", "write", "no alert can be raised"
     if part == "watch":
         yield "actions", "read", "the watch cannot see workflow runs"
     if use.starts_job and not use.input("ledger_token") and use.input("ledger").strip() in {"", "origin"}:
-        yield "contents", "write", "the ledger cannot be written and nothing runs"
+        yield "contents", "write", _NO_LEDGER
     if use.job and (publish := use.job.keys.publish):
         yield "contents", "write", "the work cannot be pushed"
         if publish.how == "pr":

@@ -11,7 +11,7 @@ from watchclock.features.lint.hazard import Hazard, hazard
 from watchclock.features.lint.use import Use
 from watchclock.rules.job import Job
 from watchclock.rules.slots import Schedule
-from watchclock.rules.ticks import crons_for
+from watchclock.rules.ticks import crons_for, outpaces_ticks
 from watchclock.rules.times import shown, spoken_duration, spoken_time
 from watchclock.rules.workflow import Cron, text_of
 
@@ -116,6 +116,8 @@ def _coverage(use: Use, job: Job, slots: Schedule, ticks: Sequence[Schedule], no
 
 
 def _needs_crons(use: Use, rule: str, failure: str, slots: Schedule) -> Hazard:
-    crons = ", ".join(f'"{cron}"' for cron in crons_for(slots))
     place = use.workflow.source.at("on", "schedule", 0)
+    if outpaces_ticks(slots):
+        return hazard(rule, place, failure, "Keep the job's slots five minutes apart: GitHub ticks no more often.")
+    crons = ", ".join(f'"{cron}"' for cron in crons_for(slots))
     return hazard(rule, place, failure, f"Give the workflow these crons, in UTC: {crons}.")

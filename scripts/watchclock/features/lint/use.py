@@ -32,6 +32,13 @@ def is_job_token(text: str) -> bool:
     return bool(_JOB_TOKEN.fullmatch(text.strip()))
 
 
+def raises_alerts(step: Step) -> bool:
+    """watchclock's actions do unless told not to, and its commands only when told."""
+    if step.our_calls:
+        return any(call.part == "alert" or call.options.has("--alert") for call in step.our_calls)
+    return bool(step.watchclock) and step.input("alert").strip().lower() not in {"false", "no", "off", "0"}
+
+
 def gh_token(step: Step) -> str:
     return step.env.get("GH_TOKEN") or step.env.get("GITHUB_TOKEN", "")
 
@@ -113,7 +120,7 @@ class Use:
     def calls(self) -> list[list[Flag]]:
         """The flags of each call of Claude. v0's inputs read as the flags that they become."""
         if self.step.claude_commands:
-            return [arguments.flags_in(command.args) for command in self.step.claude_commands]
+            return [arguments.command_flags(command.args) for command in self.step.claude_commands]
         named = {"--max-turns": "max_turns", "--allowedTools": "allowed_tools", "--settings": "settings"}
         given = [Flag(flag, (self.input(name),)) for flag, name in named.items() if self.input(name).strip()]
         return [given + arguments.action_flags(self.input("claude_args"))]

@@ -11,8 +11,9 @@ from watchclock.rules.workflow import Cron
 _FOR_ANY_RUN = (
     limit_rules.no_timeout,
     limit_rules.broad_tools,
+    outcome_rules.no_settle,
     schedule_rules.no_concurrency,
-    input_rules.unknown_input,
+    input_rules.no_job,
     input_rules.untrusted_prompt,
     permission_rules.self_trigger,
 )
@@ -29,6 +30,7 @@ _FOR_BARE_CLAUDE = (
 
 def step_hazards(use: Use, every_cron: Sequence[Cron], now: datetime) -> Iterator[Hazard]:
     yield from permission_rules.missing_permission(use)
+    yield from input_rules.unknown_input(use)
     if use.step.runs_claude or use.starts_job:
         yield from schedule_rules.cron_rules(use, every_cron, now)
         for rule in _FOR_ANY_RUN + (_FOR_BARE_CLAUDE if use.step.runs_claude else ()):
