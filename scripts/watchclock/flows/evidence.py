@@ -156,6 +156,7 @@ def _unpublishable(changes: Changes, paths: Sequence[str]) -> Finding:
     if changes.refusal:
         return Finding("publish", Status.FAILED, changes.refusal, remedy="Keep that out of the published files.")
     elsewhere = f" Changes to {', '.join(changes.left_out[:5])} are not published." if changes.left_out else ""
-    summary = f"No file under {', '.join(paths)} was changed, so there is nothing to publish.{elsewhere}"
+    under = "" if "**" in paths else f" under {', '.join(paths)}"
+    summary = f"No file{under} was changed, so there is nothing to publish.{elsewhere}"
     remedy = "The work must be written to files under `publish.paths`. If no work can be normal, set `allow_empty`."
     return Finding("publish", Status.FAILED, summary, {"left_out": list(changes.left_out[:50])}, remedy)
