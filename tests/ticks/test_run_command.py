@@ -35,6 +35,7 @@ def test_a_dry_run_shows_everything_and_changes_nothing(hosted, github):
     answer = tick(hosted, day(1), "--dry-run", "--alert").json
     assert (answer["decision"], answer["prompt"]) == ("run", "Report on 2026-10-01.")
     assert answer["args"][answer["args"].index("--max-turns") + 1] == "7"
+    assert "RESULT done=" in answer["house_rules"]
     assert "PreToolUse" in answer["settings"]["hooks"]
     assert (hosted.git("for-each-ref"), hosted.remote_git("for-each-ref")) == before
     assert (github.writes(), list((hosted.directory / "tmp").iterdir())) == ([], [])

@@ -94,9 +94,9 @@ def _knock(site: Site, request: Request, *, needs_claude: bool) -> Iterator[tupl
 
 
 def _what_would_start(starter: Starter) -> dict[str, Any]:
-    if starter.launch is None:
+    if (launch := starter.launch) is None:
         return {"command": starter.session.job.keys.run}
-    return {"prompt": starter.launch.prompt, "args": starter.launch.args, "settings": starter.launch.settings}
+    return {name: getattr(launch, name) for name in ("prompt", "house_rules", "args", "settings")}
 
 
 def _announced(session: Session, result: TickResult, *, news: bool) -> TickResult:

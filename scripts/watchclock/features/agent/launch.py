@@ -75,6 +75,11 @@ class Launch:
     def prompt_file(self) -> Path:
         return RunFiles(self.folder).prompt
 
+    @property
+    def house_rules(self) -> str:
+        """All that is appended to Claude Code's system prompt."""
+        return self.files[RunFiles(self.folder).house_rules].decode(errors="replace")
+
     def write(self) -> None:
         files = RunFiles(self.folder)
         for path, content in self.files.items():
