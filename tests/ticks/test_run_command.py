@@ -41,6 +41,15 @@ def test_a_dry_run_shows_everything_and_changes_nothing(hosted, github):
     assert (github.writes(), list((hosted.directory / "tmp").iterdir())) == ([], [])
 
 
+def test_only_a_dry_run_goes_on_with_nowhere_to_publish(project):
+    project.job("nightly", job_text(DAILY, "publish: {as: pr}", "limits: {open_prs: 1}", prompt="Report."))
+    project.git("remote", "remove", "origin")
+    dry, real = tick(project, day(1), "--dry-run"), tick(project, day(1))
+    assert (dry.code, dry.json["prompt"], real.code) == (0, "Report.", 2)
+    assert all("no remote `origin`" in result.stderr for result in (dry, real))
+    assert "leaves out `limits.open_prs`" in dry.stderr
+
+
 def test_an_alert_that_cannot_be_delivered_is_said(hosted, github):
     hosted.job("nightly", job_text(command("false"), "limits: {attempts: 1}"))
     github.permissions["issues"] = "read"

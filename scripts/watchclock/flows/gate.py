@@ -1,5 +1,6 @@
 """The gate: finish what was left, ask `decide`, and claim the slot or skip at no cost."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,8 @@ from watchclock.rules.records import Record, new_record, time_of
 from watchclock.rules.schema import filled
 from watchclock.rules.tick import Tick, slot_for
 from watchclock.rules.tick_result import TickResult
+
+log = logging.getLogger(__name__)
 
 # Called with a claim before it is written. It raises if the work could not start, so that nothing is spent.
 Preflight = Callable[[Record, tuple[Item, ...]], None]
@@ -60,7 +63,7 @@ def _pass(
 ) -> tuple[Passage, list[Record]]:
     job = session.job
     slot = slot_for(job, history, tick)
-    decision = _decision(session, history, tick, slot)
+    decision = _decision(session, history, tick, slot, dry_run=dry_run)
     if isinstance(decision, Go) and not dry_run and any(attempt.is_open for attempt in history.attempts):
         decision = Skip(Reason.RUNNING, "Another run's lease has only just ended. The next tick looks for its work.")
     if isinstance(decision, Skip):
@@ -75,11 +78,14 @@ def _pass(
     return Passage(result, claim, decision.items), [*records_before_claim(job, history, tick, slot), claim]
 
 
-def _decision(session: Session, history: History, tick: Tick, slot: str) -> Go | Skip:
+def _decision(session: Session, history: History, tick: Tick, slot: str, *, dry_run: bool) -> Go | Skip:
     facts = Facts(session.config.limits)
     while isinstance(answer := decide(session.job, history, tick, slot, facts), Need):
         if answer is Need.OTHER_JOBS:
             facts = replace(facts, other_jobs=session.ledger.others())
+        elif answer is Need.OPEN_PRS and dry_run and not session.site.has_github:
+            log.warning("With no GitHub token and repository, this dry run leaves out `limits.open_prs`.")
+            facts = replace(facts, open_prs=0)
         elif answer is Need.OPEN_PRS:
             from watchclock.features.publish.deliver import count_open_pulls
 

@@ -56,7 +56,8 @@ def open_session(site: Site, request: Request) -> Session:
     job = _read(site, request, config)
     where = ledger_place(site, job, request.ledger)
     if job.keys.publish and site.origin is None:
-        raise UsageError(f"{job.label} publishes, and this repository has no remote `origin`.", "Add it.")
+        _cannot_publish(job, request, "this repository has no remote `origin`", "Add it.")
+        where = request.ledger or "local"
     if (request.dry_run or not site.env.on_actions) and (job.keys.publish or where not in {"local", "none"}):
         home, tip = _home_branch(site, branch)
         if tip:
@@ -69,12 +70,21 @@ def open_session(site: Site, request: Request) -> Session:
     if branches and (workspace.temporary or site.env.on_actions):
         branch = _stand_on_target(job, workspace, branches, branch)
     if job.keys.publish and not (branch and workspace.base):
-        raise UsageError(f"{job.label} publishes, and no branch is checked out.", "Give actions/checkout a `ref`.")
+        remedy = "Give actions/checkout a `ref`." if site.env.on_actions else "Commit to a branch, and push it."
+        _cannot_publish(job, request, "no branch with a commit is checked out", remedy)
     if where == "none":  # Nothing remembers a first attempt, so it is also the last.
         job = replace(job, limits=job.limits.model_copy(update={"attempts": 1}))
     checks = parse_checks(job.document.at("expect"))
     ledger = Ledger(site, open_store(site, config, where), job.name)
     return Session(site, job, config, checks, ledger, workspace, branch, branches, request.issues)
+
+
+def _cannot_publish(job: Job, request: Request, why: str, remedy: str) -> None:
+    """A dry run only warns, so that a job can be tried in a repository that was never pushed."""
+    fault = f"{job.label} publishes, and {why}."
+    if not request.dry_run:
+        raise UsageError(fault, remedy)
+    log.warning("%s A real run would stop here. %s", fault, remedy)
 
 
 def _catch_up(site: Site, workspace: Workspace, branch: str | None) -> str | None:
