@@ -10,7 +10,6 @@ from watchclock.flows.session import Session
 from watchclock.rules.decision import Facts, Go, Need, Skip, decide, is_pending, over_budget, resting_items
 from watchclock.rules.episodes import owes_items
 from watchclock.rules.gate_records import claim_record, records_before_claim, skip_records
-from watchclock.rules.health import pause_cause, subject_of
 from watchclock.rules.history import HELD, History
 from watchclock.rules.item import Item
 from watchclock.rules.outcomes import Cause, Outcome, Reason
@@ -147,6 +146,7 @@ def _resume_if_closed(session: Session, tick: Tick) -> None:
     if not held or not session.site.has_github:
         return
     from watchclock.flows.alerting import closed_by_person
+    from watchclock.rules.health import pause_cause, subject_of
 
     subject = subject_of(session.job.name)
     if any(closed_by_person(session.site, subject, pause_cause(why), time_of(record)) for why, record in held.items()):

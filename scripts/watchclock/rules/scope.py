@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TYPE_CHECKING
 
-from watchclock.rules.result_line import ResultLine
+if TYPE_CHECKING:
+    from watchclock.rules.result_line import ResultLine
 
 TRAILER = "Watchclock-Work"
 _WORK = re.compile(rf"^(?:<!-- )?{TRAILER}: ([a-z0-9_-]+/\S+)(?: -->)?[ \r]*$", re.MULTILINE)
@@ -27,7 +29,7 @@ class RunScope:
     issues: tuple[int, ...] = ()  # The items that are issues.
     run_id: str | None = None
     variables: Mapping[str, str] = field(default_factory=dict)  # WATCHCLOCK_JOB and the rest, for commands.
-    result: ResultLine | None = None
+    result: "ResultLine | None" = None
     publishes: bool = False  # watchclock publishes for this run, so its pull request and commits carry a marker.
     ended: datetime | None = None  # For a run that worked elsewhere: the latest that it can have been at work.
 
