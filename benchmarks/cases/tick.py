@@ -5,10 +5,14 @@ from jobs import NOW, QUARTER, install
 from measuring import launcher, python
 
 DONE = '"reason": "done"'
+COMMAND_JOB = '---\nschedule: "7 * * * *"\nrun: "true"\n---\n'
 
 
 def measure(bench):
-    ticks = {}
+    local = bench.project("local")
+    local.job("backup", COMMAND_JOB)
+    launcher(local, "run", "backup", "--now", NOW, says='"outcome": "delivered"').run()
+    ticks = {"`run` skips, a command job, local ledger": launcher(local, "run", "backup", "--now", NOW, says=DONE)}
     for age, slots in {"30 slots": 30, "90 days of hourly slots": bench.size(QUARTER)}.items():
         by_cron = install(bench.project(f"slots-{slots}"), slots)
         on_actions = by_cron.clone(depth=1).on_actions()
