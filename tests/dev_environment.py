@@ -12,6 +12,7 @@ LOCK = ROOT / "tests" / "requirements.txt"
 
 def enter_environment():
     """Starts the running script again in that environment, unless it is there already."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every process compiles every library again.
     sys.path.insert(0, str(ROOT / "scripts"))
     from _launcher import LINKS_FILE, SCRIPTS, python_of, site_packages
 

@@ -11,6 +11,7 @@ from dev_environment import CACHE, ROOT, enter_environment
 def checks(pytest_arguments):
     workflows = sorted([*Path().glob(".github/workflows/*.yml"), *Path().glob("workflows-templates/*.yml")])
     actions = sorted([*Path().glob("action.yml"), *Path().glob("actions/*/action.yml")])
+    workers = min((os.cpu_count() or 1) + 1, 8)  # The spare one works while another waits for a process.
     return {
         "ruff check": ["ruff", "check"],
         "ruff format": ["ruff", "format", "--check"],
@@ -18,7 +19,7 @@ def checks(pytest_arguments):
         "import-linter": ["lint-imports"],
         "actionlint": ["actionlint", *workflows],
         "zizmor": ["zizmor", "--offline", "--quiet", "--config", ".github/zizmor.yml", *actions, *workflows],
-        "pytest": ["pytest", "--numprocesses", "auto", "--maxprocesses", "8", *pytest_arguments],
+        "pytest": ["pytest", "--numprocesses", str(workers), "--dist", "worksteal", *pytest_arguments],
     }
 
 
