@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.linting import ACTION, BARE, WORKFLOW, edited, found
+from support.linting import ACTION, BARE, WORKFLOW, edited, found, rules
 
 CALL = "claude -p hi --max-turns 5"
 CAPS = "--max-turns 5 --max-budget-usd 2"
@@ -26,10 +26,6 @@ runs:
 def run(text, *keys):
     lines = [*keys, "run: |", *(f"  {line}" for line in text.split("\n"))]
     return "      - " + "\n        ".join(lines) + "\n"
-
-
-def rules(tmp_path, *changes, files=None):
-    return [rule for rule, _ in found(tmp_path, {WORKFLOW: edited(BARE, *changes)} | (files or {}))]
 
 
 @pytest.mark.parametrize(

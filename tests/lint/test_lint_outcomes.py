@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.linting import ALERT, BARE, CHECK, WORKFLOW, edited, found
+from support.linting import ALERT, CHECK, rules
 
 SCRIPT = "uses: actions/github-script@v7\nwith:\n  script: "
 CHECKS = {
@@ -40,10 +40,6 @@ ALERTS = {
 
 def step(text):
     return "      - " + text.replace("\n", "\n        ") + "\n"
-
-
-def rules(tmp_path, *changes, files=None):
-    return [rule for rule, _ in found(tmp_path, {WORKFLOW: edited(BARE, *changes)} | (files or {}))]
 
 
 @pytest.mark.parametrize(("text", "checks"), CHECKS.items())

@@ -83,6 +83,11 @@ def found(folder, files, *args):
     return [(finding["check"], _line(folder, **finding["evidence"])) for finding in findings]
 
 
+def rules(folder, *changes, files=None):
+    """The rules that BARE breaks after these changes."""
+    return [rule for rule, _ in found(folder, {WORKFLOW: edited(BARE, *changes)} | (files or {}))]
+
+
 def _line(folder, file, line):
     path = folder / file
     return path.read_text("utf-8-sig", "replace").split("\n")[line - 1].strip() if path.is_file() else file

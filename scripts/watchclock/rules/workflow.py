@@ -192,6 +192,14 @@ class Workflow:
     def steps(self) -> Iterator[Step]:
         return (step for job in self.jobs for step in job.steps)
 
+    def reachable(self, first: WorkflowJob, leads: Callable[[WorkflowJob, WorkflowJob], bool]) -> list[WorkflowJob]:
+        """`first` and every job that it leads to, directly or not, each once."""
+        found = [first]
+        for job in found:
+            seen = {each.id for each in found}
+            found += [each for each in self.jobs if each.id not in seen and leads(job, each)]
+        return found
+
     @property
     def dispatchable(self) -> bool:
         """Whether a dispatch with no inputs starts it."""

@@ -30,11 +30,7 @@ class Route:
     @cached_property
     def conditions(self) -> list[str]:
         """Each must hold: the `if` of the step, of its job, and of the jobs whose skipping would skip that one."""
-        jobs = [self.parent]
-        for job in jobs:
-            if not _OUTLIVES_A_SKIP.search(text_of(job.source.at("if"))):
-                seen = {each.id for each in jobs}
-                jobs += [each for each in self.workflow.jobs if each.id in job.needs and each.id not in seen]
+        jobs = self.workflow.reachable(self.parent, _is_skipped_with)
         steps = filter(None, (self.step.caller, self.step))
         return [text_of(place.at("if")) for place in (*(job.source for job in jobs), *(step.source for step in steps))]
 
@@ -49,6 +45,10 @@ class Route:
 
     def _admits(self, event: str, cron: str = "") -> bool:
         return all(admits(condition, event, cron) for condition in self.conditions)
+
+
+def _is_skipped_with(job: WorkflowJob, other: WorkflowJob) -> bool:
+    return other.id in job.needs and not _OUTLIVES_A_SKIP.search(text_of(job.source.at("if")))
 
 
 def admits(condition: str, event: str, cron: str = "") -> bool:

@@ -152,8 +152,4 @@ def _steps_of(job: WorkflowJob) -> Iterator[tuple[Step, str]]:
 
 
 def _later_jobs(use: Use) -> list[WorkflowJob]:
-    jobs = [use.parent]
-    for job in jobs:
-        seen = {each.id for each in jobs}
-        jobs += [each for each in use.workflow.jobs if job.id in each.needs and each.id not in seen]
-    return jobs[1:]
+    return use.workflow.reachable(use.parent, lambda job, other: job.id in other.needs)[1:]

@@ -10,6 +10,7 @@ from watchclock.features.lint.conditions import Route
 from watchclock.features.lint.hazard import Hazard
 from watchclock.features.lint.tools import rules_in
 from watchclock.features.lint.versions import declared_inputs, version_of
+from watchclock.rules.booleans import parse_bool
 from watchclock.rules.claude_args import Flag, values_of
 from watchclock.rules.document import Fragment
 from watchclock.rules.guard.refusal import unknown
@@ -36,7 +37,10 @@ def raises_alerts(step: Step) -> bool:
     """watchclock's actions do unless told not to, and its commands only when told."""
     if step.our_calls:
         return any(call.part == "alert" or call.options.has("--alert") for call in step.our_calls)
-    return bool(step.watchclock) and step.input("alert").strip().lower() not in {"false", "no", "off", "0"}
+    try:
+        return bool(step.watchclock) and parse_bool(step.input("alert"))
+    except ValueError:  # Left out, `auto`, or an expression.
+        return True
 
 
 def gh_token(step: Step) -> str:
