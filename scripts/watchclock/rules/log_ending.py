@@ -34,7 +34,6 @@ _USAGE_LIMIT = re.compile(
     r"(?:hit|reached) your [\w -]{0,30}limits?|(?:usage|hour|weekly) limit reached|out of extra", re.I
 )
 _RESETS = re.compile(r"resets (?:(\w{3}) (\d\d?)(?:,| at) )?(\d\d?)(?::(\d\d))?([ap]m) \(([\w/+-]+)\)")
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _GUARD_RULE = re.compile(r"watchclock guard refused this call \[([a-z-]+)\]")
 _LAST_WORDS = 2000
 _LAST_EPOCH = 32_000_000_000
@@ -163,7 +162,7 @@ def _spoken_reset(text: str, said_at: str) -> datetime | None:
     said = datetime.fromisoformat(said_at).astimezone(ZoneInfo(zone)).replace(second=0, microsecond=0)
     first = said.replace(hour=int(hour) % 12 + 12 * (half == "pm"), minute=int(minute or 0))
     for reset in (first + timedelta(days=days) for days in range(32)):
-        if reset >= said and (not month or (_MONTHS[reset.month - 1], reset.day) == (month, int(day))):
+        if reset >= said and (not month or (f"{reset:%b}", reset.day) == (month, int(day))):
             return reset.astimezone(UTC)
     return None
 
