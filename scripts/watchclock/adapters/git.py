@@ -53,8 +53,12 @@ class Git:
     @classmethod
     def for_history(cls, directory: Path, env: Environment) -> "Git":
         """Only commits will be read, so a bare repository does as well as a clone."""
-        here = cls(directory, env)
-        return here if here.optional("rev-parse", "--is-bare-repository") == "true" else cls.discover(directory, env)
+        try:
+            return cls.discover(directory, env)
+        except UsageError:
+            if (here := cls(directory, env)).optional("rev-parse", "--is-bare-repository") == "true":
+                return here
+            raise
 
     def run(self, *args: str, stdin: bytes = b"", remote: Remote | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, remote=remote)

@@ -13,7 +13,6 @@ from pathlib import Path
 from watchclock.adapters.environment import Environment
 from watchclock.adapters.site import Site
 from watchclock.errors import WatchclockError
-from watchclock.features.agent.explain import explain_file
 from watchclock.features.checks.engine import run_checks
 from watchclock.flows.evidence import check_context, gather, note_litter, remote_checks
 from watchclock.flows.frozen import thaw
@@ -57,6 +56,8 @@ def missing_work(folder: Path, env: Environment, last_message: str, transcript: 
 
 
 def _denials(transcript: str) -> tuple[Denial, ...]:
+    from watchclock.features.agent.explain import explain_file  # Only a job with `allow_empty` gets here.
+
     try:
         return explain_file(Path(transcript)).denials
     except WatchclockError:
