@@ -139,7 +139,7 @@ def _discards(verb: str, options: Options, cwd: str, paths: Paths) -> bool:
 
 def _is_stashed_for_a_moment(verb: str, options: Options, later: list[Command]) -> bool:
     """As in `git stash && git pull --rebase && git stash pop`."""
-    restored = (command.args[:2] in (["stash", "pop"], ["stash", "apply"]) for command in later)
+    restored = (each.program == "git" and each.args[:2] in (["stash", "pop"], ["stash", "apply"]) for each in later)
     return verb == "stash" and options.operand(0) not in ("drop", "clear") and any(restored)
 
 
