@@ -56,7 +56,8 @@ def open_session(site: Site, request: Request) -> Session:
     job = _read(site, request, config)
     where = ledger_place(site, job, request.ledger)
     if job.keys.publish and site.origin is None:
-        _cannot_publish(job, request, "this repository has no remote `origin`", "Add it.")
+        remedy = "Add one with `git remote add origin URL`."
+        _cannot_publish(job, request, "this repository has no remote `origin`", remedy)
         where = request.ledger or "local"
     if (request.dry_run or not site.env.on_actions) and (job.keys.publish or where not in {"local", "none"}):
         home, tip = _home_branch(site, branch)
@@ -84,7 +85,7 @@ def _cannot_publish(job: Job, request: Request, why: str, remedy: str) -> None:
     fault = f"{job.label} publishes, and {why}."
     if not request.dry_run:
         raise UsageError(fault, remedy)
-    log.warning("%s A real run would stop here. %s", fault, remedy)
+    log.warning("%s %s Until then, only a dry run works.", fault, remedy)
 
 
 def _catch_up(site: Site, workspace: Workspace, branch: str | None) -> str | None:
