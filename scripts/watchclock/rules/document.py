@@ -13,6 +13,8 @@ MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32
 MAX_VALUES = 50_000
 
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels."
+
 Path = tuple[str | int, ...]
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -79,6 +81,8 @@ def load(text: str, label: str, *, first_line: int = 1) -> Fragment:
 
 
 def _syntax_error(text: str, index: int, place: str, problem: str) -> UsageError:
+    if "nesting depth" in problem:  # The parser scans ahead, and can meet its own limit before we meet ours.
+        return UsageError(f"{place}: {_TOO_DEEP}", "Flatten it.")
     line = [*text.split("\n"), ""][index]
     if "\t" in line or "\u3000" in line:
         remedy = "Use ordinary spaces: YAML allows no tab or full-width space there."
@@ -144,7 +148,7 @@ class _Reader:
     def spend(self, event: Any, size: int, path: Path) -> None:
         self.count += size
         if len(path) > MAX_DEPTH:
-            raise self.error(event, f"nested deeper than the limit of {MAX_DEPTH} levels.", "Flatten it.")
+            raise self.error(event, _TOO_DEEP, "Flatten it.")
         if self.count > MAX_VALUES:
             raise self.error(event, f"more values than the limit of {MAX_VALUES:,}.", "Shorten it.")
 
