@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from watchclock.adapters.environment import Environment
 from watchclock.adapters.git import Git, Remote
-from watchclock.adapters.ledger_store import GitStore, Page, job_key
+from watchclock.adapters.ledger_store import GitStore, RefContent, job_key
 from watchclock.rules.config import parse_config
 from watchclock.rules.decision import Go
 from watchclock.rules.gate_records import claim_record
@@ -54,7 +54,7 @@ def write_ledger(project, name, slots):
         if hours_ago % QUARTER == 0:  # A real job folds at every write. Doing it less often ends in the same ledger.
             records = fold(History(records), datetime.fromisoformat(records[-1]["at"]))
     store = GitStore(Git(project.path, Environment(project.env)), Remote(str(project.remote)))
-    assert store.swap(job_key(name), Page(), encode(records), {"STATE.md": b"Nothing is open.\n"})
+    assert store.swap(job_key(name), RefContent(), encode(records), {"STATE.md": b"Nothing is open.\n"})
 
 
 def _delivery(job, hours_ago, base):

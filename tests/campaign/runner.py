@@ -16,7 +16,7 @@ from watchclock.features.ledger import Ledger
 from watchclock.flows.announce import announce
 from watchclock.flows.frozen import Run
 from watchclock.flows.gate import gate
-from watchclock.flows.opening import Request, read_tick
+from watchclock.flows.opening import TickRequest, read_tick
 from watchclock.flows.session import Session
 from watchclock.flows.settle import settle
 from watchclock.rules.ending import Ending
@@ -51,7 +51,7 @@ class Runner:
 
     def _tick(self):
         world, session = self.world, self._session()
-        tick = read_tick(session, Request(world.job.name), world.job.limits.usd_per_run)
+        tick = read_tick(session, TickRequest(world.job.name), world.job.limits.usd_per_run)
         passage = gate(session, tick, lambda claim, items: None)
         self.result = passage.result
         if passage.claim:

@@ -11,7 +11,7 @@ from campaign.adapters import Remote
 from campaign.clock import Clock
 from campaign.rates import CALM
 from support.github import FakeGitHub
-from watchclock.adapters.ledger_store import MemoryStore, Page, job_key
+from watchclock.adapters.ledger_store import MemoryStore, RefContent, job_key
 from watchclock.features.checks.engine import parse_checks
 from watchclock.features.ledger import history_of
 from watchclock.rules import records
@@ -73,7 +73,7 @@ class World:
 
     def history(self):
         key = job_key(self.job.name)
-        return history_of(self.job.name, self.store.read(key).get(key, Page()))
+        return history_of(self.job.name, self.store.read(key).get(key, RefContent()))
 
     def file_issue(self):
         self.github.add_issue("Look into this", labels=["todo"])

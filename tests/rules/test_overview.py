@@ -14,13 +14,13 @@ from watchclock.rules.outcomes import Outcome
 from watchclock.rules.overview import standing_of
 from watchclock.rules.overview_days import period_of
 from watchclock.rules.records import new_record
-from watchclock.rules.watch.facts import Watched
+from watchclock.rules.watch.facts import WatchedJob
 
 JOB = parse_job(DAILY, "docs.md", "docs", parse_config())
 
 
 def standing(records, now=NOW):
-    return standing_of(Watched(JOB, History(records), schedules=(JOB.schedule,)), (), now, readable=True)
+    return standing_of(WatchedJob(JOB, History(records), schedules=(JOB.schedule,)), (), now, readable=True)
 
 
 SLOTS = {

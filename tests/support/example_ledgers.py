@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from watchclock.adapters.environment import Environment
 from watchclock.adapters.git import Git
-from watchclock.adapters.ledger_store import GitStore, Page, job_key
+from watchclock.adapters.ledger_store import GitStore, RefContent, job_key
 from watchclock.rules.records import encode, new_record
 
 NOW = datetime(2026, 10, 15, 6, 0, tzinfo=UTC)
@@ -42,7 +42,7 @@ def store(project, name, records, where="origin"):
     """Writes a new ledger from records, or from bytes."""
     git = Git(project.path if where == "local" else project.remote, Environment(project.env))
     data = records if isinstance(records, bytes) else encode(records)
-    assert GitStore(git, None).swap(job_key(name), Page(), data, {})
+    assert GitStore(git, None).swap(job_key(name), RefContent(), data, {})
 
 
 def example(project):

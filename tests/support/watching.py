@@ -16,10 +16,10 @@ from watchclock.rules.history import History
 from watchclock.rules.job import parse_job
 from watchclock.rules.records import new_record
 from watchclock.rules.tick import Tick, slot_for
-from watchclock.rules.watch.facts import Actions, Listed, Run
+from watchclock.rules.watch.facts import ActionsFacts, ListedWorkflow, WorkflowRun
 from watchclock.rules.watch.roster import roster
 from watchclock.rules.watch.state import WatchState, encode, parse
-from watchclock.rules.watch.survey import Scene, survey
+from watchclock.rules.watch.survey import WatchFacts, survey
 from watchclock.rules.workflow import parse_workflow
 
 BORN = "2026-10-01T00:00:00Z"
@@ -69,7 +69,7 @@ class World:
         self.job = parse_job(f"---\n{keys}\n---\nWork.", ".github/watchclock/nightly.md", "nightly", self.config)
         self.jobs = [self.job]
         self.workflows = [parse_workflow(text or workflow(starting("nightly")), ".github/workflows/nightly.yml")]
-        self.listed = {"nightly.yml": Listed("active", self.now)}
+        self.listed = {"nightly.yml": ListedWorkflow("active", self.now)}
         self.records, self.runs, self.pulls, self.said = [], [], [], []
         self.committed = self.now
         self.public = False
@@ -105,18 +105,18 @@ class World:
     def run(self, status="completed", conclusion="success", event="schedule", run_id=None, by_bot=False):
         ended = conclusion if status == "completed" else None
         name = run_id or f"9{len(self.runs)}"
-        self.runs.insert(0, Run(name, "nightly.yml", event, status, ended, self.now, by_bot=by_bot))
+        self.runs.insert(0, WorkflowRun(name, "nightly.yml", event, status, ended, self.now, by_bot=by_bot))
         return self
 
     def watch(self):
         histories = {"nightly": History(self.records)} if self.records else {}
         watched = roster(self.jobs, histories, self.workflows, self.config)
-        scene = Scene(
+        scene = WatchFacts(
             watched=watched,
             histories=histories,
             workflows=self.workflows,
             shared=self.config.limits,
-            actions=Actions("main", self.public, self.listed, self.runs, self.committed),
+            actions=ActionsFacts("main", self.public, self.listed, self.runs, self.committed),
             pulls=self.pulls,
             committed={each.name: self.committed for each in watched},
             said=self.said,

@@ -10,7 +10,7 @@ from support.watching import DAILY, World
 from watchclock.rules.health import assess
 from watchclock.rules.history import History
 from watchclock.rules.item import Item
-from watchclock.rules.watch.facts import Pull
+from watchclock.rules.watch.facts import OpenPull
 
 
 def tell(desk, world, said):
@@ -60,7 +60,7 @@ def test_a_month_of_outage_is_one_issue(tmp_path):
 
 def test_daily_deliveries_do_not_close_the_issue_about_an_old_pull_request(tmp_path):
     desk, world = Desk(tmp_path), World()
-    world.pulls = [Pull(99, world.now, "", frozenset({"nightly"}))]
+    world.pulls = [OpenPull(99, world.now, "", frozenset({"nightly"}))]
     for day in range(1, 25):
         tick(desk, world.at(day, 3))
         tell(desk, world, world.at(day, 9).watch())

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from support.watching import CLAUDE, DAILY, World, starting, workflow
 from watchclock.rules.watch.dispatch import TRIES
-from watchclock.rules.watch.facts import Listed
+from watchclock.rules.watch.facts import ListedWorkflow
 
 HOURLY = "schedule: '0 * * * *'"
 
@@ -100,7 +100,7 @@ def test_a_dead_workflow_gets_three_tries_a_day(keys):
         pytest.param(World(), lambda world: world.add("pause", why="manual"), id="paused"),
         pytest.param(
             World(),
-            lambda world: world.listed.update({"nightly.yml": Listed("disabled_manually", world.now)}),
+            lambda world: world.listed.update({"nightly.yml": ListedWorkflow("disabled_manually", world.now)}),
             id="disabled",
         ),
         pytest.param(

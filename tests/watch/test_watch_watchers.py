@@ -5,7 +5,7 @@ import pytest
 from support.watching import CLAUDE, DAILY, World, starting, workflow
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.history import History
-from watchclock.rules.watch.facts import Listed, Pull
+from watchclock.rules.watch.facts import ListedWorkflow, OpenPull
 from watchclock.rules.watch.roster import roster
 from watchclock.rules.watch.standing import watch_check
 from watchclock.rules.workflow import parse_workflow
@@ -97,7 +97,7 @@ def test_streaks(outcome, runs, causes):
 )
 def test_pull_requests(job, days, causes):
     world = daily(World(), [0.5] * 10)
-    world.pulls = [Pull(7, world.now - timedelta(days=days), "", frozenset({job}))]
+    world.pulls = [OpenPull(7, world.now - timedelta(days=days), "", frozenset({job}))]
     assert world.causes() == causes
     assert closes(world.watch(), "job:nightly", "open-prs:old") == (not causes)
 
@@ -132,7 +132,7 @@ def test_a_run_that_hangs_with_no_claim(job, hours, stuck):
 )
 def test_the_sixty_day_limit(public, day, enabled, causes):
     world = World()
-    world.public, world.listed = public, {"nightly.yml": Listed("active", world.at(enabled).now)}
+    world.public, world.listed = public, {"nightly.yml": ListedWorkflow("active", world.at(enabled).now)}
     world.at(day, 3).tick()
     assert world.causes() == causes
 
@@ -213,12 +213,12 @@ def test_a_workflow_that_starts_the_job_through_a_script_is_started_again(script
 
 def test_a_disabled_workflow_with_the_jobs_name_is_reported():
     world = World(text=workflow("{run: make}"))
-    world.listed = {name: Listed("disabled_manually", world.now) for name in ("nightly.yml", "other.yml")}
+    world.listed = {name: ListedWorkflow("disabled_manually", world.now) for name in ("nightly.yml", "other.yml")}
     assert [problem.subject for problem in world.watch().problems] == ["workflow:nightly.yml"]
 
 
 def test_a_pull_request_that_lost_its_marker_is_known_from_the_ledger():
     world, url = World("schedule: '0 3 1 * *'"), "https://github.com/acme/demo/pull/7"
     world.at(1, 3).tick(links=[url])
-    world.pulls = [Pull(7, world.now, url, frozenset())]
+    world.pulls = [OpenPull(7, world.now, url, frozenset())]
     assert (world.at(8).causes(), world.at(12).causes()) == ([], ["open-prs:old"])

@@ -11,7 +11,7 @@ from typing import TypeVar
 from watchclock.adapters.git import Git, Remote
 from watchclock.adapters.remotes import fetch
 from watchclock.errors import CannotLook, GitError
-from watchclock.rules.attribution import Window, Workspace
+from watchclock.rules.attribution import LocalCommits, Window
 from watchclock.rules.work_commits import Commit, Person
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class _CutShort(Exception):
 
 
 @dataclass(frozen=True)
-class History:
+class CommitLog:
     git: Git
     tips: tuple[str, ...]
     remote: Remote | None = None  # Where a shallow clone gets more, from these refs.
@@ -96,7 +96,7 @@ def _tokens(pieces: Iterator[bytes]) -> Iterator[str]:
 @dataclass(frozen=True)
 class Branch:
     name: str
-    history: History  # With no tip, if there is no such branch.
+    history: CommitLog  # With no tip, if there is no such branch.
     on_remote: bool
     trouble: GitError | None = None  # Why the remote, which exists, was not read.
 
@@ -124,7 +124,9 @@ def _remote_branch(git: Git, remote: Remote, name: str | None) -> Branch:
         ref = link[1]
     if tip and not _is_here(git, tip):
         tip = fetch(git, remote, [ref]).get(ref)
-    return Branch(ref.removeprefix("refs/heads/"), History(git, (tip,) if tip else (), remote, (ref,)), on_remote=True)
+    return Branch(
+        ref.removeprefix("refs/heads/"), CommitLog(git, (tip,) if tip else (), remote, (ref,)), on_remote=True
+    )
 
 
 def _is_here(git: Git, sha: str) -> bool:
@@ -137,13 +139,13 @@ def _local_branch(git: Git, name: str | None, folder: str) -> Branch:
     names = [name] if name else [default.removeprefix(folder)] if default else [*_USUAL_DEFAULTS, git.branch()]
     for candidate in names:
         if tip := git.commit_of(f"{folder}{candidate}" if candidate else "HEAD"):
-            return Branch(candidate or "HEAD", History(git, (tip,)), on_remote=False)
-    return Branch(names[-1] or "HEAD", History(git, ()), on_remote=False)
+            return Branch(candidate or "HEAD", CommitLog(git, (tip,)), on_remote=False)
+    return Branch(names[-1] or "HEAD", CommitLog(git, ()), on_remote=False)
 
 
-def checked_out(git: Git, remote: Remote | None) -> History:
+def checked_out(git: Git, remote: Remote | None) -> CommitLog:
     tip = git.commit_of("HEAD")
-    return History(git, (tip,) if tip else (), remote, ("refs/heads/*",))
+    return CommitLog(git, (tip,) if tip else (), remote, ("refs/heads/*",))
 
 
 @dataclass(frozen=True)
@@ -162,10 +164,10 @@ def moves(git: Git, *refs: str) -> list[Move]:
     return [Move(sha, datetime.fromtimestamp(int(at), UTC), bool(_MADE.match(words))) for sha, at, words in lines]
 
 
-def workspace(git: Git, window: Window, base: str | None) -> Workspace:
+def workspace(git: Git, window: Window, base: str | None) -> LocalCommits:
     made = {move.sha for move in moves(git, "HEAD", "--branches") if move.made and move.at in window}
     if made and base and git.commit_of(base):
         # The reflog counts whole seconds, so what was committed just before the run can seem to be inside it.
         made &= set(git.text("rev-list", "--stdin", stdin="\n".join([*made, f"^{base}", ""]).encode()).split())
     branches = git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/").splitlines()
-    return Workspace(frozenset(made), frozenset(branches))
+    return LocalCommits(frozenset(made), frozenset(branches))

@@ -16,7 +16,7 @@ from urllib.parse import quote, urljoin, urlsplit
 from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt, stop_after_delay
 
 from watchclock import __version__
-from watchclock.rules.pages import MAX_PAGE_BYTES, Page, url_fault
+from watchclock.rules.pages import MAX_PAGE_BYTES, WebPage, url_fault
 from watchclock.rules.times import parse_time
 
 AT_ONCE = 4
@@ -40,19 +40,19 @@ class Visitor:
     total_seconds: float = TOTAL_SECONDS
     _refusals: Counter[str] = field(default_factory=Counter)
 
-    def visit(self, urls: Sequence[str], judge: Callable[[str, Page], T]) -> list[T]:
+    def visit(self, urls: Sequence[str], judge: Callable[[str, WebPage], T]) -> list[T]:
         """Fetches the pages side by side. Each is judged as it arrives, so that few bodies are held at once."""
         deadline = time.monotonic() + self.total_seconds
         with ThreadPoolExecutor(AT_ONCE) as pool:
             return list(pool.map(lambda url: judge(url, self._page(url, deadline)), urls))
 
-    def _page(self, url: str, deadline: float) -> Page:
+    def _page(self, url: str, deadline: float) -> WebPage:
         host = urlsplit(url).netloc
         if self._refusals[host] >= MAX_REFUSALS:
-            return Page(trouble="was not asked for, because the service is refusing requests")
+            return WebPage(trouble="was not asked for, because the service is refusing requests")
         if time.monotonic() >= deadline:
-            return Page(trouble=f"was not asked for, because the limit of {self.total_seconds:g} seconds ran out")
-        page: Page = Retrying(
+            return WebPage(trouble=f"was not asked for, because the limit of {self.total_seconds:g} seconds ran out")
+        page: WebPage = Retrying(
             retry=retry_if_result(lambda page: self._refused(page) and page.retry_after <= MAX_PAUSE_SECONDS),
             stop=stop_after_attempt(ATTEMPTS) | stop_after_delay(2 * self.timeout),
             wait=lambda state: max(_last(state).retry_after, state.attempt_number / 2),
@@ -65,20 +65,20 @@ class Visitor:
             self._refusals[host] = 0
         return page
 
-    def _refused(self, page: Page) -> bool:
+    def _refused(self, page: WebPage) -> bool:
         return page.status not in self.wanted and (page.status in {0, 403, 408, 429} or page.status >= 500)
 
-    def _attempt(self, url: str) -> Page:
+    def _attempt(self, url: str) -> WebPage:
         # A socket's timeout starts again with every byte, and does not cover DNS. A thread can be left behind.
-        answer: Future[Page] = Future()
+        answer: Future[WebPage] = Future()
         deadline = time.monotonic() + self.timeout
         threading.Thread(target=lambda: answer.set_result(self._follow(url, deadline)), daemon=True).start()
         try:
             return answer.result(self.timeout)
         except TimeoutError:
-            return Page(trouble="timed out")
+            return WebPage(trouble="timed out")
 
-    def _follow(self, url: str, deadline: float) -> Page:
+    def _follow(self, url: str, deadline: float) -> WebPage:
         opener = urllib.request.OpenerDirector()  # It knows no other scheme, no cookies and no passwords.
         for handler in (urllib.request.ProxyHandler(), urllib.request.HTTPHandler(), urllib.request.HTTPSHandler()):
             opener.add_handler(handler)
@@ -90,31 +90,31 @@ class Visitor:
                         return self._read(reply, url, deadline)
                 url = urljoin(url, quote(location, _URL_MARKS, "latin-1"))
                 if url_fault(url):
-                    return Page(reply.status, trouble="redirects to something other than a plain http(s) address")
-            return Page(reply.status, trouble=f"redirects more than {MAX_REDIRECTS} times")
+                    return WebPage(reply.status, trouble="redirects to something other than a plain http(s) address")
+            return WebPage(reply.status, trouble=f"redirects more than {MAX_REDIRECTS} times")
         except (OSError, HTTPException, ValueError) as error:  # Their own messages can quote the URL.
             cause = getattr(error, "reason", error)
             if isinstance(cause, TimeoutError):
-                return Page(trouble="timed out")
-            return Page(trouble=f"gave no answer ({getattr(cause, 'strerror', None) or type(cause).__name__})")
+                return WebPage(trouble="timed out")
+            return WebPage(trouble=f"gave no answer ({getattr(cause, 'strerror', None) or type(cause).__name__})")
 
-    def _read(self, reply: HTTPResponse, url: str, deadline: float) -> Page:
+    def _read(self, reply: HTTPResponse, url: str, deadline: float) -> WebPage:
         body = bytearray()
         while self.read_body and len(body) <= MAX_PAGE_BYTES:
             if time.monotonic() > deadline:
                 raise TimeoutError
             if not (piece := reply.read1(65_536)):
                 if reply.length:
-                    return Page(trouble="broke off in the middle")
+                    return WebPage(trouble="broke off in the middle")
                 break
             body += piece
         text = body.decode(_charset(reply), "replace").removeprefix("\ufeff")
-        return Page(reply.status, url, text, cut=len(body) > MAX_PAGE_BYTES, retry_after=_retry_after(reply))
+        return WebPage(reply.status, url, text, cut=len(body) > MAX_PAGE_BYTES, retry_after=_retry_after(reply))
 
 
-def _last(state: RetryCallState) -> Page:
+def _last(state: RetryCallState) -> WebPage:
     assert state.outcome is not None
-    page: Page = state.outcome.result()
+    page: WebPage = state.outcome.result()
     return page
 
 

@@ -26,7 +26,7 @@ def main_file(key: str) -> str:
 
 
 @dataclass(frozen=True)
-class Page:
+class RefContent:
     """One key as it stood when it was read."""
 
     version: str | None = None  # None: it does not exist yet.
@@ -35,15 +35,15 @@ class Page:
 
 class Store(ABC):
     @abstractmethod
-    def read(self, *keys: str) -> dict[str, Page]:
+    def read(self, *keys: str) -> dict[str, RefContent]:
         """The keys that exist, in one round trip. ALL_JOBS stands for every job's."""
 
     @abstractmethod
-    def files(self, page: Page, paths: Sequence[str]) -> list[bytes | None]:
+    def files(self, page: RefContent, paths: Sequence[str]) -> list[bytes | None]:
         """The files that lie beside the main one."""
 
     @abstractmethod
-    def swap(self, key: str, page: Page, data: bytes, files: Mapping[str, bytes | None]) -> Page | None:
+    def swap(self, key: str, page: RefContent, data: bytes, files: Mapping[str, bytes | None]) -> RefContent | None:
         """Writes if the key still is as `page` saw it, else gives None. A file of None is removed.
 
         After a GitError the write may or may not have happened.
@@ -58,19 +58,19 @@ class MemoryStore(Store):
     """`--ledger none`: nothing outlives the process."""
 
     def __init__(self) -> None:
-        self._pages: dict[str, Page] = {}
+        self._pages: dict[str, RefContent] = {}
         self._files: dict[str | None, dict[str, bytes | None]] = {None: {}}
 
-    def read(self, *keys: str) -> dict[str, Page]:
+    def read(self, *keys: str) -> dict[str, RefContent]:
         return {key: page for key, page in self._pages.items() if key in keys or (ALL_JOBS in keys and key != WATCH)}
 
-    def files(self, page: Page, paths: Sequence[str]) -> list[bytes | None]:
+    def files(self, page: RefContent, paths: Sequence[str]) -> list[bytes | None]:
         return [self._files[page.version].get(path) for path in paths]
 
-    def swap(self, key: str, page: Page, data: bytes, files: Mapping[str, bytes | None]) -> Page | None:
-        if self._pages.get(key, Page()).version != page.version:
+    def swap(self, key: str, page: RefContent, data: bytes, files: Mapping[str, bytes | None]) -> RefContent | None:
+        if self._pages.get(key, RefContent()).version != page.version:
             return None
-        written = self._pages[key] = Page(os.urandom(8).hex(), data)
+        written = self._pages[key] = RefContent(os.urandom(8).hex(), data)
         self._files[written.version] = {
             path: content for path, content in {**self._files[page.version], **files}.items() if content is not None
         }
@@ -90,7 +90,7 @@ class GitStore(Store):
     def ref(self, key: str) -> str:
         return f"refs/heads/{self.branch_prefix}/{key}" if self.branch_prefix else f"refs/watchclock/{key}"
 
-    def read(self, *keys: str) -> dict[str, Page]:
+    def read(self, *keys: str) -> dict[str, RefContent]:
         refs = [self.ref(key) for key in keys]
         if self.remote is None:
             listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *refs)
@@ -101,7 +101,7 @@ class GitStore(Store):
         contents = self.git.blobs([f"{version}:{main_file(key)}" for key, version in versions.items()])
         # A ref without its file reads as a damaged page, which stops that job and hides no other.
         return {
-            key: Page(versions[key], _NO_FILE if data is None else data)
+            key: RefContent(versions[key], _NO_FILE if data is None else data)
             for key, data in zip(versions, contents, strict=True)
         }
 
@@ -114,10 +114,10 @@ class GitStore(Store):
         except GitError:  # A shallow fetch also fails, without a word, when none of the refs exists yet.
             return fetch(self.git, remote, refs)
 
-    def files(self, page: Page, paths: Sequence[str]) -> list[bytes | None]:
+    def files(self, page: RefContent, paths: Sequence[str]) -> list[bytes | None]:
         return self.git.blobs([f"{page.version}:{path}" for path in paths]) if page.version else [None] * len(paths)
 
-    def swap(self, key: str, page: Page, data: bytes, files: Mapping[str, bytes | None]) -> Page | None:
+    def swap(self, key: str, page: RefContent, data: bytes, files: Mapping[str, bytes | None]) -> RefContent | None:
         commit, ref = self._commit(page, {**files, main_file(key): data}), self.ref(key)
         try:
             if self.remote is None:
@@ -129,9 +129,9 @@ class GitStore(Store):
             if _LOST_RACE.search(error.output):
                 return None
             raise
-        return Page(commit, data)
+        return RefContent(commit, data)
 
-    def _commit(self, page: Page, files: Mapping[str, bytes | None]) -> str:
+    def _commit(self, page: RefContent, files: Mapping[str, bytes | None]) -> str:
         tree = self.git.with_files(page.version, files)
         # Pushing a commit that is already there succeeds whatever the lease, so no two writers may make the same one.
         message = f"Update the ledger [skip ci]\n\n{os.urandom(8).hex()}"

@@ -11,7 +11,7 @@ from watchclock.cli.output import Output
 from watchclock.features.scaffold.catalog import load_template, template_names
 from watchclock.features.scaffold.local import SCHEDULERS
 from watchclock.features.scaffold.tailor import PLACEHOLDER, parse_uses
-from watchclock.flows.init import Request, Written, init
+from watchclock.flows.init import InitRequest, Written, init
 from watchclock.rules.slots import parse_cron
 from watchclock.rules.times import counted, parse_zone
 
@@ -49,7 +49,7 @@ def command(
     if listing:
         _list(output)
     else:
-        _report(output, init(site, Request(template, name, crons, zone, uses, local)))
+        _report(output, init(site, InitRequest(template, name, crons, zone, uses, local)))
     return 0
 
 

@@ -7,7 +7,7 @@ import click
 
 from watchclock.adapters.site import Site
 from watchclock.cli.output import Output
-from watchclock.flows.opening import Request
+from watchclock.flows.opening import TickRequest
 from watchclock.rules.markdown import inline
 from watchclock.rules.outcomes import Reason
 from watchclock.rules.tick_result import TickResult
@@ -32,8 +32,8 @@ def job_arguments(function: F) -> F:
     return click.argument("job", required=False, envvar="WATCHCLOCK_JOB_FILE")(name(alert_option(function)))
 
 
-def request_for(site: Site, job: str | None, **options: Any) -> Request:
-    return Request(job or None, site.env.variables.get("WATCHCLOCK_PROMPT", "").strip("\n") or None, **options)
+def request_for(site: Site, job: str | None, **options: Any) -> TickRequest:
+    return TickRequest(job or None, site.env.variables.get("WATCHCLOCK_PROMPT", "").strip("\n") or None, **options)
 
 
 def answer(output: Output, result: TickResult, **more: Any) -> int:

@@ -9,7 +9,7 @@ from watchclock.cli.check_options import SWITCH
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.errors import CannotLook, UsageError, WatchclockError
-from watchclock.flows.watch import Options, watch
+from watchclock.flows.watch import WatchOptions, watch
 from watchclock.rules.markdown import inline
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def command(site: Site, output: Output, ledger: str, alert: bool, dispatch: bool
     WATCHCLOCK_PING_URL names an outside monitor, which hears of every round.
     """
     url = site.env.get("WATCHCLOCK_PING_URL")
-    options = Options(ledger.strip() or None, alert, dispatch, cancel, pinged=bool(url))
+    options = WatchOptions(ledger.strip() or None, alert, dispatch, cancel, pinged=bool(url))
     try:
         result = watch(site, options)
     except WatchclockError:

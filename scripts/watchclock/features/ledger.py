@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from watchclock.adapters.ledger_store import ALL_JOBS, WATCH, GitStore, MemoryStore, Page, Store, job_key
+from watchclock.adapters.ledger_store import ALL_JOBS, WATCH, GitStore, MemoryStore, RefContent, Store, job_key
 from watchclock.adapters.remotes import find_remote
 from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook, GitError, UsageError
@@ -22,7 +22,7 @@ _PATCHES_KEPT = 10
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerWrite:
     """What one write adds. With no records, nothing is written."""
 
     records: Sequence[Record] = ()
@@ -50,11 +50,11 @@ def open_store(site: Site, config: Config, where: str, url: str | None = None) -
     return GitStore(site.git, remote, prefix, redact(where, site.env.secrets))
 
 
-def history_of(name: str, page: Page) -> History:
+def history_of(name: str, page: RefContent) -> History:
     return History(ledger_format.parse(page.data, f"The ledger of {name}"))
 
 
-def job_pages(pages: Mapping[str, Page]) -> dict[str, Page]:
+def job_pages(pages: Mapping[str, RefContent]) -> dict[str, RefContent]:
     return {key.removeprefix(job_key("")): page for key, page in pages.items() if key != WATCH}
 
 
@@ -62,9 +62,9 @@ class Ledger:
     def __init__(self, site: Site, store: Store, name: str) -> None:
         self.store = store
         self.name = name
-        self.watch = Page()  # The watch's own state comes along with every read.
+        self.watch = RefContent()  # The watch's own state comes along with every read.
         self._site = site
-        self._page = Page()
+        self._page = RefContent()
         self._history: History | None = None
 
     @property
@@ -76,7 +76,7 @@ class Ledger:
             pages = self.store.read(job_key(self.name), WATCH)
         except GitError as error:
             raise CannotLook(f"The ledger of {self.name} cannot be read: {error.fault}", error.remedy) from None
-        self.watch, self._page = pages.get(WATCH, Page()), pages.get(job_key(self.name), Page())
+        self.watch, self._page = pages.get(WATCH, RefContent()), pages.get(job_key(self.name), RefContent())
         self._history = history_of(self.name, self._page)
         return self._history
 
@@ -91,7 +91,7 @@ class Ledger:
     def show_command(self, path: str) -> str:
         return self.store.show_command(job_key(self.name), path)
 
-    def update(self, plan: Callable[[History], Entry]) -> Entry:
+    def update(self, plan: Callable[[History], LedgerWrite]) -> LedgerWrite:
         """Writes what `plan` makes of the history. Whoever loses the swap reads again and plans again."""
         faults = 0
         for race in range(_RACES):
@@ -118,7 +118,7 @@ class Ledger:
             "Look for a loop that starts the job, or a stale lock on its ref.",
         )
 
-    def _swap(self, entry: Entry, now: datetime) -> bool:
+    def _swap(self, entry: LedgerWrite, now: datetime) -> bool:
         added = redact_json(list(entry.records), self._site.env.secrets)
         whole = History([*self.history.records, *added])
         kept = fold(whole, now)

@@ -6,14 +6,14 @@ from datetime import datetime
 from watchclock.adapters import notify
 from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook
-from watchclock.features.alerts.delivery import AlertChange, Delivery, Planner
+from watchclock.features.alerts.delivery import AlertChange, AlertSender, Planner
 from watchclock.features.alerts.issue_store import IssueStore
 from watchclock.flows.loading import load_jobs
 from watchclock.rules.alerts import wording
 from watchclock.rules.alerts.causes import ACCOUNT_WIDE, HEARTBEAT, kind_of, name_of
 from watchclock.rules.alerts.marker import Alert
 from watchclock.rules.alerts.plan import plan, plan_silence
-from watchclock.rules.alerts.step import Step
+from watchclock.rules.alerts.step import AlertStep
 from watchclock.rules.config import Config, parse_config
 from watchclock.rules.finding import Finding, Status, worst
 from watchclock.rules.problem import Problem, Recovery
@@ -39,7 +39,7 @@ def report(
     # A job or a watch reports its health again soon. A key may be resolved only once, right after it was raised.
     thorough = bool(problems) or any(kind_of(recovery.subject) == "key" for recovery in recoveries)
 
-    def planner(alerts: Sequence[Alert]) -> list[Step]:
+    def planner(alerts: Sequence[Alert]) -> list[AlertStep]:
         return plan(alerts, cleaned, recoveries, now, config.alerts.remind)
 
     return _deliver(site, config, planner, issues=issues, thorough=thorough)
@@ -75,7 +75,7 @@ def silence(site: Site, config: Config, name: str, until: datetime) -> list[Aler
     configured += [f"check:{check}" for check in config.watch.value or ()]
     configured += [f"account:{cause}" for cause in ACCOUNT_WIDE]
 
-    def planner(alerts: Sequence[Alert]) -> list[Step]:
+    def planner(alerts: Sequence[Alert]) -> list[AlertStep]:
         known = {*configured, *(each for alert in alerts for each in (alert.marker.subject, *alert.marker.affected))}
         subjects = sorted(subject for subject in known if name in {subject, name_of(subject)})
         unheard_of = name if name.startswith(("job:", "check:", "workflow:", "key:")) else f"key:{name}"
@@ -93,7 +93,7 @@ def require_channel(site: Site) -> None:
 
 
 def _deliver(site: Site, config: Config, planner: Planner, *, issues: bool, thorough: bool) -> list[AlertChange]:
-    delivery = Delivery(site, planner)
+    delivery = AlertSender(site, planner)
     if issues and site.has_github:
         delivery.through_issues(config.alerts, thorough=thorough)
     elif notify.addresses(site.env):

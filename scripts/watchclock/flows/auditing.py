@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from watchclock.adapters.github import artifacts
-from watchclock.adapters.history import History, moves
+from watchclock.adapters.history import CommitLog, moves
 from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook, UsageError
 from watchclock.features.checks.base import Check, Context
@@ -115,7 +115,7 @@ def _before_earlier_jobs(site: Site, checkout: str, whose: Attribution) -> str:
             is_own = whose.of_commit(commit, narrowed=False) is None
         return start
 
-    history = History(site.git, (checkout,), site.origin, ("refs/heads/*",))
+    history = CommitLog(site.git, (checkout,), site.origin, ("refs/heads/*",))
     try:
         return history.read(oldest, "--first-parent", needs=lambda commit: commit.at in whose.window)
     except CannotLook:

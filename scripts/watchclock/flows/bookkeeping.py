@@ -6,7 +6,7 @@ from dataclasses import replace
 from watchclock.adapters.site import Site
 from watchclock.adapters.workspace import Workspace
 from watchclock.errors import CannotLook, UsageError
-from watchclock.features.ledger import Entry, Ledger, open_store
+from watchclock.features.ledger import Ledger, LedgerWrite, open_store
 from watchclock.flows.loading import load_config, load_job
 from watchclock.flows.opening import ledger_place
 from watchclock.flows.session import Session
@@ -61,12 +61,16 @@ def pause(session: Session, note: str) -> bool:
     record = new_record(
         "pause", session.site.now(), why="manual", note=f"The job was paused by hand. {note[:500]}".strip()
     )
-    return bool(session.ledger.update(lambda history: Entry([] if "manual" in history.pauses else [record])).records)
+    return bool(
+        session.ledger.update(lambda history: LedgerWrite([] if "manual" in history.pauses else [record])).records
+    )
 
 
 def resume(session: Session) -> bool:
     record = new_record("resume", session.site.now(), note="The job was resumed by hand.")
-    return bool(session.ledger.update(lambda history: Entry([record] if HELD & history.pauses.keys() else [])).records)
+    return bool(
+        session.ledger.update(lambda history: LedgerWrite([record] if HELD & history.pauses.keys() else [])).records
+    )
 
 
 def record_outside_run(site: Site, job_name: str, ending: Ending, ledger_option: str | None) -> bool:
@@ -84,8 +88,8 @@ def record_outside_run(site: Site, job_name: str, ending: Ending, ledger_option:
         run={"id": site.env.run_id, "url": site.env.run_url} if site.env.run_id else None,
     )
 
-    def plan(history: History) -> Entry:
+    def plan(history: History) -> LedgerWrite:
         booked = ending.session_id and any(old.get("session") == ending.session_id for old in history.records)
-        return Entry([] if booked else [record])
+        return LedgerWrite([] if booked else [record])
 
     return bool(session.ledger.update(plan).records)

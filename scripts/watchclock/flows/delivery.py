@@ -8,7 +8,7 @@ from watchclock.adapters.branches import Edits
 from watchclock.adapters.files import replace_file
 from watchclock.errors import PublishError, WatchclockError
 from watchclock.features.checks.engine import run_checks
-from watchclock.features.ledger import Entry, patch_file
+from watchclock.features.ledger import LedgerWrite, patch_file
 from watchclock.features.publish.deliver import publish
 from watchclock.features.publish.parcel import Parcel
 from watchclock.features.sources import stamp
@@ -55,10 +55,10 @@ class Delivery:
     def hold(self, prepared: Record, files: Mapping[str, bytes | None]) -> bool:
         """Renews the lease by recording `prepared`, unless the attempt has passed to another runner."""
 
-        def plan(history: History) -> Entry:
+        def plan(history: History) -> LedgerWrite:
             live = history.live(self.session.site.now())
             free = self.is_ours(history) and (live is None or live.id == self.claim["id"])
-            return Entry([prepared] if free else [], files)
+            return LedgerWrite([prepared] if free else [], files)
 
         if not self.session.ledger.update(plan).records:
             return False
@@ -151,17 +151,17 @@ class Delivery:
             self.facts["saved"] = f"The changes are saved: `{place} | git apply --3way`."
         about = {"claim": self.claim["id"], "slot": self.claim["slot"], **self.facts}
 
-        def plan(history: History) -> Entry:
+        def plan(history: History) -> LedgerWrite:
             if not self.is_ours(history):
                 late = {"outcome": SUPERSEDED.outcome, "cause": SUPERSEDED.cause, "superseded": True, "saved": None}
-                return Entry([new_record("settle", now, **about | late)] if self.run else [])
+                return LedgerWrite([new_record("settle", now, **about | late)] if self.run else [])
             settle = new_record(
                 "settle", now, **about, outcome=verdict.outcome, cause=verdict.cause, summary=verdict.summary,
                 remedy=verdict.remedy, detail=ending.result and ending.result.reason, retry_at=ending.retry_at,
                 uses_attempt=verdict.uses_attempt or None, unfinished=verdict.unfinished or None,
                 not_counted=self._not_counted(),
             )  # fmt: skip
-            return Entry([settle, *self._tripped(History([*history.records, settle]))], files)
+            return LedgerWrite([settle, *self._tripped(History([*history.records, settle]))], files)
 
         written = session.ledger.update(plan).records
         return self.result(verdict if written and not written[0].get("superseded") else SUPERSEDED)

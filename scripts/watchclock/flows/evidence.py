@@ -8,7 +8,7 @@ from datetime import datetime
 from watchclock.errors import UsageError
 from watchclock.features.checks.base import Check, Context
 from watchclock.features.checks.engine import run_checks
-from watchclock.features.publish.changes import Changes, Sieve, collect
+from watchclock.features.publish.changes import Changes, PathFilter, collect
 from watchclock.features.state import read_state, without_secrets
 from watchclock.flows.frozen import Run
 from watchclock.flows.session import Session
@@ -99,10 +99,12 @@ def state_of(session: Session, claim: Record, run: Run | None) -> tuple[str, ...
     return session.state_paths(values_of(session, claim, run))
 
 
-def sieve_for(session: Session, run: Run, litter: Sequence[str] = ()) -> Sieve:
+def sieve_for(session: Session, run: Run, litter: Sequence[str] = ()) -> PathFilter:
     keys = session.job.keys
     paths = filled(keys.publish or Publish(), values_of(session, run.claim, run)).paths
-    return Sieve(paths, keys.tools.protect, {*state_of(session, run.claim, run), *litter}, session.site.env.secrets)
+    return PathFilter(
+        paths, keys.tools.protect, {*state_of(session, run.claim, run), *litter}, session.site.env.secrets
+    )
 
 
 def note_litter(session: Session, run: Run, before_checks: str) -> None:
@@ -143,7 +145,7 @@ def gather(session: Session, run: Run, ending: Ending, *, watched: bool = True) 
     return Evidence(work, tree, changes, state, findings)
 
 
-def _stamp_is_the_change(session: Session, sieve: Sieve) -> bool:
+def _stamp_is_the_change(session: Session, sieve: PathFilter) -> bool:
     """A job that sends from a list need change no file itself. But our own stamp proves nothing about an agent."""
     job = session.job
     table = job.keys.when.table if job.keys.when else None

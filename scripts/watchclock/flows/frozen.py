@@ -15,7 +15,7 @@ from watchclock.adapters.site import Site
 from watchclock.adapters.workspace import Workspace
 from watchclock.errors import CannotLook
 from watchclock.features.checks.engine import parse_checks
-from watchclock.features.ledger import Entry, Ledger, open_store
+from watchclock.features.ledger import Ledger, LedgerWrite, open_store
 from watchclock.flows.session import Session
 from watchclock.rules.config import parse_config
 from watchclock.rules.item import Item
@@ -70,7 +70,7 @@ def thaw(site: Site, folder: Path, *, issues: bool = False) -> tuple[Session, Ru
     job = replace(job, name=about["name"], limits=job.limits.model_copy(update={"attempts": about["attempts"]}))
     ledger = Ledger(site, open_store(site, config, frozen["ledger"], frozen["ledger_url"]), job.name)
     if frozen["ledger"] == "none":
-        ledger.update(lambda _: Entry([run.claim]))
+        ledger.update(lambda _: LedgerWrite([run.claim]))
     session = Session(
         site=site,
         job=job,

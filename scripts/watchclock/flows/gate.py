@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from watchclock.features.ledger import Entry
+from watchclock.features.ledger import LedgerWrite
 from watchclock.flows.announce import announce
 from watchclock.flows.session import Session
 from watchclock.rules.decision import Facts, Go, Need, Skip, decide, is_pending, over_budget, resting_items
@@ -25,7 +25,7 @@ Preflight = Callable[[Record, tuple[Item, ...]], None]
 
 
 @dataclass
-class Passage:
+class GateResult:
     """How a tick came through the gate."""
 
     result: TickResult
@@ -34,23 +34,23 @@ class Passage:
     news: bool = False  # Something ended that an open alert may be about.
 
 
-def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = False) -> Passage:
+def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = False) -> GateResult:
     finished = [] if dry_run or tick.switched_off else _finish_leftovers(session, tick)
     if not dry_run:
         _resume_if_closed(session, tick)
-    passages: list[Passage] = []
+    passages: list[GateResult] = []
 
-    def plan(history: History) -> Entry:
+    def plan(history: History) -> LedgerWrite:
         # Leftovers and lost races take time. The retry delay and the lease count from the present.
         present = replace(tick, now=max(tick.now, session.site.now()))
         passage, records = _pass(session, history, present, preflight, dry_run=dry_run)
         passages.append(passage)
-        return Entry([] if dry_run else records)
+        return LedgerWrite([] if dry_run else records)
 
     session.ledger.update(plan)
     passage = passages[-1]  # The earlier ones lost a race.
     if passage.claim and not dry_run and (skip := _lost_shared_budget(session, tick, passage.claim)):
-        passage = Passage(_skipped(session, passage.result.slot, skip))
+        passage = GateResult(_skipped(session, passage.result.slot, skip))
     if finished and passage.claim is None:
         passage.result = _with_finished(passage.result, finished)
     passage.news |= bool(finished)
@@ -59,7 +59,7 @@ def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = 
 
 def _pass(
     session: Session, history: History, tick: Tick, preflight: Preflight, *, dry_run: bool
-) -> tuple[Passage, list[Record]]:
+) -> tuple[GateResult, list[Record]]:
     job = session.job
     slot = slot_for(job, history, tick)
     decision = _decision(session, history, tick, slot, dry_run=dry_run)
@@ -69,12 +69,12 @@ def _pass(
         records = skip_records(job, history, tick, slot, decision)
         written = {record["type"] for record in records}
         news = "resume" in written or ("idle" in written and owes_items(job, history))
-        return Passage(_skipped(session, slot, decision), news=news), records
+        return GateResult(_skipped(session, slot, decision), news=news), records
     claim = claim_record(job, tick, slot, decision, base=session.workspace.base, branch=session.branch)
     preflight(claim, decision.items)
     names = tuple(item.name for item in decision.items)
     result = TickResult(job.name, slot, "The slot has work to do.", items=names, attempt=decision.attempt)
-    return Passage(result, claim, decision.items), [*records_before_claim(job, history, tick, slot), claim]
+    return GateResult(result, claim, decision.items), [*records_before_claim(job, history, tick, slot), claim]
 
 
 def _decision(session: Session, history: History, tick: Tick, slot: str, *, dry_run: bool) -> Go | Skip:
@@ -151,7 +151,7 @@ def _resume_if_closed(session: Session, tick: Tick) -> None:
     subject = subject_of(session.job.name)
     if any(closed_by_person(session.site, subject, pause_cause(why), time_of(record)) for why, record in held.items()):
         resume = new_record("resume", tick.now, note="Its issue was closed.")
-        session.ledger.update(lambda history: Entry([resume] if HELD & history.pauses.keys() else []))
+        session.ledger.update(lambda history: LedgerWrite([resume] if HELD & history.pauses.keys() else []))
         # Until the closed issue hears of this, it counts as acknowledged, and the next pause would be silent.
         announce(session, news=True)
 
@@ -169,5 +169,5 @@ def _lost_shared_budget(session: Session, tick: Tick, claim: Record) -> Skip | N
         "settle", tick.now, claim=claim["id"], slot=claim["slot"], outcome=Outcome.WAITING, cause=Cause.BUDGET,
         summary=skip.sentence, cost_usd=0.0, cost_source="reported",
     )  # fmt: skip
-    ledger.update(lambda _: Entry([released, new_record("pause", tick.now, why=skip.why, note=skip.sentence)]))
+    ledger.update(lambda _: LedgerWrite([released, new_record("pause", tick.now, why=skip.why, note=skip.sentence)]))
     return skip

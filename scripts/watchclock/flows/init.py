@@ -22,7 +22,7 @@ _RESERVED = {"readme", "config"}  # Files of these names in the jobs' folder mea
 
 
 @dataclass(frozen=True)
-class Request:
+class InitRequest:
     template: str | None
     name: str | None
     crons: tuple[str, ...]
@@ -41,7 +41,7 @@ class Written:
     needs: list[str]
 
 
-def init(site: Site, request: Request) -> Written:
+def init(site: Site, request: InitRequest) -> Written:
     template = _tailored(request)
     job = template.job
     namesake = next((each for each in load_jobs(site, parse_config())[0] if each.name == template.name), None)
@@ -71,7 +71,7 @@ def init(site: Site, request: Request) -> Written:
     return Written(template.name, list(files), kept, crons, minutes, needs)
 
 
-def _tailored(request: Request) -> Template:
+def _tailored(request: InitRequest) -> Template:
     template = tailor.using(load_template(request.template or DEFAULT), request.uses)
     if request.crons or request.zone:
         template = tailor.rescheduled(template, _schedule(template, request))
@@ -82,7 +82,7 @@ def _tailored(request: Request) -> Template:
     return tailor.renamed(template, name_from(request.name))
 
 
-def _schedule(template: Template, request: Request) -> Schedule:
+def _schedule(template: Template, request: InitRequest) -> Schedule:
     if not template.crons:
         raise UsageError(f"The template {template.name!r} has no schedule.", "Leave out --schedule and --timezone.")
     own = template.job.keys.schedule if template.job else ()

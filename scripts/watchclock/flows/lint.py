@@ -15,7 +15,7 @@ from watchclock.features.lint.conditions import Route
 from watchclock.features.lint.hazard import Hazard, Ignores, invalid
 from watchclock.features.lint.job_rules import job_hazards
 from watchclock.features.lint.repository_rules import long_loop, symlinked_claude
-from watchclock.features.lint.use import Use
+from watchclock.features.lint.use import ClaudeStep
 from watchclock.features.lint.workflow_rules import step_hazards
 from watchclock.flows.loading import find_job, job_files, label_of, load_config, load_jobs, read_job
 from watchclock.rules.claude_settings import typed_settings
@@ -149,10 +149,10 @@ class _Linter:
                 if "${{" not in step.input("prompt") + step.input("expect"):  # Else the runner has yet to fill it in.
                     yield invalid(error, workflow.source.label, step.source.line)
             own_lines = self.read(step.source.label).split("\n") if step.caller else lines
-            use = Use(workflow, others, own_lines, parent, index, job)
+            use = ClaudeStep(workflow, others, own_lines, parent, index, job)
             yield from step_hazards(use, [*use.route.crons, *self._other_crons(use)], self.site.now())
 
-    def _other_crons(self, use: Use) -> Iterator[Cron]:
+    def _other_crons(self, use: ClaudeStep) -> Iterator[Cron]:
         """Those that reach the same job file through another step, here or in another workflow."""
         if not (use.job and use.step.job):
             return

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Request:
+class TickRequest:
     job: str | None  # A path or a name. None for an inline job.
     inline: str | None = None
     name: str | None = None
@@ -47,7 +47,7 @@ def ledger_place(site: Site, job: Job | None, asked: str | None) -> str:
     return asked or ("origin" if site.env.on_actions or (job and job.keys.publish) else "local")
 
 
-def open_session(site: Site, request: Request) -> Session:
+def open_session(site: Site, request: TickRequest) -> Session:
     workspace = Workspace(site.git, site.git.commit_of("HEAD"))
     branch = site.git.branch()
     if site.env.on_actions and not request.dry_run:
@@ -80,7 +80,7 @@ def open_session(site: Site, request: Request) -> Session:
     return Session(site, job, config, checks, ledger, workspace, branch, branches, request.issues)
 
 
-def _cannot_publish(job: Job, request: Request, why: str, remedy: str) -> None:
+def _cannot_publish(job: Job, request: TickRequest, why: str, remedy: str) -> None:
     """A dry run only warns, so that a job can be tried in a repository that was never pushed."""
     fault = f"{job.label} publishes, and {why}."
     if not request.dry_run:
@@ -126,7 +126,7 @@ def _stand_on_target(job: Job, workspace: Workspace, branches: Branches, branch:
     return target if tip and workspace.move_to(tip, detach=True) else branch
 
 
-def _read(site: Site, request: Request, config: Config) -> Job:
+def _read(site: Site, request: TickRequest, config: Config) -> Job:
     if request.job:
         job = read_job(site, find_job(site, request.job), config)
     else:
@@ -135,7 +135,9 @@ def _read(site: Site, request: Request, config: Config) -> Job:
     return replace(job, name=name_from(request.name)) if request.name else job
 
 
-def _as_of(site: Site, request: Request, job: Job, config: Config, head: str | None, tip: str) -> tuple[Job, Config]:
+def _as_of(
+    site: Site, request: TickRequest, job: Job, config: Config, head: str | None, tip: str
+) -> tuple[Job, Config]:
     """The tip's job and config, for a clone that is merely behind. A file with local edits is taken as it is."""
     if head is None or head == tip or not site.git.is_ancestor(head, tip):
         return job, config
@@ -166,7 +168,7 @@ def _step_name(site: Site) -> str:
     return "-".join(filter(None, (workflow, env.get("GITHUB_JOB"), step.strip("_"), *leg))) or "prompt"
 
 
-def read_tick(session: Session, request: Request, reserve_usd: float | None) -> Tick:
+def read_tick(session: Session, request: TickRequest, reserve_usd: float | None) -> Tick:
     site, env = session.site, session.site.env
     run = {
         "id": env.run_id,

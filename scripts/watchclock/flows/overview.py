@@ -16,7 +16,7 @@ from watchclock.rules.job import Job, name_from, parse_job
 from watchclock.rules.overview import Overview, Standing, standing_of
 from watchclock.rules.schema import nearest
 from watchclock.rules.times import shown
-from watchclock.rules.watch.facts import Watched
+from watchclock.rules.watch.facts import WatchedJob
 from watchclock.rules.watch.roster import roster
 
 
@@ -64,12 +64,12 @@ def _errors(
     return by_job, unreachable
 
 
-def _undefined(name: str, history: History) -> Watched:
+def _undefined(name: str, history: History) -> WatchedJob:
     job = parse_job("Not known.", "", name, parse_config())
-    return Watched(replace(job, name=name), history, defined=False)
+    return WatchedJob(replace(job, name=name), history, defined=False)
 
 
-def _name_of(site: Site, word: str, everyone: Mapping[str, Watched], jobs: Sequence[Job]) -> str:
+def _name_of(site: Site, word: str, everyone: Mapping[str, WatchedJob], jobs: Sequence[Job]) -> str:
     name = name_from(word)
     if ("." in word or name not in everyone) and (label := file_of(site, word)):
         name = next((job.name for job in jobs if job.label == label), name_by_file(label))

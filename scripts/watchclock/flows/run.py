@@ -10,9 +10,9 @@ from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook
 from watchclock.flows.announce import announce
 from watchclock.flows.frozen import thaw
-from watchclock.flows.gate import Passage, gate
+from watchclock.flows.gate import GateResult, gate
 from watchclock.flows.handover import Note, find_note, forget_answer, leave_note
-from watchclock.flows.opening import Request, open_session, read_tick
+from watchclock.flows.opening import TickRequest, open_session, read_tick
 from watchclock.flows.session import Session
 from watchclock.flows.start import Starter
 from watchclock.rules.finding import Finding, Status
@@ -20,17 +20,17 @@ from watchclock.rules.tick_result import TickResult
 
 
 @dataclass(frozen=True)
-class Answer:
+class TickAnswer:
     result: TickResult
     launch: dict[str, Any] = field(default_factory=dict)  # What is, or would be, started.
 
 
-def run_job(site: Site, request: Request) -> Answer:
+def run_job(site: Site, request: TickRequest) -> TickAnswer:
     with _knock(site, request, needs_claude=True) as (session, starter, passage):
         if request.dry_run:
-            return Answer(passage.result, _what_would_start(starter) if passage.claim else {})
+            return TickAnswer(passage.result, _what_would_start(starter) if passage.claim else {})
         if passage.claim is None:
-            return Answer(_announced(session, passage.result, news=passage.news))
+            return TickAnswer(_announced(session, passage.result, news=passage.news))
         from watchclock.flows.settle import settle
         from watchclock.flows.work import run_claude, run_command
 
@@ -38,24 +38,24 @@ def run_job(site: Site, request: Request) -> Answer:
         try:
             launch = starter.launch
             ending = run_claude(session, run, launch.args, launch.prompt_file) if launch else run_command(session, run)
-            return Answer(_announced(session, settle(session, run, ending), news=True))
+            return TickAnswer(_announced(session, settle(session, run, ending), news=True))
         finally:
             run.discard()
 
 
-def gate_job(site: Site, request: Request) -> Answer:
+def gate_job(site: Site, request: TickRequest) -> TickAnswer:
     forget_answer(site, request.job, request.name)
     with _knock(site, request, needs_claude=False) as (session, starter, passage):
         if passage.claim is None:
             result = _announced(session, passage.result, news=passage.news)
             claimed = any(attempt.is_open for attempt in session.ledger.history.attempts)
             leave_note(site, session.job.label, result, None, claimed=claimed)
-            return Answer(result)
+            return TickAnswer(result)
         run = starter.start(passage.claim, passage.items)
         leave_note(site, session.job.label, passage.result, run.folder)
         launch = starter.launch
         details = {"prompt": launch.prompt, "claude_args": launch.action_args} if launch else {}
-        return Answer(passage.result, details)
+        return TickAnswer(passage.result, details)
 
 
 def work_gated(site: Site, name: str | None) -> None:
@@ -67,22 +67,22 @@ def work_gated(site: Site, name: str | None) -> None:
         save_ending(run, run_command(session, run))
 
 
-def settle_job(site: Site, note: Note, execution_file: Path | None, step: str | None, *, issues: bool) -> Answer:
+def settle_job(site: Site, note: Note, execution_file: Path | None, step: str | None, *, issues: bool) -> TickAnswer:
     from watchclock.flows.settle import settle
     from watchclock.flows.work import ending_of_step
 
     if note.folder is None:
-        return Answer(note.result)
+        return TickAnswer(note.result)
     session, run = thaw(site, note.folder, issues=issues)
     ending = ending_of_step(session, run, execution_file, step)
     result = settle(session, run, ending, watched=step is not None)
     replace(note, result=result, folder=None).save()
     run.discard()
-    return Answer(_announced(session, result, news=True))
+    return TickAnswer(_announced(session, result, news=True))
 
 
 @contextlib.contextmanager
-def _knock(site: Site, request: Request, *, needs_claude: bool) -> Iterator[tuple[Session, Starter, Passage]]:
+def _knock(site: Site, request: TickRequest, *, needs_claude: bool) -> Iterator[tuple[Session, Starter, GateResult]]:
     session = open_session(site, request)
     try:
         extras = (site.env.get("WATCHCLOCK_CLAUDE_ARGS") or "", site.env.get("WATCHCLOCK_SETTINGS") or "")

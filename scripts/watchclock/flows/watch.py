@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from watchclock.adapters import notify
 from watchclock.adapters.github import actions as api
-from watchclock.adapters.ledger_store import WATCH, MemoryStore, Page
+from watchclock.adapters.ledger_store import WATCH, MemoryStore, RefContent
 from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook
 from watchclock.flows.loading import load_config
@@ -18,7 +18,7 @@ from watchclock.rules.watch.dispatch import TRIES
 from watchclock.rules.watch.rounds import signed
 from watchclock.rules.watch.said import over
 from watchclock.rules.watch.state import QUIET, SUBJECT, WatchState
-from watchclock.rules.watch.survey import Scene, Survey, survey
+from watchclock.rules.watch.survey import Survey, WatchFacts, survey
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ _RACES = 3
 
 
 @dataclass(frozen=True)
-class Options:
+class WatchOptions:
     ledger: str | None = None
     alert: bool = False
     dispatch: bool = True
@@ -42,7 +42,7 @@ class Round:
     told: bool  # Whatever is wrong has reached people as an alert.
 
 
-def watch(site: Site, options: Options) -> Round:
+def watch(site: Site, options: WatchOptions) -> Round:
     config = load_config(site)
     ledgers = read_ledgers(site, config, options.ledger)
     gathering = Gathering(site, config)
@@ -76,7 +76,7 @@ def _state_in(ledgers: Ledgers, left_out: list[str]) -> WatchState:
 
 def _survey_and_remember(
     site: Site,
-    scene: Scene,
+    scene: WatchFacts,
     ledgers: Ledgers,
     state: WatchState,
     left_out: list[str],
@@ -95,7 +95,7 @@ def _survey_and_remember(
             if ledgers.store.swap(WATCH, ledgers.state, state_format.encode(kept), {}):
                 awake = [over(SUBJECT, now, QUIET)] if on_duty else []
                 return replace(result, recoveries=[*result.recoveries, *awake])
-            ledgers.state = ledgers.store.read(WATCH).get(WATCH, Page())
+            ledgers.state = ledgers.store.read(WATCH).get(WATCH, RefContent())
         except CannotLook as error:
             left_out.append(_unremembered(error))
             break
@@ -109,7 +109,7 @@ def _unremembered(error: CannotLook) -> str:
     return f"Dispatching, and counting how long a check is unknown: the watch's state was not saved. {error}"
 
 
-def _dispatch(site: Site, scene: Scene, result: Survey) -> list[Finding]:
+def _dispatch(site: Site, scene: WatchFacts, result: Survey) -> list[Finding]:
     findings = []
     for file, jobs in result.dispatch.items():
         assert scene.actions is not None

@@ -2,25 +2,25 @@
 
 from dataclasses import dataclass, field
 
-from watchclock.adapters.ledger_store import ALL_JOBS, WATCH, MemoryStore, Page, Store
+from watchclock.adapters.ledger_store import ALL_JOBS, WATCH, MemoryStore, RefContent, Store
 from watchclock.adapters.site import Site
 from watchclock.errors import CannotLook
 from watchclock.features.ledger import history_of, job_pages, open_store
 from watchclock.rules.config import Config
 from watchclock.rules.health import subject_of
 from watchclock.rules.history import History
-from watchclock.rules.watch.said import Blind, blind
+from watchclock.rules.watch.said import Unreadable, blind
 from watchclock.rules.watch.state import SUBJECT
 
 
 @dataclass
 class Ledgers:
     store: Store  # Where the watch's state is kept.
-    state: Page | None = None  # None: it is not kept, or could not be read.
+    state: RefContent | None = None  # None: it is not kept, or could not be read.
     histories: dict[str, History] = field(default_factory=dict)
     damaged: set[str] = field(default_factory=set)
     whole: bool = False  # Every place was read, so a job with no ledger has really never run.
-    blind: list[Blind] = field(default_factory=list)
+    blind: list[Unreadable] = field(default_factory=list)
 
     def shows(self, name: str) -> bool:
         return name not in self.damaged and (self.whole or name in self.histories)
@@ -44,13 +44,13 @@ def read_ledgers(site: Site, config: Config, where: str | None) -> Ledgers:
             ledgers.blind.append(blind(SUBJECT, "ledger", unread))
             continue
         if store is ledgers.store:
-            ledgers.state = pages.get(WATCH, Page())
+            ledgers.state = pages.get(WATCH, RefContent())
         for name, page in job_pages(pages).items():
             _take(ledgers, name, page)
     return ledgers
 
 
-def _take(ledgers: Ledgers, name: str, page: Page) -> None:
+def _take(ledgers: Ledgers, name: str, page: RefContent) -> None:
     """Of two ledgers with one name, the one that was written last is in use."""
     try:
         history = history_of(name, page)

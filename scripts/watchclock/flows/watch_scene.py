@@ -17,11 +17,11 @@ from watchclock.rules.config import Config
 from watchclock.rules.health import subject_of
 from watchclock.rules.job import name_from
 from watchclock.rules.watch import standing
-from watchclock.rules.watch.facts import DAY, Actions, Pull, Watched, workflow_subject
+from watchclock.rules.watch.facts import DAY, ActionsFacts, OpenPull, WatchedJob, workflow_subject
 from watchclock.rules.watch.roster import roster
 from watchclock.rules.watch.said import Said, blind
 from watchclock.rules.watch.state import SUBJECT, WatchState
-from watchclock.rules.watch.survey import REMEMBERED, Scene
+from watchclock.rules.watch.survey import REMEMBERED, WatchFacts
 from watchclock.rules.watch.workflows import UNRECORDED_WINDOW, runs_claude_ungated
 from watchclock.rules.workflow import Workflow
 
@@ -36,7 +36,7 @@ class Gathering:
     _complete: bool = True
     _readable: set[str] = field(default_factory=set)
 
-    def scene(self, ledgers: Ledgers, state: WatchState) -> Scene:
+    def scene(self, ledgers: Ledgers, state: WatchState) -> WatchFacts:
         defined = read_definitions(self.site, self.config)
         self._report_unreadable(defined)
         workflows = defined.workflows
@@ -44,7 +44,7 @@ class Gathering:
         watched = [each for each in everyone if ledgers.shows(each.name)]
         actions, pulls = self._github(workflows, watched)
         self._standing_checks()
-        return Scene(
+        return WatchFacts(
             watched=watched,
             histories=ledgers.histories if ledgers.whole and not ledgers.damaged else None,
             workflows=workflows,
@@ -76,7 +76,7 @@ class Gathering:
         self._complete = False
         self.said += standing.watch_invalid(subject, error, self.site.now())
 
-    def _committed(self, watched: Watched) -> datetime | None:
+    def _committed(self, watched: WatchedJob) -> datetime | None:
         """When the files that give its schedule last changed on this branch. It may be too late, never too early."""
         if not watched.history.records and self.site.git.is_shallow():
             with suppress(CannotLook):  # This deepens the clone, in which every file seems as new as its last commit.
@@ -86,8 +86,8 @@ class Gathering:
         return self._last_change(*files) if files else None
 
     def _github(
-        self, workflows: Sequence[Workflow], watched: Sequence[Watched]
-    ) -> tuple[Actions | None, list[Pull] | None]:
+        self, workflows: Sequence[Workflow], watched: Sequence[WatchedJob]
+    ) -> tuple[ActionsFacts | None, list[OpenPull] | None]:
         site = self.site
         if not site.has_github:
             missing = "GITHUB_REPOSITORY" if site.env.token else "GITHUB_TOKEN"
@@ -105,7 +105,7 @@ class Gathering:
                 self.said.append(blind(SUBJECT, "pull-requests", error))
         return actions, pulls
 
-    def _actions(self, workflows: Sequence[Workflow]) -> Actions:
+    def _actions(self, workflows: Sequence[Workflow]) -> ActionsFacts:
         window = UNRECORDED_WINDOW if any(map(runs_claude_ungated, workflows)) else DAY
         actions, no_runs = api.read_actions(self.site.github, self.site.now() - window)
         if no_runs:
@@ -148,6 +148,6 @@ class Gathering:
         return named
 
 
-def _is_new(watched: Watched, state: WatchState) -> bool:
+def _is_new(watched: WatchedJob, state: WatchState) -> bool:
     sight = state.sights.get(watched.name)
     return bool(watched.schedules) and (sight is None or sight.schedule != watched.schedule_text)

@@ -93,7 +93,7 @@ class Pull:
 
 
 @dataclass(frozen=True)
-class Workspace:
+class LocalCommits:
     """What the run's own clone knows."""
 
     made: frozenset[str]  # Commits that were created here during the run, not merely fetched.
@@ -108,7 +108,7 @@ class Attribution:
     authors: tuple[str, ...] = ()  # The check's `author`.
     run: RunScope | None = None  # None outside a run, where anybody but a routine bot counts.
     token_user: str | None = None
-    workspace: Workspace | None = None  # None when the run worked on another machine.
+    workspace: LocalCommits | None = None  # None when the run worked on another machine.
 
     def of_post(self, post: Post) -> str | None:
         if objection := self._excluded(post.body, (post.author,)):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from watchclock.rules.claude_tools import narrowest_rule
 from watchclock.rules.ending import Denial, Ending
-from watchclock.rules.log_session import ApiFailure, Call, Session, part
+from watchclock.rules.log_session import ApiFailure, Call, ClaudeSession, part
 from watchclock.rules.outcomes import Cause
 from watchclock.rules.result_line import parse_result_line
 from watchclock.rules.times import counted, spoken_time
@@ -39,7 +39,7 @@ _LAST_WORDS = 2000
 _LAST_EPOCH = 32_000_000_000
 
 
-def ending_of(session: Session | None, variables: Mapping[str, str]) -> Ending:
+def ending_of(session: ClaudeSession | None, variables: Mapping[str, str]) -> Ending:
     """`variables` can tell which secret signed the run in, where the log does not."""
     if session is None:
         return NEVER_STARTED
@@ -64,12 +64,12 @@ def ending_of(session: Session | None, variables: Mapping[str, str]) -> Ending:
     )
 
 
-def _turns_of_a_bare_result(session: Session) -> int:
+def _turns_of_a_bare_result(session: ClaudeSession) -> int:
     """The `json` format has no replies to count, and calls an error from the API a turn."""
     return part(session.result or {}, "num_turns", int) if session.cost_usd else 0
 
 
-def _cut_short(session: Session, variables: Mapping[str, str]) -> Ending | None:
+def _cut_short(session: ClaudeSession, variables: Mapping[str, str]) -> Ending | None:
     result, failure = session.result, session.failure
     if result is None:
         if session.hit_turn_cap:
@@ -101,7 +101,7 @@ def _cut_short(session: Session, variables: Mapping[str, str]) -> Ending | None:
     return None
 
 
-def _api_ending(failure: ApiFailure, session: Session, variables: Mapping[str, str]) -> Ending:
+def _api_ending(failure: ApiFailure, session: ClaudeSession, variables: Mapping[str, str]) -> Ending:
     kind, status, text = failure.kind, failure.status, failure.text[:_LAST_WORDS]
     secret = _secret(session, text, variables)
     if kind == "billing_error" or status == 402 or _BILLING.search(text):
@@ -132,7 +132,7 @@ def _api_ending(failure: ApiFailure, session: Session, variables: Mapping[str, s
     )
 
 
-def _secret(session: Session, text: str, variables: Mapping[str, str]) -> str:
+def _secret(session: ClaudeSession, text: str, variables: Mapping[str, str]) -> str:
     in_the_log = {_KEY: session.key_source == _KEY or "api key" in text.lower(), _TOKEN: "oauth" in text.lower()}
     names = [name for name, seen in in_the_log.items() if seen] or [name for name in in_the_log if variables.get(name)]
     if not names and session.key_source == "none" and "not logged in" not in text.lower():
@@ -140,7 +140,7 @@ def _secret(session: Session, text: str, variables: Mapping[str, str]) -> str:
     return " or ".join(f"`{name}`" for name in names[:1] or (_TOKEN, _KEY))
 
 
-def _reset_time(session: Session, text: str) -> datetime | None:
+def _reset_time(session: ClaudeSession, text: str) -> datetime | None:
     in_the_text = re.search(r"\|([0-9]{10})\b", text)  # Old versions: "usage limit reached|1760000000".
     epoch = session.limit_resets_at or (int(in_the_text[1]) if in_the_text else 0)
     if 0 < epoch < _LAST_EPOCH:
@@ -167,7 +167,7 @@ def _spoken_reset(text: str, said_at: str) -> datetime | None:
     return None
 
 
-def _left_undone(session: Session, denials: tuple[Denial, ...]) -> Ending | None:
+def _left_undone(session: ClaudeSession, denials: tuple[Denial, ...]) -> Ending | None:
     if session.abandoned:
         return Ending(
             Cause.BACKGROUND,

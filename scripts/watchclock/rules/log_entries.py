@@ -33,7 +33,7 @@ _DIRECTIVES = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     at: datetime
     whole_day: bool  # It has a date and no time.
     text: str
@@ -56,7 +56,7 @@ def parse_time_format(text: str) -> str:
     return spelled
 
 
-def last_entry(text: str, time_format: str | None, zone: tzinfo, now: datetime) -> Entry | None:
+def last_entry(text: str, time_format: str | None, zone: tzinfo, now: datetime) -> LogEntry | None:
     """None if no line has a date. ValueError if the last one's date cannot be read."""
     lines = _COLOUR.sub("", text).removeprefix("\ufeff").splitlines()
     with_digits = [index for index, line in enumerate(lines) if _DIGIT.search(line, 0, _LINE_START)]
@@ -69,8 +69,10 @@ def last_entry(text: str, time_format: str | None, zone: tzinfo, now: datetime) 
             if (match := _stamp(lines[index], pattern)) and starts_entry(match):
                 entry = "\n".join(lines[index:]).strip()
                 if time_format:
-                    return Entry(_formatted(match, time_format, zone, now), not re.search("%[HIs]", time_format), entry)
-                return Entry(parse_time(match[0], zone), not match["clock"], entry)
+                    return LogEntry(
+                        _formatted(match, time_format, zone, now), not re.search("%[HIs]", time_format), entry
+                    )
+                return LogEntry(parse_time(match[0], zone), not match["clock"], entry)
     return None
 
 

@@ -33,7 +33,7 @@ class ApiFailure:
 
 
 @dataclass
-class Session:
+class ClaudeSession:
     id: str = ""
     workspace: str = ""
     key_source: str = ""
@@ -136,17 +136,17 @@ class Session:
 
 
 _READERS = {
-    "system": Session._system,
-    "assistant": Session._assistant,
-    "user": Session._user,
-    "result": Session._result,
-    "rate_limit_event": Session._rate_limit,
-    "attachment": Session._attachment,
-    "cost-state": Session._cost_state,
+    "system": ClaudeSession._system,
+    "assistant": ClaudeSession._assistant,
+    "user": ClaudeSession._user,
+    "result": ClaudeSession._result,
+    "rate_limit_event": ClaudeSession._rate_limit,
+    "attachment": ClaudeSession._attachment,
+    "cost-state": ClaudeSession._cost_state,
 }
 
 
-def last_session(messages: Iterable[Message]) -> Session | None:
+def last_session(messages: Iterable[Message]) -> ClaudeSession | None:
     """None if there are no messages at all. Raises ValueError if none of them is Claude Code's."""
     session, strangers = None, False
     for message in messages:
@@ -158,7 +158,7 @@ def last_session(messages: Iterable[Message]) -> Session | None:
         session_id = part(message, "session_id", str) or part(message, "sessionId", str)
         # A log that cron appends to holds one session after another.
         if session is None or (session_id and session_id != session.id and _opens_a_session(message, session)):
-            session = Session(session_id, is_transcript="sessionId" in message)
+            session = ClaudeSession(session_id, is_transcript="sessionId" in message)
         session.id = session.id or session_id
         session.workspace = session.workspace or part(message, "cwd", str)
         reader(session, message)
@@ -167,7 +167,7 @@ def last_session(messages: Iterable[Message]) -> Session | None:
     return session
 
 
-def _opens_a_session(message: Message, current: Session) -> bool:
+def _opens_a_session(message: Message, current: ClaudeSession) -> bool:
     return message.get("subtype") == "init" or (message["type"] == "result" and current.result is not None)
 
 

@@ -14,7 +14,7 @@ from watchclock.rules.overview_slots import DUE, Slot, slots_of
 from watchclock.rules.problem import Problem
 from watchclock.rules.tick import missed_before
 from watchclock.rules.times import iso
-from watchclock.rules.watch.facts import Watched
+from watchclock.rules.watch.facts import WatchedJob
 from watchclock.rules.watch.lateness import is_resting, sight_of, unserved, watch_slots
 
 LAST_SLOTS = 7
@@ -83,7 +83,7 @@ class Overview:
 
 
 def standing_of(
-    watched: Watched, errors: Sequence[WatchclockError], now: datetime, *, readable: bool, switched_off: bool = False
+    watched: WatchedJob, errors: Sequence[WatchclockError], now: datetime, *, readable: bool, switched_off: bool = False
 ) -> Standing:
     job, history = watched.job, watched.history
     resting = switched_off or is_resting(watched, now)
@@ -111,7 +111,7 @@ def _off_the_issue(problem: Problem) -> Problem:
     return replace(problem, remedy=problem.remedy.replace("Close this issue, or run", "Run"))
 
 
-def _with_unserved(watched: Watched, now: datetime) -> list[Slot]:
+def _with_unserved(watched: WatchedJob, now: datetime) -> list[Slot]:
     """A job that no tick reaches writes nothing, and its last good slot must not pass for the present."""
     due = watched.latest_slot(now)
     slots = slots_of(watched.history, now, missed_before(watched.job, watched.history, iso(due), now))

@@ -16,7 +16,7 @@ _KEEP_SLASHES = {"path", "repository"}
 
 
 @dataclass(frozen=True)
-class Page:
+class WebPage:
     status: int = 0  # 0: there was no answer.
     url: str = ""  # After redirects.
     text: str = ""
@@ -62,7 +62,9 @@ def fill_url(template: str, lookup: Callable[[str], str]) -> str:
     return url
 
 
-def judge(page: Page, statuses: Collection[int], pattern: str | None, fields: Conditions | None) -> tuple[Status, str]:
+def judge(
+    page: WebPage, statuses: Collection[int], pattern: str | None, fields: Conditions | None
+) -> tuple[Status, str]:
     """The verdict, and its reason as the rest of a sentence about the page. Only a clear "no" is a failure."""
     if page.trouble:
         return Status.UNKNOWN, page.trouble

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from watchclock.rules.config import JOBS_FOLDER
-from watchclock.rules.guard.command import Command, Options
+from watchclock.rules.guard.command import Command, CommandOptions
 from watchclock.rules.guard.refusal import Unreadable
 
 EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{).)*?)\}\}", re.DOTALL)
@@ -33,7 +33,7 @@ _HOSTS = {
 
 class OurCall(NamedTuple):
     part: str
-    options: Options
+    options: CommandOptions
 
     @property
     def job(self) -> str:
@@ -77,7 +77,7 @@ def our_call(command: Command) -> OurCall | None:
         elif launcher := re.search(r"(watchclock/)?scripts/(\w+)\.py$", word):
             part = launcher[2] if launcher[1] or any(JOBS_FOLDER in arg for arg in rest) else ""
         if part in OUR_PARTS:
-            return OurCall(part, Options(rest, "-C --ledger --name --now", exact=True))
+            return OurCall(part, CommandOptions(rest, "-C --ledger --name --now", exact=True))
     return None
 
 

@@ -11,7 +11,7 @@ from watchclock.rules.table import Row, bare, done_on, is_blank, is_undone
 from watchclock.rules.times import shown
 
 
-class Answer(StrEnum):
+class RowAnswer(StrEnum):
     DONE = "done"
     EXPLAINED = "explained"
     UNANSWERED = "unanswered"
@@ -51,36 +51,36 @@ class Standard:
     now: datetime
     zone: tzinfo
 
-    def answer(self, old: Row, new: Row | None, *, stamped: bool = False) -> tuple[Answer, str]:
+    def answer(self, old: Row, new: Row | None, *, stamped: bool = False) -> tuple[RowAnswer, str]:
         """The verdict on a row that was due, and its reason as the rest of a sentence.
 
         `stamped`: watchclock marks this row as done if the run is delivered.
         """
         if new is None:
-            return Answer.FAULTY, "was deleted or renamed"
+            return RowAnswer.FAULTY, "was deleted or renamed"
         if self._claims_done(old, new):
             fault = self._date_fault(old, new) or self._evidence_fault(old, new)
-            return (Answer.FAULTY, fault) if fault else (Answer.DONE, "was done")
+            return (RowAnswer.FAULTY, fault) if fault else (RowAnswer.DONE, "was done")
         if new.due != old.due:
             dates = f"from {shown(old.cell(self.due))} to {shown(new.cell(self.due))}"
-            return Answer.FAULTY, f"was not done, yet its due date was moved {dates}"
+            return RowAnswer.FAULTY, f"was not done, yet its due date was moved {dates}"
         if stamped:
             return self._before_stamp(old, new)
         reasons = list(self._new_words(old, new))
         if not reasons:
-            return Answer.UNANSWERED, "was not done, and got no new reason"
+            return RowAnswer.UNANSWERED, "was not done, and got no new reason"
         if not _any_match(self.reason_matches, reasons):
-            return Answer.FAULTY, f"was not done, and its reason does not match {shown(self.reason_matches)}"
-        return Answer.EXPLAINED, "was not done, and says why"
+            return RowAnswer.FAULTY, f"was not done, and its reason does not match {shown(self.reason_matches)}"
+        return RowAnswer.EXPLAINED, "was not done, and says why"
 
-    def _before_stamp(self, old: Row, new: Row) -> tuple[Answer, str]:
+    def _before_stamp(self, old: Row, new: Row) -> tuple[RowAnswer, str]:
         """A reason cannot pass here: the row would be stamped, and never sent."""
         words = list(self._new_words(old, new))
         if self.reason_matches and not self.evidence_matches and _any_match(self.reason_matches, words):
-            return Answer.UNANSWERED, f"was not done, and says {shown(words[0])}"
+            return RowAnswer.UNANSWERED, f"was not done, and says {shown(words[0])}"
         if self._evidence_fault(old, new):
-            return Answer.UNANSWERED, "got no new evidence that it was done"
-        return Answer.DONE, "was done"
+            return RowAnswer.UNANSWERED, "got no new evidence that it was done"
+        return RowAnswer.DONE, "was done"
 
     def _claims_done(self, old: Row, new: Row) -> bool:
         if self.done is None:

@@ -11,23 +11,23 @@ from watchclock.adapters.github.client import GitHub, Json
 from watchclock.errors import GitHubError
 from watchclock.rules.scope import work_in
 from watchclock.rules.times import iso
-from watchclock.rules.watch.facts import Actions, Listed, Pull, Run
+from watchclock.rules.watch.facts import ActionsFacts, ListedWorkflow, OpenPull, WorkflowRun
 
 RECENT_RUNS = 700
 _ACTIVE_RUNS = 100
 _OPEN_PULLS = 300
 
 
-def read_actions(github: GitHub, since: datetime) -> tuple[Actions, GitHubError | None]:
+def read_actions(github: GitHub, since: datetime) -> tuple[ActionsFacts, GitHubError | None]:
     """The workflows with their runs, or without them and the reason: the list of runs is the first to time out."""
     repository = github.get("")
     workflows = list(github.pages("actions/workflows", key="workflows"))
     files = {workflow["id"]: _file_name(workflow) for workflow in workflows}
-    actions = Actions(
+    actions = ActionsFacts(
         default_branch=repository["default_branch"],
         is_public=not repository.get("private"),
         listed={
-            files[workflow["id"]]: Listed(workflow.get("state", ""), _time(workflow.get("updated_at")) or since)
+            files[workflow["id"]]: ListedWorkflow(workflow.get("state", ""), _time(workflow.get("updated_at")) or since)
             for workflow in workflows
         },
     )
@@ -37,7 +37,7 @@ def read_actions(github: GitHub, since: datetime) -> tuple[Actions, GitHubError 
         return replace(actions, runs_known=False), error
 
 
-def _runs(github: GitHub, files: Mapping[object, str], since: datetime) -> list[Run]:
+def _runs(github: GitHub, files: Mapping[object, str], since: datetime) -> list[WorkflowRun]:
     """The newest runs since then, and older ones that are still active."""
 
     def runs(most: int, **query: str) -> list[Json]:
@@ -55,11 +55,11 @@ def last_commit(github: GitHub) -> datetime | None:
     return _time((commits[0]["commit"].get("committer") or {}).get("date")) if commits else None
 
 
-def open_pulls(github: GitHub) -> list[Pull]:
+def open_pulls(github: GitHub) -> list[OpenPull]:
     """The oldest open pull requests. Anybody can type a marker, so those from forks are left out."""
     listed = itertools.islice(github.pages("pulls", state="open", sort="created", direction="asc"), _OPEN_PULLS)
     return [
-        Pull(
+        OpenPull(
             pull["number"],
             datetime.fromisoformat(pull["created_at"]),
             pull.get("html_url", ""),
@@ -83,9 +83,9 @@ def cancel(github: GitHub, run_id: str) -> None:
             raise
 
 
-def _run(run: Json, file_name: str) -> Run:
+def _run(run: Json, file_name: str) -> WorkflowRun:
     actor = run.get("triggering_actor") or run.get("actor") or {}
-    return Run(
+    return WorkflowRun(
         id=str(run["id"]),
         workflow=file_name,
         event=run.get("event", ""),

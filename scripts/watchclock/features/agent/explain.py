@@ -11,7 +11,7 @@ from watchclock.features.agent.run_files import RunFiles, config_folder
 from watchclock.rules.ending import Ending
 from watchclock.rules.log_ending import INTERRUPTED, NEVER_STARTED, denied, ending_of
 from watchclock.rules.log_messages import messages
-from watchclock.rules.log_session import Session, last_session
+from watchclock.rules.log_session import ClaudeSession, last_session
 from watchclock.rules.outcomes import FREE, Cause
 
 _GUARD_OFF = Ending(
@@ -48,7 +48,7 @@ def _because(ending: Ending, reason: Ending) -> Ending:
     return replace(ending, cause=reason.cause, summary=reason.summary, remedy=reason.remedy, retry_at=None)
 
 
-def _read_session(path: Path) -> Session | None:
+def _read_session(path: Path) -> ClaudeSession | None:
     try:
         # A log that was cut short can end inside a character.
         with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
@@ -63,7 +63,7 @@ def _read_session(path: Path) -> Session | None:
         ) from None
 
 
-def _sessions(files: RunFiles, log: Path | None, variables: Mapping[str, str]) -> Iterator[Session]:
+def _sessions(files: RunFiles, log: Path | None, variables: Mapping[str, str]) -> Iterator[ClaudeSession]:
     """This launch's session, from the best source first. The action can hand back the file of an earlier call."""
     launched = files.session_id.exists()
     ours = files.session_id.read_text(encoding="utf-8") if launched else ""

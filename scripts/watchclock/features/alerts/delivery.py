@@ -10,10 +10,10 @@ from watchclock.features.alerts.file_store import remembered, state_file
 from watchclock.features.alerts.issue_store import IssueStore
 from watchclock.rules.alerts import wording
 from watchclock.rules.alerts.marker import Alert
-from watchclock.rules.alerts.step import Action, Step
+from watchclock.rules.alerts.step import Action, AlertStep
 from watchclock.rules.config import AlertSettings
 
-Planner = Callable[[Sequence[Alert]], list[Step]]
+Planner = Callable[[Sequence[Alert]], list[AlertStep]]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class AlertChange:
     issue: int | None
 
 
-class Delivery:
+class AlertSender:
     def __init__(self, site: Site, planner: Planner) -> None:
         self._site = site
         self._planner = planner
@@ -35,7 +35,7 @@ class Delivery:
 
     def through_issues(self, settings: AlertSettings, *, thorough: bool) -> None:
         store = IssueStore(self._site, settings)
-        done: list[tuple[Step, int | None]] = []
+        done: list[tuple[AlertStep, int | None]] = []
         try:
             done = self._write(store, self._planner(store.load(thorough=thorough)))
             if store.raced:
@@ -68,7 +68,7 @@ class Delivery:
             raise CannotLook(f"An alert could not be delivered. {faults}", remedies)
         return self._changes
 
-    def _write(self, store: IssueStore, steps: Sequence[Step]) -> list[tuple[Step, int | None]]:
+    def _write(self, store: IssueStore, steps: Sequence[AlertStep]) -> list[tuple[AlertStep, int | None]]:
         done = []
         for step in steps:
             try:
@@ -77,7 +77,7 @@ class Delivery:
                 self._errors.append(error)
         return done
 
-    def _notify(self, step: Step, number: int | None) -> bool:
+    def _notify(self, step: AlertStep, number: int | None) -> bool:
         """False if there was news and it reached nobody."""
         if not (self._notifies and step.is_news and step.after):
             return True
@@ -91,8 +91,8 @@ class Delivery:
 
 
 def _after_race(
-    first: list[tuple[Step, int | None]], second: list[tuple[Step, int | None]]
-) -> list[tuple[Step, int | None]]:
+    first: list[tuple[AlertStep, int | None]], second: list[tuple[AlertStep, int | None]]
+) -> list[tuple[AlertStep, int | None]]:
     """What we did, where an issue of ours that lost to an earlier one counts as a repeat of that one."""
     lost = {number for step, number in second if step.action is Action.DUPLICATE}
     repeats = {step.key: (step, number) for step, number in second if step.action is not Action.DUPLICATE}

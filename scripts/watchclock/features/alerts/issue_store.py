@@ -10,7 +10,7 @@ from watchclock.adapters.site import Site
 from watchclock.errors import GitHubError
 from watchclock.rules.alerts import wording
 from watchclock.rules.alerts.marker import Alert, Body, Key, Phase, read_body, write_body
-from watchclock.rules.alerts.step import Action, Step
+from watchclock.rules.alerts.step import Action, AlertStep
 from watchclock.rules.config import AlertSettings
 from watchclock.rules.scope import NOTICE
 from watchclock.rules.times import iso
@@ -46,7 +46,7 @@ class IssueStore:
     def closed_by_app(self, alert: Alert) -> bool:
         return alert.number is not None and self._api.closer(alert.number).endswith("[bot]")
 
-    def apply(self, step: Step, now: datetime) -> int | None:
+    def apply(self, step: AlertStep, now: datetime) -> int | None:
         """Writes what the step changes, and gives the number of the issue to look at."""
         see = self.number_of(step.see) if step.see else None
         if step.after is None or step.after == step.before:

@@ -13,7 +13,7 @@ from watchclock.rules.work_commits import Commit
 
 
 @dataclass(frozen=True)
-class Changes:
+class ChangedFiles:
     site: Site
     since: float  # By the machine's clock, for files of which git has no copy.
     before: Mapping[str, str] = field(default_factory=dict)  # Each path with its object's name.
@@ -43,21 +43,21 @@ class Changes:
         return (self.site.root / path).stat().st_mtime >= self.since
 
 
-def find_changes(check: Check, context: Context) -> Changes:
+def find_changes(check: Check, context: Context) -> ChangedFiles:
     site, scope, window = context.site, context.scope, window_of(check, context)
     run = scope if check.since is None else None
     since = run.started_epoch if run else window.start.timestamp()
     if not site.in_repository:
-        return Changes(site, since)
+        return ChangedFiles(site, since)
     git = site.git
     after = git.tree(git.snapshot(also=scope.state if scope else ()))
     if run and run.baseline:
-        return Changes(site, since, _with_fetched(context, window, git.tree(run.baseline)), after)
+        return ChangedFiles(site, since, _with_fetched(context, window, git.tree(run.baseline)), after)
 
     old, head = commit_at(site, window.start), git.commit_of("HEAD")
     only = _touched_by(site, Attribution(window, run=run)) if run and run.work else None
     committed = git.tree(head) if head else {}
-    return Changes(site, since, git.tree(old) if old else {}, after, committed, only)
+    return ChangedFiles(site, since, git.tree(old) if old else {}, after, committed, only)
 
 
 def _with_fetched(context: Context, window: Window, start: dict[str, str]) -> dict[str, str]:

@@ -17,7 +17,7 @@ from watchclock.rules.schema import Count, Many, Text
 from watchclock.rules.times import counted, iso, plain, spoken_time
 
 if TYPE_CHECKING:
-    from watchclock.rules.attribution import Attribution, Post, Window, Workspace
+    from watchclock.rules.attribution import Attribution, LocalCommits, Post, Window
 
 MAX_LISTED = 10
 _MAX_NAMED = 3
@@ -44,7 +44,7 @@ def window_of(check: Check, context: Context) -> "Window":
     return Window.until_now(check.start_or_default(context), now, machine_now)
 
 
-def workspace_of(context: Context, window: "Window") -> "Workspace | None":
+def workspace_of(context: Context, window: "Window") -> "LocalCommits | None":
     """None outside a run, and for a job's run that worked on another machine."""
     from watchclock.adapters import history
 

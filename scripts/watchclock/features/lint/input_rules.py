@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from watchclock.features.lint import arguments
 from watchclock.features.lint.hazard import Hazard
 from watchclock.features.lint.strangers import Strangers
-from watchclock.features.lint.use import Use
+from watchclock.features.lint.use import ClaudeStep
 from watchclock.features.lint.versions import REPLACEMENTS, declared_inputs, our_inputs
 from watchclock.rules.document import Fragment
 from watchclock.rules.schema import nearest
@@ -21,7 +21,7 @@ _READ_BY_CLAUDE = (
 _AS_DATA = "Pass only the number, and have the text read as data: `when: issues` in a watchclock job does."
 
 
-def unknown_input(use: Use) -> Iterator[Hazard]:
+def unknown_input(use: ClaudeStep) -> Iterator[Hazard]:
     part = use.step.watchclock
     if part and (part == "run" or "watchclock" in use.step.uses.lower()) and not use.step.run:
         known = our_inputs(part)
@@ -44,19 +44,19 @@ def unknown_input(use: Use) -> Iterator[Hazard]:
         yield use.hazard("unknown-input", f"{use.step.uses} has no input {shown(name)}, so {effect}.", fix, at=value)
 
 
-def no_job(use: Use) -> Iterator[Hazard]:
+def no_job(use: ClaudeStep) -> Iterator[Hazard]:
     if use.starts_job and not use.step.run and not any(name == "job" or "prompt" in name for name in use.step.inputs):
         yield use.hazard("invalid-file", "The step names no job, so every run fails.", "Give it `job` or `prompt`.")
 
 
-def lossy_args(use: Use) -> Iterator[Hazard]:
+def lossy_args(use: ClaudeStep) -> Iterator[Hazard]:
     if use.step.uses_claude_action:
         for near, what, fix in arguments.losses(use.input("claude_args")):
             failure = f"The action's parser silently drops {what}."
             yield use.hazard("lossy-args", failure, fix, at=use.step.inputs["claude_args"], near=near)
 
 
-def untrusted_prompt(use: Use) -> Iterator[Hazard]:
+def untrusted_prompt(use: ClaudeStep) -> Iterator[Hazard]:
     strangers = Strangers([*use.earlier, use.step])
     if use.step.claude_commands:
         yield from _untrusted(use, strangers, use.step.script, "the shell runs it and Claude obeys it")
@@ -69,7 +69,7 @@ def untrusted_prompt(use: Use) -> Iterator[Hazard]:
         yield use.hazard("untrusted-prompt", failure, _AS_DATA, at=use.step.inputs["prompt_file"])
 
 
-def _through_the_shell(use: Use, strangers: Strangers) -> Iterator[Hazard]:
+def _through_the_shell(use: ClaudeStep, strangers: Strangers) -> Iterator[Hazard]:
     """In a variable or a file."""
     script = "\n".join([use.step.run, *use.step.script_files])
     given = " ".join(word for each in use.step.claude_commands for word in (*each.args, each.stdin or ""))
@@ -86,7 +86,7 @@ def _through_the_shell(use: Use, strangers: Strangers) -> Iterator[Hazard]:
             yield use.hazard("untrusted-prompt", _obeyed(source, "Claude obeys it"), _AS_DATA, near=path)
 
 
-def _untrusted(use: Use, strangers: Strangers, place: Fragment, effect: str) -> Iterator[Hazard]:
+def _untrusted(use: ClaudeStep, strangers: Strangers, place: Fragment, effect: str) -> Iterator[Hazard]:
     """One hazard for each line that has a stranger's text."""
     if source := strangers.named_in(use.step.expanded(text_of(place))):
         typed = ((number, strangers.named_in(use.step.expanded(line))) for number, line in use.lines_of(place))

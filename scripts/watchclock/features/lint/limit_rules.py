@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from watchclock.features.lint import tools
 from watchclock.features.lint.hazard import Hazard, hazard
-from watchclock.features.lint.use import Use
+from watchclock.features.lint.use import ClaudeStep
 from watchclock.rules.claude_args import values_of
 from watchclock.rules.times import spoken_duration
 from watchclock.rules.workflow import text_of
@@ -16,7 +16,7 @@ _SETS_FOREGROUND = re.compile(rf"""{_FOREGROUND}["']?\s*[:=]\s*["']?(1|true|yes|
 _TOOL_INPUTS = ("claude_args", "allowed_tools", "settings")
 
 
-def no_timeout(use: Use) -> Iterator[Hazard]:
+def no_timeout(use: ClaudeStep) -> Iterator[Hazard]:
     of_job, of_step = (each.source.at("timeout-minutes") for each in (use.parent, use.step.caller or use.step))
     if use.step.runs_claude:
         timed = (each.args for each in use.step.commands if each.program in {"timeout", "gtimeout"})
@@ -37,7 +37,7 @@ def no_timeout(use: Use) -> Iterator[Hazard]:
         yield hazard("no-timeout", of_job, failure, "Set `timeout-minutes` ten minutes above `limits.timeout`.")
 
 
-def no_caps(use: Use) -> Iterator[Hazard]:
+def no_caps(use: ClaudeStep) -> Iterator[Hazard]:
     if use.has_hidden_flags:
         return
     where = "to the command" if use.step.claude_commands else "to claude_args"
@@ -49,7 +49,7 @@ def no_caps(use: Use) -> Iterator[Hazard]:
         yield use.hazard("no-budget", "Nothing caps the spend, so one run can use up the credit or the quota.", fix)
 
 
-def broad_tools(use: Use) -> Iterator[Hazard]:
+def broad_tools(use: ClaudeStep) -> Iterator[Hazard]:
     given = [
         *tools.broad_flags(use.flags),
         *(word for text in use.settings[:-1] for word in tools.broad_settings(text)),
@@ -62,7 +62,7 @@ def broad_tools(use: Use) -> Iterator[Hazard]:
         yield use.hazard("broad-tools", f"{word} {tools.BROAD}", tools.NARROW_IT, at=place, near=word)
 
 
-def background_tasks(use: Use) -> Iterator[Hazard]:
+def background_tasks(use: ClaudeStep) -> Iterator[Hazard]:
     exported = [step.run for step in use.earlier if "GITHUB_ENV" in step.run]
     script = re.sub(r"(?m)^[ \t]*#.*", "", "\n".join([use.step.run, *exported, *use.step.script_files]))
     texts = [f"{_FOREGROUND}={use.step.env.get(_FOREGROUND)}", script, use.input("claude_env")]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from watchclock.features.lint.hazard import Hazard
 from watchclock.features.lint.permission_rules import lacks
-from watchclock.features.lint.use import Use, raises_alerts
+from watchclock.features.lint.use import ClaudeStep, raises_alerts
 from watchclock.rules.guard.command import Command
 from watchclock.rules.workflow import Step, WorkflowJob, items, text_of
 
@@ -48,7 +48,7 @@ _PLAIN_PROGRAMS = {
 _ONLY_LOOKS = re.compile(r"gh \w+ (?:list|view|status)\b|docker(?:[ -]compose)? (?:logs|ps|down|stop|rm)\b")
 
 
-def no_audit(use: Use) -> Iterator[Hazard]:
+def no_audit(use: ClaudeStep) -> Iterator[Hazard]:
     if not use.is_unwatched or use.is_gated:
         return
     steps = [step for step, condition in _afterwards(use) if _sees_a_green_run(use, condition)]
@@ -61,7 +61,7 @@ def no_audit(use: Use) -> Iterator[Hazard]:
         yield use.hazard("no-audit", failure, fix)
 
 
-def no_alert(use: Use) -> Iterator[Hazard]:
+def no_alert(use: ClaudeStep) -> Iterator[Hazard]:
     if not use.is_unwatched or use.is_gated or _is_followed(use):
         return
     for step, condition in _afterwards(use):
@@ -74,14 +74,14 @@ def no_alert(use: Use) -> Iterator[Hazard]:
         yield use.hazard("no-alert", failure, fix)
 
 
-def no_settle(use: Use) -> Iterator[Hazard]:
+def no_settle(use: ClaudeStep) -> Iterator[Hazard]:
     texts = (text for step in use.workflow.steps for text in (step.uses, step.run, *step.script_files))
     if use.step.watchclock == "gate" and not any("settle" in text for text in texts):
         failure = "No step settles the gate's claim, so the work is never checked or recorded, and ends as `lost`."
         yield use.hazard("no-audit", failure, "End the job with watchclock's actions/settle, under `if: always()`.")
 
 
-def _rings(use: Use, step: Step, condition: str) -> bool:
+def _rings(use: ClaudeStep, step: Step, condition: str) -> bool:
     """Whether a step of watchclock's opens an issue when the run fails."""
     if step.watchclock == "alert":
         return bool(_ON_FAILURE.search(condition) or _ALWAYS.search(condition))
@@ -89,7 +89,7 @@ def _rings(use: Use, step: Step, condition: str) -> bool:
     return judges and raises_alerts(step)
 
 
-def _sees_a_green_run(use: Use, condition: str) -> bool:
+def _sees_a_green_run(use: ClaudeStep, condition: str) -> bool:
     """A step that waits for a failure, or for Claude's own word that it failed, does not."""
     name = re.escape(text_of(use.step.source.at("id")))
     own_word = rf"steps\.{name}\.(?:outputs\.)?(?:outcome|conclusion)\s*(?:==\s*'failure'|!=\s*'success')"
@@ -129,7 +129,7 @@ def _does_more(command: Command) -> bool:
     return command.program not in _PLAIN_PROGRAMS and not _ONLY_LOOKS.match(" ".join(command.words[:3]))
 
 
-def _is_followed(use: Use) -> bool:
+def _is_followed(use: ClaudeStep) -> bool:
     """Whether another workflow starts when this one ends, and tells of its failure."""
     name = text_of(use.workflow.source.at("name")) or use.workflow.source.label
     for other in use.others:
@@ -141,7 +141,7 @@ def _is_followed(use: Use) -> bool:
     return False
 
 
-def _afterwards(use: Use) -> Iterator[tuple[Step, str]]:
+def _afterwards(use: ClaudeStep) -> Iterator[tuple[Step, str]]:
     """Each later step, of this job and of those that wait for it, with the conditions on it."""
     yield from ((step, text_of(step.source.at("if"))) for step in use.later)
     yield from (pair for job in _later_jobs(use) for pair in _steps_of(job))
@@ -151,5 +151,5 @@ def _steps_of(job: WorkflowJob) -> Iterator[tuple[Step, str]]:
     return ((step, text_of(job.source.at("if")) + text_of(step.source.at("if"))) for step in job.steps)
 
 
-def _later_jobs(use: Use) -> list[WorkflowJob]:
+def _later_jobs(use: ClaudeStep) -> list[WorkflowJob]:
     return use.workflow.reachable(use.parent, lambda job, other: job.id in other.needs)[1:]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from watchclock.features.lint.hazard import Hazard, hazard
 from watchclock.features.lint.tools import is_broad
-from watchclock.features.lint.use import Use, gh_token, is_job_token, raises_alerts
+from watchclock.features.lint.use import ClaudeStep, gh_token, is_job_token, raises_alerts
 from watchclock.rules.document import Fragment
 from watchclock.rules.workflow import Step, entries, items, text_of
 
@@ -38,7 +38,7 @@ _SKIPS_CI = re.compile(r"\[(?:skip ci|ci skip|no ci|skip actions)\]")
 _NEW = {"created", "submitted", "opened", "synchronize"}
 
 
-def lacks(use: Use, scope: str, level: str = "write") -> bool:
+def lacks(use: ClaudeStep, scope: str, level: str = "write") -> bool:
     """Whether the token is known to lack it. With no `permissions`, only id-token is: the rest is a setting."""
     granted = _permissions(use)
     if granted.value is None:
@@ -47,7 +47,7 @@ def lacks(use: Use, scope: str, level: str = "write") -> bool:
     return _LEVELS.get(has, 0) < _LEVELS[level]
 
 
-def missing_permission(use: Use) -> Iterator[Hazard]:
+def missing_permission(use: ClaudeStep) -> Iterator[Hazard]:
     place = _permissions(use) if _permissions(use).value is not None else use.parent.source
     missing = {(scope, level): effect for scope, level, effect in _needs(use) if lacks(use, scope, level)}
     for (scope, level), effect in missing.items():
@@ -56,7 +56,7 @@ def missing_permission(use: Use) -> Iterator[Hazard]:
         yield hazard("missing-permission", place, f"The token lacks `{scope}: {level}`, so {effect}.", fix)
 
 
-def self_trigger(use: Use) -> Iterator[Hazard]:
+def self_trigger(use: ClaudeStep) -> Iterator[Hazard]:
     if not (use.step.runs_claude or use.starts_job) or _ASKS_WHO.search(use.condition):
         return
     bots = {bot.strip().removesuffix("[bot]") for bot in use.input("allowed_bots").lower().split(",")}
@@ -87,7 +87,7 @@ def self_trigger(use: Use) -> Iterator[Hazard]:
         yield hazard("self-trigger", use.workflow.triggers[event], failure, fix)
 
 
-def _permissions(use: Use) -> Fragment:
+def _permissions(use: ClaudeStep) -> Fragment:
     own = use.parent.source.at("permissions")
     return own if own.value is not None else use.workflow.source.at("permissions")
 
@@ -97,7 +97,7 @@ def _fires(trigger: Fragment) -> bool:
     return types.value is None or bool(_NEW & set(map(text_of, items(types) or [types])))
 
 
-def _checkout_token(use: Use) -> str:
+def _checkout_token(use: ClaudeStep) -> str:
     return next((step.input("token") for step in use.earlier if "actions/checkout@" in step.uses), "")
 
 
@@ -106,7 +106,7 @@ def _runs(step: Step, command: str) -> bool:
     return any(each.words[: len(words)] == words for each in step.commands)
 
 
-def _later_needs(use: Use) -> Iterator[tuple[str, str, str]]:
+def _later_needs(use: ClaudeStep) -> Iterator[tuple[str, str, str]]:
     """What the steps after Claude's write with the job's token."""
     checkout = _checkout_token(use)
     # The action leaves its own token in the remote's address.
@@ -122,12 +122,12 @@ def _later_needs(use: Use) -> Iterator[tuple[str, str, str]]:
                 yield "contents", "write", f"the branch on line {step.source.line} cannot be pushed"
 
 
-def _may_run(use: Use, command: str) -> bool:
+def _may_run(use: ClaudeStep, command: str) -> bool:
     prefixes = (rule.removeprefix("Bash(").rstrip(":* )") for rule in use.allowed if rule.startswith("Bash("))
     return any(map(is_broad, use.allowed)) or any(command.startswith(p) or p.startswith(command) for p in prefixes)
 
 
-def _needs(use: Use) -> Iterator[tuple[str, str, str]]:
+def _needs(use: ClaudeStep) -> Iterator[tuple[str, str, str]]:
     """Each scope and level that the step needs, with what happens without it."""
     part, action = use.step.watchclock, bool(use.step.uses)
     through_root = part == "run" and action and use.job is not None and use.job.is_agent

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from cronsim import CronSim
 
 from watchclock.features.lint.hazard import Hazard, hazard
-from watchclock.features.lint.use import Use
+from watchclock.features.lint.use import ClaudeStep
 from watchclock.rules.job import Job
 from watchclock.rules.slots import Schedule
 from watchclock.rules.ticks import crons_for, outpaces_ticks
@@ -27,7 +27,7 @@ _NOT_ON_GITHUB = re.compile(r"#|(?<![a-z])l|(?<![/\d])7\S*$", re.IGNORECASE)  # 
 _DROPPED = "GitHub drops and delays scheduled runs, and nothing makes up for one."
 
 
-def no_concurrency(use: Use) -> Iterator[Hazard]:
+def no_concurrency(use: ClaudeStep) -> Iterator[Hazard]:
     if not use.is_unwatched:
         return
     groups = [place.at("concurrency") for place in (use.workflow.source, use.parent.source)]
@@ -46,7 +46,7 @@ def no_concurrency(use: Use) -> Iterator[Hazard]:
             yield hazard("no-concurrency", group, failure, "Name the group after the workflow alone.")
 
 
-def stale_checkout(use: Use) -> Iterator[Hazard]:
+def stale_checkout(use: ClaudeStep) -> Iterator[Hazard]:
     queues = any(place.at("concurrency").value for place in (use.workflow.source, use.parent.source))
     pulls = any(_MOVES_TO_TIP.search(text) for step in use.earlier for text in (step.run, *step.script_files))
     if not (use.is_unwatched and queues) or use.is_gated or pulls:
@@ -58,7 +58,7 @@ def stale_checkout(use: Use) -> Iterator[Hazard]:
             yield hazard("stale-checkout", step.source.at("uses"), failure, "Give checkout `ref: ${{ github.ref }}`.")
 
 
-def cron_rules(use: Use, every_cron: Sequence[Cron], now: datetime) -> Iterator[Hazard]:
+def cron_rules(use: ClaudeStep, every_cron: Sequence[Cron], now: datetime) -> Iterator[Hazard]:
     """`every_cron` also has those of other workflows that start the same job."""
     if use.is_scheduled:
         yield from _each_cron(use, now)
@@ -80,7 +80,7 @@ def cron_rules(use: Use, every_cron: Sequence[Cron], now: datetime) -> Iterator[
             yield Hazard(use.workflow.source.label, every_cron[0].line, "single-cron", f"One cron: {_DROPPED}", fix)
 
 
-def _each_cron(use: Use, now: datetime) -> Iterator[Hazard]:
+def _each_cron(use: ClaudeStep, now: datetime) -> Iterator[Hazard]:
     file = use.workflow.source.label
     for cron in use.route.crons:
         if cron.schedule is None:
@@ -94,7 +94,7 @@ def _each_cron(use: Use, now: datetime) -> Iterator[Hazard]:
             yield Hazard(file, cron.line, "minute-zero", failure, "Choose another minute, like 17 or 47.")
 
 
-def _coverage(use: Use, job: Job, slots: Schedule, ticks: Sequence[Schedule], now: datetime) -> Iterator[Hazard]:
+def _coverage(use: ClaudeStep, job: Job, slots: Schedule, ticks: Sequence[Schedule], now: datetime) -> Iterator[Hazard]:
     patience = min(job.limits.start_within or _TOO_LATE, _TOO_LATE)
     lone = None
     for slot, following in itertools.pairwise(itertools.islice(slots.after(now), _SLOTS_TRIED)):
@@ -115,7 +115,7 @@ def _coverage(use: Use, job: Job, slots: Schedule, ticks: Sequence[Schedule], no
         yield _needs_crons(use, "single-cron", f"One tick serves {lone}: {_DROPPED}", slots)
 
 
-def _needs_crons(use: Use, rule: str, failure: str, slots: Schedule) -> Hazard:
+def _needs_crons(use: ClaudeStep, rule: str, failure: str, slots: Schedule) -> Hazard:
     place = use.workflow.source.at("on", "schedule", 0)
     if outpaces_ticks(slots):
         return hazard(rule, place, failure, "Keep the job's slots five minutes apart: GitHub ticks no more often.")

@@ -48,7 +48,7 @@ def gh_token(step: Step) -> str:
 
 
 @dataclass(frozen=True)
-class Use:
+class ClaudeStep:
     workflow: Workflow
     others: Sequence[Workflow]  # The repository's other workflows.
     lines: list[str]  # Of the file in which the step stands.

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from watchclock.features.lint import input_rules, limit_rules, outcome_rules, permission_rules, schedule_rules
 from watchclock.features.lint.hazard import Hazard
-from watchclock.features.lint.use import Use
+from watchclock.features.lint.use import ClaudeStep
 from watchclock.rules.workflow import Cron
 
 _FOR_ANY_RUN = (
@@ -28,7 +28,7 @@ _FOR_BARE_CLAUDE = (
 )
 
 
-def step_hazards(use: Use, every_cron: Sequence[Cron], now: datetime) -> Iterator[Hazard]:
+def step_hazards(use: ClaudeStep, every_cron: Sequence[Cron], now: datetime) -> Iterator[Hazard]:
     yield from permission_rules.missing_permission(use)
     yield from input_rules.unknown_input(use)
     if use.step.runs_claude or use.starts_job:

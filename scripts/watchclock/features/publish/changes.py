@@ -25,7 +25,7 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Sieve:
+class PathFilter:
     paths: Sequence[str]
     protect: Sequence[str]
     not_work: Collection[str]  # State files, and what the checks wrote.
@@ -36,7 +36,7 @@ class Sieve:
         return globs.matches(path, self.paths) and not protected
 
 
-def collect(workspace: Workspace, start: str, end: str, sieve: Sieve) -> Changes:
+def collect(workspace: Workspace, start: str, end: str, sieve: PathFilter) -> Changes:
     changed = [path for path in workspace.changed_paths(start, end) if path not in sieve.not_work]
     wanted = [path for path in changed if sieve.allows(path)]
     left_out = tuple(path for path in changed if not sieve.allows(path))

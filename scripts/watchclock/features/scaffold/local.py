@@ -27,7 +27,7 @@ _WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
 
 
 @dataclass(frozen=True)
-class Launch:
+class LocalCommand:
     name: str
     schedule: Schedule
     root: Path
@@ -42,7 +42,7 @@ class Scheduled:
     install: str
 
 
-def launch_for(name: str, schedule: Schedule, root: Path, env: Environment) -> Launch:
+def launch_for(name: str, schedule: Schedule, root: Path, env: Environment) -> LocalCommand:
     """A scheduler starts with next to no PATH, so the programs are looked up now."""
     path = env.get("PATH") or ""
     used = {Path(found).parent for program in _PROGRAMS if (found := shutil.which(program, path=path))}
@@ -54,10 +54,10 @@ def launch_for(name: str, schedule: Schedule, root: Path, env: Environment) -> L
     for text in (*command, *variables.values()):
         if min(text) < " " or "\\%" in text:
             raise UsageError(f"A scheduler's file cannot hold the path {shown(text)}.", "Rename that folder.")
-    return Launch(name, schedule, root, command, variables)
+    return LocalCommand(name, schedule, root, command, variables)
 
 
-def _cron(launch: Launch) -> Scheduled:
+def _cron(launch: LocalCommand) -> Scheduled:
     crons = crons_for(launch.schedule, clock=None)
     variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in launch.variables.items())
     command = f'{variables} {shlex.join(launch.command)} >> "$HOME/watchclock-{launch.name}.log" 2>&1'
@@ -67,7 +67,7 @@ def _cron(launch: Launch) -> Scheduled:
     return Scheduled({path: text}, crons, f"(crontab -l; cat {shlex.quote(str(launch.root / path))}) | crontab -")
 
 
-def _launchd(launch: Launch) -> Scheduled:
+def _launchd(launch: LocalCommand) -> Scheduled:
     crons = crons_for(launch.schedule, clock=None)
     label = f"watchclock.{launch.name}"
     log = str(Path.home() / "Library" / "Logs" / f"{label}.log")
@@ -87,7 +87,7 @@ def _launchd(launch: Launch) -> Scheduled:
     return Scheduled({path: plistlib.dumps(agent, sort_keys=False).decode()}, crons, install)
 
 
-def _systemd(launch: Launch) -> Scheduled:
+def _systemd(launch: LocalCommand) -> Scheduled:
     crons = crons_for(launch.schedule)
     unit = f"watchclock-{launch.name}"
     heading = ["[Unit]", f"Description=watchclock job {launch.name}", ""]
@@ -114,7 +114,7 @@ def _systemd(launch: Launch) -> Scheduled:
     )
 
 
-SCHEDULERS: dict[str, Callable[[Launch], Scheduled]] = {"cron": _cron, "launchd": _launchd, "systemd": _systemd}
+SCHEDULERS: dict[str, Callable[[LocalCommand], Scheduled]] = {"cron": _cron, "launchd": _launchd, "systemd": _systemd}
 
 
 def _values(cron: str) -> dict[str, list[int]]:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from watchclock.rules.alerts import wording
 from watchclock.rules.alerts.causes import LAPSE, RAISED, explains, key_of, kind_of
 from watchclock.rules.alerts.marker import Alert, Key, Marker, Phase, Sighting
-from watchclock.rules.alerts.step import Action, Step
+from watchclock.rules.alerts.step import Action, AlertStep
 from watchclock.rules.problem import Problem, Recovery
 
 RELAPSE = timedelta(days=3)  # A failure this soon after a recovery reopens the same issue.
@@ -19,17 +19,17 @@ def plan(
     recoveries: Sequence[Recovery],
     now: datetime,
     remind: timedelta | None,
-) -> list[Step]:
+) -> list[AlertStep]:
     """At most one step for each alert. A step that points to another alert comes after that alert's own."""
     before, duplicates = _without_duplicates(alerts)
-    steps = {key: Step(key, Action.NONE, alert, alert) for key, alert in before.items()}
+    steps = {key: AlertStep(key, Action.NONE, alert, alert) for key, alert in before.items()}
     for duplicate in duplicates:
         steps[duplicate.marker.key] = _absorb(steps[duplicate.marker.key], duplicate)
 
     silenced = {alert.marker.subject for alert in alerts if (alert.marker.silent_until or now) > now}
     for problem in sorted(problems, key=lambda problem: problem.at):
         key = key_of(problem)
-        step = replace(steps.get(key) or Step(key, Action.NONE, None, None), problem=problem)
+        step = replace(steps.get(key) or AlertStep(key, Action.NONE, None, None), problem=problem)
         steps[key] = _fail(step, problem, now, remind, silent=bool({problem.subject, key[0]} & silenced))
 
     reported = {(problem.subject, key_of(problem)) for problem in problems}
@@ -37,22 +37,22 @@ def plan(
     changes = [step for step in _mute(recovered, now) if step.problem or step.after != step.before]
     for duplicate in duplicates:
         key = duplicate.marker.key
-        changes.append(Step(key, Action.DUPLICATE, duplicate, _closed(duplicate, Phase.DUPLICATE, now), see=key))
+        changes.append(AlertStep(key, Action.DUPLICATE, duplicate, _closed(duplicate, Phase.DUPLICATE, now), see=key))
     return sorted(changes, key=lambda step: step.see is not None)
 
 
-def plan_silence(alerts: Sequence[Alert], subject: str, until: datetime, now: datetime) -> list[Step]:
+def plan_silence(alerts: Sequence[Alert], subject: str, until: datetime, now: datetime) -> list[AlertStep]:
     """Writes the silence on the subject's alerts. With no alert to hold it, a closed one is made for that."""
     own = [alert for alert in alerts if alert.marker.subject == subject]
     current = sorted(_without_duplicates(own)[0].values(), key=lambda alert: not alert.open)
     holders = [alert for alert in current if alert.failing] or current[:1]
     holders += [alert for alert in own if alert not in holders and (alert.marker.silent_until or now) > now]
     if holders:
-        return [Step(each.marker.key, Action.SILENCED, each, _silent(each, until)) for each in holders]
+        return [AlertStep(each.marker.key, Action.SILENCED, each, _silent(each, until)) for each in holders]
     cause = {"key": RAISED, "account": subject.partition(":")[2]}.get(kind_of(subject), "silence")
     title, text = wording.standby(subject)
     marker = Marker(subject, cause, Phase.STANDBY, title, now, now, now, silent_until=until)
-    return [Step(marker.key, Action.SILENCED, None, Alert(marker, text, open=False))]
+    return [AlertStep(marker.key, Action.SILENCED, None, Alert(marker, text, open=False))]
 
 
 def _without_duplicates(alerts: Iterable[Alert]) -> tuple[dict[Key, Alert], list[Alert]]:
@@ -72,7 +72,7 @@ def _without_duplicates(alerts: Iterable[Alert]) -> tuple[dict[Key, Alert], list
     return current, duplicates
 
 
-def _absorb(step: Step, duplicate: Alert) -> Step:
+def _absorb(step: AlertStep, duplicate: Alert) -> AlertStep:
     assert step.after is not None
     ours, theirs = step.after.marker, duplicate.marker
     sightings = sorted([*theirs.affected.items(), *ours.affected.items()], key=lambda entry: entry[1].at)
@@ -80,7 +80,7 @@ def _absorb(step: Step, duplicate: Alert) -> Step:
     return replace(step, action=Action.UPDATED, after=replace(step.after, marker=marker))
 
 
-def _fail(step: Step, problem: Problem, now: datetime, remind: timedelta | None, *, silent: bool) -> Step:
+def _fail(step: AlertStep, problem: Problem, now: datetime, remind: timedelta | None, *, silent: bool) -> AlertStep:
     if step.after is None or not step.after.failing:
         return _begin(step, problem, now, silent=silent)
     alert = _seen(step.after, problem, now)
@@ -95,7 +95,7 @@ def _fail(step: Step, problem: Problem, now: datetime, remind: timedelta | None,
     return replace(step, action=Action.UPDATED, after=alert)
 
 
-def _begin(step: Step, problem: Problem, now: datetime, *, silent: bool) -> Step:
+def _begin(step: AlertStep, problem: Problem, now: datetime, *, silent: bool) -> AlertStep:
     old = step.after
     ended = old.marker.ended if old else None
     if old and ended and old.marker.phase is Phase.RECOVERED and problem.at < ended:
@@ -127,7 +127,9 @@ def _seen(alert: Alert, problem: Problem, now: datetime) -> Alert:
     return replace(alert, marker=marker, text=wording.text(problem))
 
 
-def _recover(step: Step, recoveries: Sequence[Recovery], reported: set[tuple[str, Key]], now: datetime) -> Step:
+def _recover(
+    step: AlertStep, recoveries: Sequence[Recovery], reported: set[tuple[str, Key]], now: datetime
+) -> AlertStep:
     alert = step.after
     if alert is None or not alert.failing:
         return step
@@ -155,7 +157,7 @@ def _recover(step: Step, recoveries: Sequence[Recovery], reported: set[tuple[str
     return replace(step, action=Action.RESOLVED, after=_closed(alert, Phase.RECOVERED, last.at))
 
 
-def _mute(steps: Sequence[Step], now: datetime) -> Iterable[Step]:
+def _mute(steps: Sequence[AlertStep], now: datetime) -> Iterable[AlertStep]:
     failing = [step.after for step in steps if step.after and step.after.failing]
     roots = [alert for alert in failing if not any(explains(other, alert, now) for other in failing)]
     roots.sort(key=lambda root: not root.open)

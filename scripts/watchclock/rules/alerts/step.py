@@ -26,7 +26,7 @@ _NEWS = frozenset({Action.OPENED, Action.REOPENED, Action.REMINDED, Action.RESOL
 
 
 @dataclass(frozen=True)
-class Step:
+class AlertStep:
     key: Key
     action: Action
     before: Alert | None

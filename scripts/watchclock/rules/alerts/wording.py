@@ -7,7 +7,7 @@ from datetime import datetime
 
 from watchclock.rules.alerts.causes import LAPSE, kind_of, name_of
 from watchclock.rules.alerts.marker import Marker, Phase
-from watchclock.rules.alerts.step import Action, Step
+from watchclock.rules.alerts.step import Action, AlertStep
 from watchclock.rules.markdown import block, inline
 from watchclock.rules.problem import Problem
 from watchclock.rules.secrets import redact
@@ -89,7 +89,7 @@ def status(marker: Marker, now: datetime) -> str:
     return "\n\n".join(lines)
 
 
-def comment(step: Step, now: datetime, see: int | None) -> str:
+def comment(step: AlertStep, now: datetime, see: int | None) -> str:
     """What to say under the issue. Most steps say nothing."""
     if step.before is None or step.after is None:
         return ""
@@ -103,7 +103,7 @@ def comment(step: Step, now: datetime, see: int | None) -> str:
     return _headline(step, now) + (f" [Details]({link})" if link else "")
 
 
-def message(step: Step, now: datetime, issue_url: str) -> tuple[str, str]:
+def message(step: AlertStep, now: datetime, issue_url: str) -> tuple[str, str]:
     """The title and the plain text for a chat, a mail or a desktop."""
     assert step.after is not None
     marker, problem = step.after.marker, step.problem
@@ -116,7 +116,7 @@ def message(step: Step, now: datetime, issue_url: str) -> tuple[str, str]:
     return heading, "\n".join(filter(None, [*lines, issue_url or marker.link or " · ".join(_facts(marker))]))
 
 
-def _headline(step: Step, now: datetime) -> str:
+def _headline(step: AlertStep, now: datetime) -> str:
     assert step.after is not None
     marker = step.after.marker
     relapsed = step.before is not None and step.before.marker.phase is Phase.RECOVERED

@@ -23,7 +23,7 @@ class Command:
         self.detached = False
 
 
-class Options:
+class CommandOptions:
     """Arguments read as getopt reads them: `-rf` is two flags, and `--rec` stands for `--recursive`.
 
     `valued` lists the options that take a value, such as "-m --message". With `in_front`, options end at the first

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from watchclock.rules.guard.command import FOUND, Command, Options
+from watchclock.rules.guard.command import FOUND, Command, CommandOptions
 from watchclock.rules.guard.paths import Paths
 from watchclock.rules.guard.refusal import Refusal, excerpt
 
@@ -81,26 +81,26 @@ def refusals(command: Command, paths: Paths) -> Iterator[Refusal]:
 def _deletes_tree(command: Command) -> bool:
     program, args = command.program, command.args
     if program in ("rm", "unlink", "shred"):
-        return Options(args).has("-r -R --recursive") or any(FOUND in arg for arg in args)
+        return CommandOptions(args).has("-r -R --recursive") or any(FOUND in arg for arg in args)
     if program == "find":
         return any(arg == "-delete" and args[index - 1] not in ("-name", "-iname") for index, arg in enumerate(args))
     if program == "tar":
         return "--remove-files" in args
     if program == "rsync":
-        return any(arg.startswith("--del") for arg in args) and not Options(args).has("-n --dry-run")
+        return any(arg.startswith("--del") for arg in args) and not CommandOptions(args).has("-n --dry-run")
     return program in ("rimraf", "del-cli")
 
 
 def _removed(command: Command) -> list[str]:
     if command.program == "mv":
         return _copy(command)[0]
-    return Options(command.args).operands if command.program == "rm" else []
+    return CommandOptions(command.args).operands if command.program == "rm" else []
 
 
 def _written(command: Command) -> list[str]:
     program, args = command.program, command.args
     if program in _WRITERS:
-        options = Options(args, _WRITERS[program])
+        options = CommandOptions(args, _WRITERS[program])
         if program in ("gzip", "gunzip") and options.has("-c -l -t --stdout"):
             return []
         if program in ("chmod", "chown", "chgrp") and len(options.operands) > 1 and not options.has("-w -x -r"):
@@ -109,34 +109,36 @@ def _written(command: Command) -> list[str]:
     if program in _COPIERS:
         return _copy(command)[1]
     if program in ("sed", "gsed", "perl", "ruby", "yq", "awk", "gawk"):
-        return _scripted_files(command) if Options(args, _SCRIPTED[program]).has("-i --in-place --inplace") else []
+        return (
+            _scripted_files(command) if CommandOptions(args, _SCRIPTED[program]).has("-i --in-place --inplace") else []
+        )
     if program == "dd":
         return [arg[3:] for arg in args if arg.startswith("of=")]
     if program == "tar" and args:
-        options = Options([f"-{args[0].lstrip('-')}" if args[0][:2] != "--" else args[0], *args[1:]], _TAR)
+        options = CommandOptions([f"-{args[0].lstrip('-')}" if args[0][:2] != "--" else args[0], *args[1:]], _TAR)
         if options.has("-x --extract"):
             return options.values("-C --directory") or ["."]
         return options.values("-f --file") if options.has("-c -r -u --create") else []
-    if program == "unzip" and not Options(args).has("-d -l -p -t -v -Z -c"):
+    if program == "unzip" and not CommandOptions(args).has("-d -l -p -t -v -Z -c"):
         return ["."]
     if program == "zip":
-        return Options(args).operands[:1]
+        return CommandOptions(args).operands[:1]
     if program == "gh" and args[1:2] == ["download"]:
-        return Options(args, _GH_OUTPUT, exact=True).values(_GH_OUTPUT) or ["."]
+        return CommandOptions(args, _GH_OUTPUT, exact=True).values(_GH_OUTPUT) or ["."]
     if program in _OUTPUT_OPTIONS:
-        return Options(args, _OUTPUT_OPTIONS[program]).values(_OUTPUT_OPTIONS[program])
+        return CommandOptions(args, _OUTPUT_OPTIONS[program]).values(_OUTPUT_OPTIONS[program])
     if program == "find":
         return [path for index, path in enumerate(args[1:]) if args[index] in ("-fprint", "-fprintf", "-fls")]
     if program in _FORMATTERS or program in ("black", "isort", "ruff"):
-        return _formatted(program, Options(args, _FORMATTER_VALUED, exact=True))
+        return _formatted(program, CommandOptions(args, _FORMATTER_VALUED, exact=True))
     if program == "watchclock":
-        options = Options(args, "-C --now --key --due --done", exact=True)
+        options = CommandOptions(args, "-C --now --key --due --done", exact=True)
         if options.operands[:2] == ["table", "set"]:
             return [posixpath.join(*options.values("-C"), options.operand(2))]
     return []
 
 
-def _formatted(program: str, options: Options) -> list[str]:
+def _formatted(program: str, options: CommandOptions) -> list[str]:
     if program in _FORMATTERS:
         return options.operands if options.has(_FORMATTERS[program]) else []
     if options.has("--check --check-only --diff"):
@@ -148,7 +150,7 @@ def _formatted(program: str, options: Options) -> list[str]:
 
 def _copy(command: Command) -> tuple[list[str], list[str]]:
     """Sources and destinations. Whether the last operand is a directory is unknown, so both readings count."""
-    options = Options(command.args, _COPIERS[command.program])
+    options = CommandOptions(command.args, _COPIERS[command.program])
     if command.program == "install" and options.has("-d --directory"):
         return [], options.operands
     sources, targets = options.operands, options.values("-t --target-directory")
@@ -167,7 +169,7 @@ def _scripted_files(command: Command) -> list[str]:
         args = [arg for at, arg in enumerate(args) if not pairs & {*args[max(at - 2, 0) : at]}]
     elif command.program == "yq":
         args = [arg for arg in args if arg not in ("e", "eval", "ea", "eval-all")]
-    options = Options(args, _SCRIPTED[command.program])
+    options = CommandOptions(args, _SCRIPTED[command.program])
     given = options.has("-e -f --regexp --expression --file") and command.program not in ("jq", "yq")
     return options.operands[0 if given or (command.program == "perl" and options.has("-E")) else 1 :]
 
@@ -183,9 +185,9 @@ def _read(command: Command) -> list[str]:
     if program == "openssl":
         return [arg for at, arg in enumerate(args[1:]) if args[at] not in ("-out", "-keyout")]
     if program in _READERS:
-        return Options(args, "-x -C --exclude" if program in ("zip", "diff") else "-C --exclude").operands
+        return CommandOptions(args, "-x -C --exclude" if program in ("zip", "diff") else "-C --exclude").operands
     if program == "gh":
-        options = Options(args, "-F -d --body-file --input --desc", exact=True)
+        options = CommandOptions(args, "-F -d --body-file --input --desc", exact=True)
         files = [value.rpartition("=@")[2] for value in options.values("-F --body-file --input")]
         return options.operands[2:] if args[:2] == ["gist", "create"] else files
     if program in _NAMERS or program in _WRITERS:

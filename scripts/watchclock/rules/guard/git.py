@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from watchclock.rules.guard.command import FOUND, Command, Options
+from watchclock.rules.guard.command import FOUND, Command, CommandOptions
 from watchclock.rules.guard.hosts import reach
 from watchclock.rules.guard.paths import Paths
 from watchclock.rules.guard.policy import Policy
@@ -39,11 +39,11 @@ _NETWORK_VERBS = ("clone", "fetch", "pull", "push", "ls-remote", "remote", "subm
 
 
 def refusals(command: Command, paths: Paths, later: list[Command]) -> Iterator[Refusal]:
-    front = Options(command.args, GIT_VALUED, in_front=True, exact=True)
+    front = CommandOptions(command.args, GIT_VALUED, in_front=True, exact=True)
     verb, *args = front.operands or [""]
     if command.program != "git":
         verb, args = command.program.removeprefix("git-"), command.args
-    options = Options(args, _VALUED.get(verb, ""))
+    options = CommandOptions(args, _VALUED.get(verb, ""))
     if options.has("--help"):
         return
     cwd = posixpath.join(command.cwd, *front.values("-C"))
@@ -88,7 +88,7 @@ def is_ledger(ref: str, policy: Policy) -> bool:
     return bool(prefix) and f"{name.removeprefix('refs/').removeprefix('heads/')}/".startswith(f"{prefix}/")
 
 
-def _stages_all(verb: str, options: Options, cwd: str, paths: Paths) -> bool:
+def _stages_all(verb: str, options: CommandOptions, cwd: str, paths: Paths) -> bool:
     if verb not in ("add", "stage", "commit") or options.has("--dry-run" if verb == "commit" else "-n --dry-run"):
         return False
     named = [spec for spec in options.operands if not spec.startswith((":!", ":^", ":(exclude"))]
@@ -100,7 +100,7 @@ def _stages_all(verb: str, options: Options, cwd: str, paths: Paths) -> bool:
     return not named and (bool(options.operands) or options.has("-A -u --all --update --no-ignore-removal"))
 
 
-def _discards(verb: str, options: Options, cwd: str, paths: Paths) -> bool:
+def _discards(verb: str, options: CommandOptions, cwd: str, paths: Paths) -> bool:
     first = options.operand(0)
     match verb:
         case "reset":
@@ -137,18 +137,18 @@ def _discards(verb: str, options: Options, cwd: str, paths: Paths) -> bool:
     return verb in ("filter-branch", "filter-repo")
 
 
-def _is_stashed_for_a_moment(verb: str, options: Options, later: list[Command]) -> bool:
+def _is_stashed_for_a_moment(verb: str, options: CommandOptions, later: list[Command]) -> bool:
     """As in `git stash && git pull --rebase && git stash pop`."""
     restored = (each.program == "git" and each.args[:2] in (["stash", "pop"], ["stash", "apply"]) for each in later)
     return verb == "stash" and options.operand(0) not in ("drop", "clear") and any(restored)
 
 
-def _catches_up(options: Options) -> bool:
+def _catches_up(options: CommandOptions) -> bool:
     """Merging the remote's default branch into one's own is what `git pull` does."""
     return len(options.operands) == 1 and options.operand(0) in _UPSTREAM
 
 
-def _written_refs(verb: str, options: Options, command: Command) -> list[str]:
+def _written_refs(verb: str, options: CommandOptions, command: Command) -> list[str]:
     if verb in ("push", "send-pack"):
         return options.operands
     if verb in ("update-ref", "symbolic-ref"):
@@ -160,21 +160,21 @@ def _written_refs(verb: str, options: Options, command: Command) -> list[str]:
     return options.values("-b -B -c -C") if verb in ("checkout", "switch") else []
 
 
-def _forces(verb: str, options: Options, configured: list[str]) -> bool:
+def _forces(verb: str, options: CommandOptions, configured: list[str]) -> bool:
     refspecs = configured if verb == "config" else [*options.operands, *configured]
     if any(refspec.startswith(("+", ":")) and refspec != ":" for refspec in refspecs):
         return True
     return verb != "config" and options.has("-f -d --force --force-with-lease --mirror --delete --prune")
 
 
-def _sets_powerful(options: Options) -> bool:
+def _sets_powerful(options: CommandOptions) -> bool:
     operands = options.operands[1:] if options.operand(0) == "set" else options.operands
     if options.has("--get --get-all --get-regexp"):
         return False
     return len(operands) > 1 and operands[0].lower().startswith(_POWERFUL_SETTINGS)
 
 
-def _files(verb: str, options: Options, cwd: str, paths: Paths) -> Iterator[Refusal]:
+def _files(verb: str, options: CommandOptions, cwd: str, paths: Paths) -> Iterator[Refusal]:
     written = options.values("--output") if verb in ("diff", "log", "show") else []
     if verb in ("rm", "mv") and not options.has("-n --dry-run"):
         written = options.operands

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from watchclock.rules.guard.command import Command, Options
+from watchclock.rules.guard.command import Command, CommandOptions
 from watchclock.rules.guard.git import is_ledger
 from watchclock.rules.guard.hosts import reach
 from watchclock.rules.guard.policy import Policy
@@ -45,7 +45,7 @@ _DOES = {
 
 def gh_refusals(command: Command, policy: Policy) -> Iterator[Refusal]:
     is_api = command.args[:1] == ["api"]
-    options = Options(command.args, _API_VALUED if is_api else _VALUED, exact=True)
+    options = CommandOptions(command.args, _API_VALUED if is_api else _VALUED, exact=True)
     if options.has("--help"):
         return
     verb = (options.operand(0), options.operand(1))
@@ -72,7 +72,9 @@ def gh_refusals(command: Command, policy: Policy) -> Iterator[Refusal]:
 
 def _assigns_copilot(command: Command) -> bool:
     flags = "-a --assignee --add-assignee"
-    return "list" not in command.args[:2] and "@copilot" in Options(command.args, flags, exact=True).values(flags)
+    return "list" not in command.args[:2] and "@copilot" in CommandOptions(command.args, flags, exact=True).values(
+        flags
+    )
 
 
 def request_refusals(command: Command, method: str, url: str, body: str, policy: Policy) -> Iterator[Refusal]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from watchclock.rules.guard.command import Command, Options
+from watchclock.rules.guard.command import Command, CommandOptions
 from watchclock.rules.guard.refusal import unknown
 from watchclock.rules.guard.words import unescape
 
@@ -50,7 +50,7 @@ def equivalents(command: Command) -> Iterator[Command]:
 
 def _program(command: Command) -> str:
     flags = "-c" if command.program.startswith("python") else "-e -E -p --eval --print"
-    options = Options(command.args, f"{flags} -W -X -m -r -I -M", in_front=True, exact=True)
+    options = CommandOptions(command.args, f"{flags} -W -X -m -r -I -M", in_front=True, exact=True)
     if options.has(flags):
         return "\n".join(options.values(flags))
     return command.stdin or "" if options.operand(0) in ("", "-") and not options.has("-m") else ""

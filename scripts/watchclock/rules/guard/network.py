@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from watchclock.rules.guard.command import Command, Options
+from watchclock.rules.guard.command import Command, CommandOptions
 from watchclock.rules.guard.github import request_refusals
 from watchclock.rules.guard.hosts import host_of, is_within, reach
 from watchclock.rules.guard.paths import Paths
@@ -34,12 +34,12 @@ def refusals(command: Command, paths: Paths) -> Iterator[Refusal]:
     elif command.program in ("http", "https", "xh"):
         yield from _httpie(command, paths)
     elif command.program in ("scp", "rsync"):
-        for operand in Options(command.args, "-e -i -o -P --exclude --include --rsh").operands:
+        for operand in CommandOptions(command.args, "-e -i -o -P --exclude --include --rsh").operands:
             if ":" in operand.partition("/")[0]:
                 yield from reach(operand, paths.policy)
     else:
         valued = _SSH_VALUED if command.program in ("ssh", "sftp") else "-c -i -p -w -W -q"
-        options = Options(command.args, valued, in_front=True)
+        options = CommandOptions(command.args, valued, in_front=True)
         if command.program == "ssh" and options.has("-f"):
             yield Refusal("background", "`ssh -f` would go on in the background")
         for host in options.operands[:1]:
@@ -47,7 +47,7 @@ def refusals(command: Command, paths: Paths) -> Iterator[Refusal]:
 
 
 def _curl(command: Command, paths: Paths) -> Iterator[Refusal]:
-    options = Options(command.args, _CURL_VALUED, exact=True)
+    options = CommandOptions(command.args, _CURL_VALUED, exact=True)
     data, uploads = options.values(_CURL_DATA), options.values("-T --upload-file")
     default = "PUT" if uploads else "POST" if data and not options.has("-G --get") else "GET"
     method = [default, *options.values("-X --request")][-1]
@@ -61,7 +61,7 @@ def _curl(command: Command, paths: Paths) -> Iterator[Refusal]:
 
 
 def _wget(command: Command, paths: Paths) -> Iterator[Refusal]:
-    options = Options(command.args, _WGET_VALUED)
+    options = CommandOptions(command.args, _WGET_VALUED)
     data = options.values(_WGET_DATA)
     method = ["POST" if data else "GET", *options.values("--method")][-1]
     if options.has("-b --background"):
@@ -73,7 +73,7 @@ def _wget(command: Command, paths: Paths) -> Iterator[Refusal]:
 
 
 def _httpie(command: Command, paths: Paths) -> Iterator[Refusal]:
-    options = Options(command.args, "-a -A -o -p --auth --auth-type --output --print --timeout", exact=True)
+    options = CommandOptions(command.args, "-a -A -o -p --auth --auth-type --output --print --timeout", exact=True)
     operands = options.operands
     method = "POST" if any("=" in item and "==" not in item for item in operands[1:]) else "GET"
     if options.operand(0).upper() in _METHODS:

@@ -2,7 +2,7 @@
 
 import re
 
-from watchclock.rules.guard.command import FOUND, MAX_EXPANDED, Command, Options, find_results
+from watchclock.rules.guard.command import FOUND, MAX_EXPANDED, Command, CommandOptions, find_results
 from watchclock.rules.guard.refusal import unknown
 from watchclock.rules.guard.words import unescape
 
@@ -21,7 +21,7 @@ def printed(command: Command, workspace: str) -> str:
             flags += 1
         text = " ".join(args[flags:]) + "\n"
         return unescape(text) if "e" in "".join(args[:flags]) else text
-    if program == "printf" and (operands := Options(args, "-v", in_front=True).operands):
+    if program == "printf" and (operands := CommandOptions(args, "-v", in_front=True).operands):
         return _formatted(unescape(operands[0]), operands[1:])
     if program == "tee" or (program == "cat" and args in ([], ["-"])):
         return command.stdin or unknown()
@@ -47,17 +47,17 @@ def _listed(command: Command) -> list[str]:
     program, args = command.program, command.args
     roots = None
     if program == "ls":
-        options = Options(args)
+        options = CommandOptions(args)
         return [] if options.has("-l") or not all("*" in path for path in options.operands) else options.operands
     if program in ("grep", "rg"):
-        options = Options(args, "-e -f -g -t -m --include --exclude --exclude-dir --glob --type", exact=True)
+        options = CommandOptions(args, "-e -f -g -t -m --include --exclude --exclude-dir --glob --type", exact=True)
         if options.has("-l --files-with-matches"):
             roots = options.operands[0 if options.has("-e -f") else 1 :]
             if not roots or not (program == "rg" or options.has("-r -R --recursive")):
                 return roots
             return [f"{root}/{FOUND}/{FOUND}" for root in roots]  # Twice, since it is a choice and not every file.
     elif program == "git" and args:
-        options = Options(args[1:], "-x --exclude")
+        options = CommandOptions(args[1:], "-x --exclude")
         if args[0] in ("ls-files", "status"):
             roots = options.operands
         elif args[0] == "diff" and options.has("--name-only") and not options.has("--cached --staged --diff-filter"):

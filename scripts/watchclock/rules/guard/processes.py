@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from watchclock.rules.guard.command import Command, Options
+from watchclock.rules.guard.command import Command, CommandOptions
 from watchclock.rules.guard.refusal import Refusal, excerpt, is_secret_name, unknown_names
 
 _DETACHERS = ("nohup", "setsid", "disown", "coproc", "bg", "daemon", "daemonize", "start-stop-daemon", "dtach")
@@ -47,7 +47,7 @@ _AGENT_SECRETS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUT
 
 
 def refusals(command: Command) -> Iterator[Refusal]:
-    options = Options(command.args, exact=True)
+    options = CommandOptions(command.args, exact=True)
     asks_for_help = command.args in (["--help"], ["-h"], ["--version"], ["-v"], ["-V"])
     broken = {
         ("background", "leaves a process running"): command.detached or (_detaches(command) and not asks_for_help),
@@ -68,7 +68,7 @@ def _detaches(command: Command) -> bool:
     if program in _SERVICE_VERBS:
         return any(arg in _SERVICE_VERBS[program] for arg in args)
     if program in _DAEMON_FLAGS:
-        return Options(args, exact=True).has(_DAEMON_FLAGS[program])
+        return CommandOptions(args, exact=True).has(_DAEMON_FLAGS[program])
     if program == "brew":
         return args[:2] in (["services", "start"], ["services", "restart"], ["services", "run"])
     if program == "tmux":
@@ -78,7 +78,7 @@ def _detaches(command: Command) -> bool:
     if program in ("docker", "podman", "docker-compose"):
         at = next((index for index, arg in enumerate(args) if arg in ("run", "up", "exec", "start")), len(args))
         verb = "".join(args[at : at + 1])
-        options = Options(args[at + 1 :], _DOCKER_VALUED, in_front=verb != "up", exact=True)
+        options = CommandOptions(args[at + 1 :], _DOCKER_VALUED, in_front=verb != "up", exact=True)
         if verb == "start":
             return args[:at] in ([], ["container"], ["compose"]) and not options.has("-a --attach")
         return options.has("-d --detach --wait")
@@ -87,28 +87,28 @@ def _detaches(command: Command) -> bool:
 
 def _schedules(command: Command) -> bool:
     if command.program in ("crontab", "at"):
-        return not Options(command.args, "-u").has("-l")
+        return not CommandOptions(command.args, "-u").has("-l")
     return command.program in ("batch", "systemd-run", "schtasks", "anacron")
 
 
-def _starts_agent(command: Command, options: Options) -> bool:
+def _starts_agent(command: Command, options: CommandOptions) -> bool:
     if command.program == "watchclock":
         return options.operand(0) == "run" and not options.has("--dry-run --help")
     only_looks = options.operand(0) in ("mcp", "plugin", "config") and options.operand(1) in ("list", "get")
     return command.program in _AGENTS and not only_looks
 
 
-def _starts_workflow(command: Command, options: Options) -> bool:
+def _starts_workflow(command: Command, options: CommandOptions) -> bool:
     return command.program == "act" and not options.has("-l --list -n --dryrun -h --help --version --validate")
 
 
-def _writes_ledger(command: Command, options: Options) -> bool:
+def _writes_ledger(command: Command, options: CommandOptions) -> bool:
     if command.program != "watchclock" or options.has("--help --dry-run"):
         return False
     return options.operand(0) in ("gate", "settle", "pause", "resume") or options.has("--record")
 
 
-def _shows_secret(command: Command, options: Options) -> bool:
+def _shows_secret(command: Command, options: CommandOptions) -> bool:
     program = command.program
     names = unknown_names(" ".join([*command.args, command.stdin or ""]))
     if program not in ("test", "[") and any(name in _AGENT_SECRETS for name in names):

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from watchclock.rules.guard.command import Command, Options
+from watchclock.rules.guard.command import Command, CommandOptions
 from watchclock.rules.guard.output import printed
 from watchclock.rules.guard.refusal import Unreadable, excerpt, is_known, unknown
 from watchclock.rules.guard.syntax import Syntax
@@ -259,11 +259,11 @@ class _Walk:
     def _script_of(self, command: Command, scope: _Scope) -> tuple[str, Sequence[str]] | None:
         """The shell text that this command runs, with its `$0`, `$1` and so on."""
         if command.program == "eval":
-            return " ".join(Options(command.args, in_front=True).operands), scope.arguments
+            return " ".join(CommandOptions(command.args, in_front=True).operands), scope.arguments
         words = command.words
         if command.program in SHELLS or command.program in ("source", "."):
             args = [f"-{arg[1:]}" if arg in ("+o", "+O", "+e", "+x", "+u") else arg for arg in command.args]
-            options = Options(args, "-o -O --rcfile --init-file", in_front=True, exact=True)
+            options = CommandOptions(args, "-o -O --rcfile --init-file", in_front=True, exact=True)
             if options.has("-n --version --help"):
                 return None
             if options.has("-c"):
@@ -281,7 +281,7 @@ class _Walk:
     def _change_state(self, command: Command, scope: _Scope) -> None:
         program, variables = command.program, scope.variables
         if program in ("cd", "pushd", "popd"):
-            target = Options(command.args).operand(0) or variables["HOME"]
+            target = CommandOptions(command.args).operand(0) or variables["HOME"]
             if program == "pushd":
                 self._directories.append(variables["PWD"])
             elif program == "popd":
@@ -291,7 +291,7 @@ class _Walk:
         elif program in ("export", "local", "declare", "readonly", "typeset"):
             scope.assign(command.args)
         elif program == "read":
-            names = Options(command.args, "-a -d -n -N -p -t -u").operands
+            names = CommandOptions(command.args, "-a -d -n -N -p -t -u").operands
             variables.update(dict.fromkeys(names, unknown()))
             if len(names) == 1 and command.stdin:
                 variables[names[0]] = command.stdin.partition("\n")[0]
@@ -308,7 +308,7 @@ class _Walk:
 
 def _end_jobs(command: Command, jobs: list[Command]) -> None:
     """Process numbers are unknown, so each that is named counts for one job."""
-    options = Options(command.args, "-s")
+    options = CommandOptions(command.args, "-s")
     named = [job for job in options.operands if not is_known(job) or job.startswith("%")]
     if options.has("-n -0") or (command.program == "kill" and not named):
         return

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from watchclock.rules.guard.command import MAX_EXPANDED, Command, Options, find_results
+from watchclock.rules.guard.command import MAX_EXPANDED, Command, CommandOptions, find_results
 from watchclock.rules.guard.refusal import Unreadable, unknown
 
 SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh", "ash", "fish"})
@@ -66,7 +66,7 @@ def wrapped(command: Command) -> Iterator[Command]:
     elif program in _RUNNERS:
         yield from _package(command, args)
     elif program in _RUNNER_VERBS:
-        verb, *rest = Options(args, _RUNNER_VALUED, in_front=True, exact=True).operands or [""]
+        verb, *rest = CommandOptions(args, _RUNNER_VALUED, in_front=True, exact=True).operands or [""]
         if verb in _RUNNER_VERBS[program]:
             yield from _package(command, rest[1:] if verb == "tool" and rest[:1] == ["run"] else rest)
         elif program in ("pnpm", "yarn") and verb in _WATCHED_PACKAGES:
@@ -78,10 +78,10 @@ def wrapped(command: Command) -> Iterator[Command]:
     elif program == "git":
         yield from _git(command)
     elif program == "watch":
-        yield _script(command, " ".join(Options(args, "-n --interval", in_front=True).operands))
+        yield _script(command, " ".join(CommandOptions(args, "-n --interval", in_front=True).operands))
     elif program in ("su", "script", "runuser"):
-        yield from (_script(command, text) for text in Options(args, "-c --command").values("-c --command"))
-    elif program == "trap" and len(operands := Options(args, in_front=True).operands) > 1:
+        yield from (_script(command, text) for text in CommandOptions(args, "-c --command").values("-c --command"))
+    elif program == "trap" and len(operands := CommandOptions(args, in_front=True).operands) > 1:
         yield _script(command, operands[0])
     elif program.startswith("python") or program in ("node", "perl", "ruby"):
         yield from _interpreter(command)
@@ -90,7 +90,7 @@ def wrapped(command: Command) -> Iterator[Command]:
 def _interpreter(command: Command) -> Iterator[Command]:
     args = command.args
     before = args[: args.index("-m")] if "-m" in args else None
-    if command.program.startswith("python") and before is not None and not Options(before, "-W -X").operands:
+    if command.program.startswith("python") and before is not None and not CommandOptions(before, "-W -X").operands:
         module, *rest = args[len(before) + 1 :] or [""]
         yield Command([module.partition(".")[0], *rest], command.cwd, command.stdin)
     elif command.program == "node" and args and "@anthropic-ai/claude-code/" in args[0]:
@@ -113,7 +113,7 @@ def _filled(words: list[str], place: str, item: str) -> list[str]:
 
 def _plain(command: Command) -> Iterator[Command]:
     valued, skipped = _WRAPPERS[command.program]
-    options = Options(command.args, valued, in_front=True)
+    options = CommandOptions(command.args, valued, in_front=True)
     if command.program == "command" and options.has("-v -V"):
         return
     words, cwd = options.operands[skipped:], command.cwd
@@ -134,7 +134,7 @@ def _plain(command: Command) -> Iterator[Command]:
 
 
 def _package(command: Command, args: list[str]) -> Iterator[Command]:
-    options = Options(args, _RUNNER_VALUED, in_front=True, exact=True)
+    options = CommandOptions(args, _RUNNER_VALUED, in_front=True, exact=True)
     yield from (_script(command, text) for text in options.values("-c --call"))
     if options.operands:
         package, *rest = options.operands
@@ -144,7 +144,7 @@ def _package(command: Command, args: list[str]) -> Iterator[Command]:
 
 def _xargs(command: Command) -> Iterator[Command]:
     valued = _XARGS_VALUED if command.program == "xargs" else "-j -n -I --jobs"
-    options = Options(command.args, valued, in_front=True)
+    options = CommandOptions(command.args, valued, in_front=True)
     words, given = options.operands or ["echo"], command.stdin or unknown()
     if ":::" in words:
         words, given = words[: words.index(":::")], "\n".join(words[words.index(":::") + 1 :])
@@ -173,7 +173,7 @@ def _find(command: Command) -> Iterator[Command]:
 
 
 def _git(command: Command) -> Iterator[Command]:
-    options = Options(command.args, GIT_VALUED, in_front=True, exact=True)
+    options = CommandOptions(command.args, GIT_VALUED, in_front=True, exact=True)
     verb, *rest = options.operands or [""]
     cwd = posixpath.join(command.cwd, *options.values("-C"))
     for setting in options.values("-c"):
@@ -182,8 +182,8 @@ def _git(command: Command) -> Iterator[Command]:
             script = value[1:] if value.startswith("!") else f"git {value}"
             yield Command(["sh", "-c", f'{script} "$@"', "git", *rest], cwd)
     if verb == "rebase":
-        yield from (_script(command, text) for text in Options(rest, "-x --exec").values("-x --exec"))
+        yield from (_script(command, text) for text in CommandOptions(rest, "-x --exec").values("-x --exec"))
     elif verb == "submodule" and "foreach" in rest:
-        yield _script(command, " ".join(Options(rest[rest.index("foreach") + 1 :], in_front=True).operands))
+        yield _script(command, " ".join(CommandOptions(rest[rest.index("foreach") + 1 :], in_front=True).operands))
     elif verb == "bisect" and rest[:1] == ["run"]:
         yield Command(rest[1:], cwd)

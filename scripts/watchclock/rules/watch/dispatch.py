@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from watchclock.rules.decision import next_try, out_of_attempts
 from watchclock.rules.outcomes import FINAL, Cause
 from watchclock.rules.slots import due_time
-from watchclock.rules.watch.facts import Actions, Watched
+from watchclock.rules.watch.facts import ActionsFacts, WatchedJob
 from watchclock.rules.watch.lateness import Unserved, is_resting
 from watchclock.rules.watch.state import Dispatches
 from watchclock.rules.watch.workflows import runs_claude_ungated
@@ -21,19 +21,19 @@ _SHARED_WITHIN = timedelta(hours=23)
 
 
 @dataclass
-class Plan:
+class DispatchPlan:
     counts: dict[str, Dispatches]  # To be stored before anything is dispatched.
     workflows: dict[str, list[str]] = field(default_factory=dict)  # Each file to start, with the jobs that need it.
 
 
 def plan_dispatches(
-    watched: Sequence[Watched],
+    watched: Sequence[WatchedJob],
     late: Mapping[str, Unserved | None],
     counts: Mapping[str, Dispatches],
-    actions: Actions,
+    actions: ActionsFacts,
     now: datetime,
-) -> Plan:
-    plan = Plan({each.name: counts[each.name] for each in watched if each.name in counts})
+) -> DispatchPlan:
+    plan = DispatchPlan({each.name: counts[each.name] for each in watched if each.name in counts})
     for each in watched:
         owed = late[each.name] or _owed_retry(each, now)
         if owed is None or now - owed.since < LATE or not _still_in_time(each, now):
@@ -48,7 +48,7 @@ def plan_dispatches(
     return plan
 
 
-def _owed_retry(watched: Watched, now: datetime) -> Unserved | None:
+def _owed_retry(watched: WatchedJob, now: datetime) -> Unserved | None:
     """The current slot, if it was tried and a tick would try it again or finish publishing it."""
     job, history = watched.job, watched.history
     last = history.attempts[-1] if history.attempts else None
@@ -61,12 +61,12 @@ def _owed_retry(watched: Watched, now: datetime) -> Unserved | None:
     return Unserved(slot, last.lease_until if last.is_open else next_try(job, last))
 
 
-def _still_in_time(watched: Watched, now: datetime) -> bool:
+def _still_in_time(watched: WatchedJob, now: datetime) -> bool:
     window = watched.job.limits.start_within
     return window is None or now <= watched.latest_slot(now) + window
 
 
-def _can_start(workflow: Workflow, watched: Sequence[Watched], actions: Actions) -> bool:
+def _can_start(workflow: Workflow, watched: Sequence[WatchedJob], actions: ActionsFacts) -> bool:
     """Whether a dispatch would start it, and could not do any work twice.
 
     For a job with no schedule a dispatch is a slot of its own, and the late cron would bring another.

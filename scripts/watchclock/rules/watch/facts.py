@@ -14,7 +14,7 @@ DAY = timedelta(days=1)
 
 
 @dataclass(frozen=True)
-class Watched:
+class WatchedJob:
     job: Job
     history: History
     workflows: tuple[Workflow, ...] = ()  # Those that start it.
@@ -45,7 +45,7 @@ class Watched:
 
 
 @dataclass(frozen=True)
-class Run:
+class WorkflowRun:
     id: str
     workflow: str  # The file's name.
     event: str
@@ -61,7 +61,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedWorkflow:
     """A workflow as GitHub lists it."""
 
     state: str
@@ -73,15 +73,15 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Actions:
+class ActionsFacts:
     default_branch: str
     is_public: bool
-    listed: Mapping[str, Listed] = field(default_factory=dict)  # By file name.
-    runs: Sequence[Run] = ()  # Newest first: the recent ones, and all that are active.
+    listed: Mapping[str, ListedWorkflow] = field(default_factory=dict)  # By file name.
+    runs: Sequence[WorkflowRun] = ()  # Newest first: the recent ones, and all that are active.
     last_commit: datetime | None = None
     runs_known: bool = True  # False: they could not be listed, so `runs` proves nothing.
 
-    def runs_of(self, file_name: str) -> list[Run]:
+    def runs_of(self, file_name: str) -> list[WorkflowRun]:
         return [run for run in self.runs if run.workflow == file_name]
 
     def is_disabled(self, file_name: str) -> bool:
@@ -89,7 +89,7 @@ class Actions:
 
 
 @dataclass(frozen=True)
-class Pull:
+class OpenPull:
     number: int
     opened: datetime
     url: str

@@ -11,7 +11,7 @@ from watchclock.rules.problem import Problem
 from watchclock.rules.records import time_of
 from watchclock.rules.tick import schedule_text
 from watchclock.rules.times import iso, parse_time, spoken_duration, spoken_time
-from watchclock.rules.watch.facts import Actions, Watched
+from watchclock.rules.watch.facts import ActionsFacts, WatchedJob
 from watchclock.rules.watch.said import Said, over, trouble
 from watchclock.rules.watch.state import Sight
 
@@ -24,7 +24,7 @@ class Unserved:
     since: datetime  # From when a tick could have served it.
 
 
-def sight_of(watched: Watched, before: Sight | None, committed: datetime | None, now: datetime) -> Sight:
+def sight_of(watched: WatchedJob, before: Sight | None, committed: datetime | None, now: datetime) -> Sight:
     """Since when the job has had its schedule. Each source can only be too late, so the earliest counts."""
     text, own = watched.schedule_text, schedule_text(watched.job)
     if before and before.schedule == text and before.since <= now:
@@ -37,14 +37,14 @@ def sight_of(watched: Watched, before: Sight | None, committed: datetime | None,
     return Sight(text, min([now, *known]))
 
 
-def is_resting(watched: Watched, now: datetime) -> bool:
+def is_resting(watched: WatchedJob, now: datetime) -> bool:
     """Paused, or past its end."""
     job, history = watched.job, watched.history
     expired = job.limits.until and now > parse_time(job.limits.until, job.zone, end_of_day=True)
     return bool(history.pauses or expired or (job.limits.runs and history.finished_runs >= job.limits.runs))
 
 
-def unserved(watched: Watched, sight: Sight, now: datetime) -> Unserved | None:
+def unserved(watched: WatchedJob, sight: Sight, now: datetime) -> Unserved | None:
     history, served = watched.history, watched.history.latest_served
     if not watched.schedules or is_resting(watched, now) or history.live(now):
         return None
@@ -60,7 +60,9 @@ def unserved(watched: Watched, sight: Sight, now: datetime) -> Unserved | None:
     return Unserved(slot, since) if since <= now else None
 
 
-def watch_slots(watched: Watched, late: Unserved | None, actions: Actions | None, now: datetime) -> Iterator[Said]:
+def watch_slots(
+    watched: WatchedJob, late: Unserved | None, actions: ActionsFacts | None, now: datetime
+) -> Iterator[Said]:
     job, limit = watched.job, watched.job.limits.overdue
     if late is None:
         yield over(watched.subject, now, "overdue", "never-started")
@@ -87,7 +89,7 @@ def watch_slots(watched: Watched, late: Unserved | None, actions: Actions | None
     yield from trouble(problem, Status.FAILED, **evidence)
 
 
-def _remedy(watched: Watched, late: Unserved, actions: Actions | None) -> tuple[str, str]:
+def _remedy(watched: WatchedJob, late: Unserved, actions: ActionsFacts | None) -> tuple[str, str]:
     files = [workflow.file_name for workflow in watched.workflows]
     if not files:
         return "No workflow starts it: add one, or check the scheduler that does, and that it uses this ledger.", ""

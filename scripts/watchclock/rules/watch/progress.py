@@ -11,7 +11,7 @@ from watchclock.rules.outcomes import FINAL, Cause, Outcome
 from watchclock.rules.problem import Problem
 from watchclock.rules.records import time_of
 from watchclock.rules.times import counted, spoken_duration, spoken_time
-from watchclock.rules.watch.facts import Pull, Watched
+from watchclock.rules.watch.facts import OpenPull, WatchedJob
 from watchclock.rules.watch.said import Said, finding_of, over, trouble
 
 STREAK = 7
@@ -24,7 +24,7 @@ _STREAKS: dict[str | None, tuple[str, str]] = {
 }
 
 
-def watch_ledger(watched: Watched, now: datetime) -> Iterator[Said]:
+def watch_ledger(watched: WatchedJob, now: datetime) -> Iterator[Said]:
     """What gate and settle would say. The watch says it too, for the times when they could not."""
     state = health.assess(watched.job, watched.history, now)
     for problem in state.problems:
@@ -32,7 +32,7 @@ def watch_ledger(watched: Watched, now: datetime) -> Iterator[Said]:
     yield from state.recoveries
 
 
-def standing_of(watched: Watched, now: datetime) -> Finding:
+def standing_of(watched: WatchedJob, now: datetime) -> Finding:
     """The line for a job about which no watcher has anything to say."""
     job, history = watched.job, watched.history
     last = history.attempts[-1] if history.attempts else None
@@ -53,7 +53,7 @@ def standing_of(watched: Watched, now: datetime) -> Finding:
     return Finding("job", status, f"{job.name} {words}.", {"job": job.name})
 
 
-def watch_streak(watched: Watched, now: datetime) -> Iterator[Said]:
+def watch_streak(watched: WatchedJob, now: datetime) -> Iterator[Said]:
     yield over(watched.subject, now, "streak")
     ended = (attempt for attempt in reversed(watched.history.attempts) if attempt.outcome in FINAL)
     streak = list(itertools.takewhile(lambda attempt: attempt.outcome in _STREAKS, ended))
@@ -77,7 +77,7 @@ def watch_streak(watched: Watched, now: datetime) -> Iterator[Said]:
     yield from trouble(problem, runs=len(streak))
 
 
-def _own_pulls(watched: Watched, pulls: Sequence[Pull]) -> Iterator[Pull]:
+def _own_pulls(watched: WatchedJob, pulls: Sequence[OpenPull]) -> Iterator[OpenPull]:
     """By their marker or, since a person may rewrite the description, by the ledger's links."""
     published = {link: time_of(each) for each in reversed(watched.history.records) for link in each.get("links", ())}
     for pull in pulls:
@@ -87,7 +87,7 @@ def _own_pulls(watched: Watched, pulls: Sequence[Pull]) -> Iterator[Pull]:
             yield pull
 
 
-def watch_pulls(watched: Watched, pulls: Sequence[Pull], now: datetime, *, told: bool) -> Iterator[Said]:
+def watch_pulls(watched: WatchedJob, pulls: Sequence[OpenPull], now: datetime, *, told: bool) -> Iterator[Said]:
     """`told`: the job's ledger already shows a long wait for its pull requests, and that has the issue."""
     limit = watched.job.limits.max_wait
     old = [pull for pull in _own_pulls(watched, pulls) if limit and now - pull.opened > limit]

@@ -11,7 +11,7 @@ from watchclock.errors import UsageError
 from watchclock.rules.config import Config, parse_config
 from watchclock.rules.history import History
 from watchclock.rules.job import Job, name_from, parse_job
-from watchclock.rules.watch.facts import Watched, crons_of
+from watchclock.rules.watch.facts import WatchedJob, crons_of
 from watchclock.rules.workflow import Step, Workflow, WorkflowJob, items, text_of
 
 _MATRIX = re.compile(r"\$\{\{\s*matrix\.([\w-]+)\s*\}\}")
@@ -21,7 +21,7 @@ _STAND_IN_LIMITS = {"attempts": "off", "max_wait": "off"}
 
 
 @dataclass(frozen=True)
-class Start:
+class JobStep:
     """A step that starts a job."""
 
     workflow: Workflow
@@ -63,9 +63,9 @@ class Start:
         return job.label in self.files or bool(self._names & {job.name, name_from(PurePosixPath(job.label).stem)})
 
 
-def starts_in(workflows: Sequence[Workflow]) -> list[Start]:
+def starts_in(workflows: Sequence[Workflow]) -> list[JobStep]:
     return [
-        Start(workflow, within, step)
+        JobStep(workflow, within, step)
         for workflow in workflows
         for within in workflow.jobs
         for step in within.steps
@@ -75,7 +75,7 @@ def starts_in(workflows: Sequence[Workflow]) -> list[Start]:
 
 def roster(
     jobs: Sequence[Job], histories: Mapping[str, History], workflows: Sequence[Workflow], config: Config
-) -> list[Watched]:
+) -> list[WatchedJob]:
     """A ledger whose workflow is gone is a deleted job's, and is left out."""
     starts = starts_in(workflows)
     from_files = filter(None, (_from_file(job, histories, starts) for job in jobs))
@@ -103,7 +103,7 @@ def roster(
     return [watched[name] for name in sorted(watched)]
 
 
-def _from_file(job: Job, histories: Mapping[str, History], starts: Sequence[Start]) -> Watched | None:
+def _from_file(job: Job, histories: Mapping[str, History], starts: Sequence[JobStep]) -> WatchedJob | None:
     history = histories.get(job.name, History())
     readers = [start for start in starts if start.reads(job)]
     own = [start for start in readers if not start.given_name or name_from(start.given_name) == job.name]
@@ -115,7 +115,7 @@ def _from_file(job: Job, histories: Mapping[str, History], starts: Sequence[Star
     return _watched(job.name, job, history, own or ran_it)
 
 
-def _with_wrappers(watched: Watched, workflows: Sequence[Workflow]) -> Watched:
+def _with_wrappers(watched: WatchedJob, workflows: Sequence[Workflow]) -> WatchedJob:
     """A workflow may start a job through a script. Then the ledger names it, or one of its lines names the job."""
     if watched.workflows:
         return watched
@@ -126,7 +126,7 @@ def _with_wrappers(watched: Watched, workflows: Sequence[Workflow]) -> Watched:
     return replace(watched, workflows=tuple(found))
 
 
-def _job_of(start: Start, jobs: Sequence[Job], config: Config) -> Job | None:
+def _job_of(start: JobStep, jobs: Sequence[Job], config: Config) -> Job | None:
     if start.step.job:
         return None if "${{" in start.step.job else next((job for job in jobs if start.reads(job)), None)
     try:
@@ -135,14 +135,14 @@ def _job_of(start: Start, jobs: Sequence[Job], config: Config) -> Job | None:
         return None  # It may hold expressions, which only the runner can fill in.
 
 
-def _fixed_name(start: Start, job: Job | None) -> str | None:
+def _fixed_name(start: JobStep, job: Job | None) -> str | None:
     name = start.given_name or (job and (job.name if start.step.job else job.keys.name))
     return name_from(name) if name and "${{" not in name else None
 
 
 def _nameless(
-    steps: Sequence[tuple[Start, Job | None]], ledgers: Mapping[str, History], *, ever_ran: bool
-) -> Iterator[Watched]:
+    steps: Sequence[tuple[JobStep, Job | None]], ledgers: Mapping[str, History], *, ever_ran: bool
+) -> Iterator[WatchedJob]:
     """The jobs of one workflow whose names the runner makes. They are known by the ledgers that it wrote."""
     if not steps:
         return
@@ -158,15 +158,15 @@ def _nameless(
         yield _watched(name_from(place), job, History(), starts)
 
 
-def _watched(name: str, job: Job | None, history: History, starts: Sequence[Start]) -> Watched:
+def _watched(name: str, job: Job | None, history: History, starts: Sequence[JobStep]) -> WatchedJob:
     known = replace(job, name=name) if job else _stand_in(name, history if starts else History())
     workflows = tuple({start.workflow.file_name: start.workflow for start in starts}.values())
     if starts and not history.records and not any(start.keeps_ledger for start in starts):
-        return Watched(known, history, workflows, (), job is not None)
+        return WatchedJob(known, history, workflows, (), job is not None)
     # A step that is picked by the event may be meant for only some of its workflow's crons.
     ticks = [cron for start in starts if "github.event" not in start.condition for cron in crons_of(start.workflow)]
     schedules = (known.schedule,) if known.schedule else tuple(dict.fromkeys(ticks if job or history.records else ()))
-    return Watched(known, history, workflows, schedules, job is not None)
+    return WatchedJob(known, history, workflows, schedules, job is not None)
 
 
 def _stand_in(name: str, history: History) -> Job:

@@ -9,14 +9,14 @@ from watchclock.rules.problem import Problem, Recovery
 
 
 @dataclass(frozen=True)
-class Blind:
+class Unreadable:
     """Something could not be looked at. That is a finding at once, and a problem only when it persists."""
 
     subject: str
     finding: Finding
 
 
-Said = Finding | Problem | Recovery | Blind
+Said = Finding | Problem | Recovery | Unreadable
 
 
 def finding_of(problem: Problem, status: Status = Status.FAILED, **evidence: object) -> Finding:
@@ -36,5 +36,5 @@ def over(subject: str, now: datetime, *causes: str) -> Recovery:
     return Recovery(subject, now, frozenset(causes))
 
 
-def blind(subject: str, check: str, error: WatchclockError, **evidence: object) -> Blind:
-    return Blind(subject, Finding(check, Status.UNKNOWN, error.fault, evidence, error.remedy))
+def blind(subject: str, check: str, error: WatchclockError, **evidence: object) -> Unreadable:
+    return Unreadable(subject, Finding(check, Status.UNKNOWN, error.fault, evidence, error.remedy))

@@ -13,7 +13,7 @@ from watchclock.rules.problem import Problem
 from watchclock.rules.records import time_of
 from watchclock.rules.slots import due_time
 from watchclock.rules.times import counted, spoken_time
-from watchclock.rules.watch.facts import DAY, Watched
+from watchclock.rules.watch.facts import DAY, WatchedJob
 from watchclock.rules.watch.said import Said, over, trouble
 
 EXTRA_RUNS = 8  # In a day, beside a schedule's own.
@@ -28,7 +28,7 @@ NEARLY = 0.8
 RUNAWAY, COST_JUMP, IDLE_SPEND, BUDGET = "runaway", "cost-jump", "idle-spend", "budget-80"
 
 
-def watch_spend(watched: Watched, now: datetime) -> Iterator[Said]:
+def watch_spend(watched: WatchedJob, now: datetime) -> Iterator[Said]:
     yield over(watched.subject, now, RUNAWAY, COST_JUMP, IDLE_SPEND)
     if problem := _extra_runs(watched, now) or _idle_spend(watched, now):
         yield from trouble(problem, runs=problem.runs, cost_usd=problem.cost_usd)
@@ -49,7 +49,7 @@ def _unscheduled(history: History) -> list[tuple[datetime, float]]:
     return claimed + [(time_of(record), record.get("cost_usd", 0.0)) for record in history.outside]
 
 
-def _extra_runs(watched: Watched, now: datetime) -> Problem | None:
+def _extra_runs(watched: WatchedJob, now: datetime) -> Problem | None:
     runs = _unscheduled(watched.history)
     by_day = [[cost for at, cost in runs if (now - at) // DAY == days_ago] for days_ago in range(15)]
     today, usual = by_day[0], statistics.median(map(len, by_day[1:]))
@@ -70,7 +70,7 @@ def _extra_runs(watched: Watched, now: datetime) -> Problem | None:
     )
 
 
-def _cost_jump(watched: Watched, now: datetime) -> Problem | None:
+def _cost_jump(watched: WatchedJob, now: datetime) -> Problem | None:
     history = watched.history
     # A reservation is not a cost, and a run that had nothing to do says nothing about what work costs.
     runs = [
@@ -102,7 +102,7 @@ def _cost_jump(watched: Watched, now: datetime) -> Problem | None:
     )
 
 
-def _idle_spend(watched: Watched, now: datetime) -> Problem | None:
+def _idle_spend(watched: WatchedJob, now: datetime) -> Problem | None:
     """Money that went, today or yesterday, on a day with no work for the job."""
     history, zone = watched.history, watched.job.zone
     today = period_start("day", now, zone)

@@ -8,7 +8,7 @@ from watchclock.rules.gate_records import LEASE_MARGIN, LONGEST_RUN, lease_lengt
 from watchclock.rules.outcomes import Cause
 from watchclock.rules.problem import Problem
 from watchclock.rules.times import iso, spoken_duration, spoken_time
-from watchclock.rules.watch.facts import Actions, Run, Watched, workflow_subject
+from watchclock.rules.watch.facts import ActionsFacts, WatchedJob, WorkflowRun, workflow_subject
 from watchclock.rules.watch.said import Said, finding_of, over, trouble
 from watchclock.rules.workflow import Workflow, text_of
 
@@ -17,7 +17,7 @@ SHORTEST_STALL = timedelta(hours=2)
 _CANCEL = "Cancel the run, or let the watch do so with its `cancel` option."
 
 
-def overrun(watched: Watched, actions: Actions | None, now: datetime) -> Run | None:
+def overrun(watched: WatchedJob, actions: ActionsFacts | None, now: datetime) -> WorkflowRun | None:
     """The workflow run that is still going although its claim has expired. A later re-run of it is not that."""
     last = watched.history.attempts[-1] if watched.history.attempts else None
     if not (actions and last and last.is_open) or last.is_live(now):
@@ -26,7 +26,7 @@ def overrun(watched: Watched, actions: Actions | None, now: datetime) -> Run | N
     return next((run for run in same if run.is_active), None)
 
 
-def watch_claim(watched: Watched, actions: Actions | None, now: datetime) -> Iterator[Said]:
+def watch_claim(watched: WatchedJob, actions: ActionsFacts | None, now: datetime) -> Iterator[Said]:
     """A stuck run ends as a lost one, so both share an issue. The job's next good run closes it."""
     last = watched.history.attempts[-1] if watched.history.attempts else None
     if last is None or not last.is_open or last.is_live(now):
@@ -50,7 +50,9 @@ def watch_claim(watched: Watched, actions: Actions | None, now: datetime) -> Ite
     yield problem
 
 
-def stalled_runs(workflow: Workflow, watched: Sequence[Watched], actions: Actions, now: datetime) -> list[Run]:
+def stalled_runs(
+    workflow: Workflow, watched: Sequence[WatchedJob], actions: ActionsFacts, now: datetime
+) -> list[WorkflowRun]:
     """Runs that hold no claim, and have queued or run for longer than the workflow's jobs may take."""
     claimed = {attempt.run.get("id") for each in watched for attempt in each.history.attempts[-1:] if attempt.is_open}
     jobs = [each.job for each in watched if any(other is workflow for other in each.workflows)]
@@ -60,7 +62,7 @@ def stalled_runs(workflow: Workflow, watched: Sequence[Watched], actions: Action
     return [run for run in runs if run.is_active and run.id not in claimed and now - run.started > limit]
 
 
-def watch_stalled(workflow: Workflow, stalled: Sequence[Run], now: datetime) -> Iterator[Said]:
+def watch_stalled(workflow: Workflow, stalled: Sequence[WorkflowRun], now: datetime) -> Iterator[Said]:
     subject = workflow_subject(workflow.file_name)
     yield over(subject, now, STUCK)
     if stalled:

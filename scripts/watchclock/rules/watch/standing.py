@@ -10,7 +10,7 @@ from watchclock.rules.finding import Finding, Status
 from watchclock.rules.health import subject_of
 from watchclock.rules.problem import Problem
 from watchclock.rules.times import counted, spoken_time
-from watchclock.rules.watch.said import Blind, Said, over, trouble
+from watchclock.rules.watch.said import Said, Unreadable, over, trouble
 from watchclock.rules.watch.state import SUBJECT
 
 INVALID, UNKNOWN = "invalid", "unknown"
@@ -26,7 +26,7 @@ def watch_check(name: str, findings: Sequence[Finding], jobs: Collection[str], n
     subject = check_subject(name)
     for finding in findings:
         named = replace(finding, summary=f"{name}: {finding.summary}", evidence={**finding.evidence, "name": name})
-        yield Blind(subject, named) if finding.status is Status.UNKNOWN else named
+        yield Unreadable(subject, named) if finding.status is Status.UNKNOWN else named
     if all(finding.status is Status.OK for finding in findings):
         yield over(subject, now, HEARTBEAT, "failed")
     if failed := [finding for finding in findings if finding.status is Status.FAILED]:
@@ -47,7 +47,7 @@ def watch_invalid(subject: str, error: UsageError, now: datetime) -> Iterator[Sa
     yield from trouble(Problem(subject, INVALID, title, error.fault, error.remedy or "Correct that line.", now))
 
 
-def persisting(blind: Sequence[Blind], since: Mapping[str, datetime], now: datetime) -> Iterator[Problem]:
+def persisting(blind: Sequence[Unreadable], since: Mapping[str, datetime], now: datetime) -> Iterator[Problem]:
     for subject, first in since.items():
         if now - first >= PERSISTS:
             findings = [each.finding for each in blind if each.subject == subject]

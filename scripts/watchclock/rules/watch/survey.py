@@ -12,10 +12,10 @@ from watchclock.rules.limits import Limits
 from watchclock.rules.problem import Problem, Recovery
 from watchclock.rules.records import time_of
 from watchclock.rules.watch import lateness, progress, spend, stalls, standing, workflows
-from watchclock.rules.watch.dispatch import Plan, plan_dispatches
-from watchclock.rules.watch.facts import DAY, Actions, Pull, Run, Watched, workflow_subject
+from watchclock.rules.watch.dispatch import DispatchPlan, plan_dispatches
+from watchclock.rules.watch.facts import DAY, ActionsFacts, OpenPull, WatchedJob, WorkflowRun, workflow_subject
 from watchclock.rules.watch.lateness import Unserved
-from watchclock.rules.watch.said import Blind, Said, over
+from watchclock.rules.watch.said import Said, Unreadable, over
 from watchclock.rules.watch.state import SUBJECT, WatchState
 from watchclock.rules.workflow import Workflow
 
@@ -24,15 +24,15 @@ REMEMBERED = 35 * DAY
 
 
 @dataclass(frozen=True)
-class Scene:
+class WatchFacts:
     """All that was gathered. None stands for what could not be looked at."""
 
-    watched: Sequence[Watched] = ()
+    watched: Sequence[WatchedJob] = ()
     histories: Mapping[str, History] | None = None  # Every ledger, also those of deleted jobs.
     workflows: Sequence[Workflow] = ()
     shared: Limits = field(default_factory=Limits)
-    actions: Actions | None = None
-    pulls: Sequence[Pull] | None = None
+    actions: ActionsFacts | None = None
+    pulls: Sequence[OpenPull] | None = None
     committed: Mapping[str, datetime | None] = field(default_factory=dict)  # When each job's files last changed.
     said: Sequence[Said] = ()  # By the standing checks, and about what could not be read.
     readable: frozenset[str] = frozenset()  # The subjects of the checks, and of the job files that can be read.
@@ -46,10 +46,10 @@ class Survey:
     recoveries: list[Recovery]
     state: WatchState
     dispatch: Mapping[str, list[str]]  # Each workflow to start, with the jobs that need it.
-    stuck: list[Run]
+    stuck: list[WorkflowRun]
 
 
-def survey(scene: Scene, state: WatchState, now: datetime, *, dispatching: bool) -> Survey:
+def survey(scene: WatchFacts, state: WatchState, now: datetime, *, dispatching: bool) -> Survey:
     watched = [each for each in scene.watched if not _is_leftover(each, state, now)]
     sights = {
         each.name: lateness.sight_of(each, state.sights.get(each.name), scene.committed.get(each.name), now)
@@ -61,7 +61,7 @@ def survey(scene: Scene, state: WatchState, now: datetime, *, dispatching: bool)
         said += spend.watch_shared_budget(scene.shared, list(scene.histories.values()), now)
 
     ours = [workflow for workflow in scene.workflows if workflows.concerns_us(workflow) or _starts(workflow, watched)]
-    plan, stuck = Plan(dict(state.dispatches)), list[Run]()
+    plan, stuck = DispatchPlan(dict(state.dispatches)), list[WorkflowRun]()
     if actions := scene.actions:
         said += workflows.watch_enabled({each.file_name for each in ours}, scene.watched, actions, now)
         said += workflows.watch_inactivity(scene.workflows, actions, now)
@@ -73,7 +73,7 @@ def survey(scene: Scene, state: WatchState, now: datetime, *, dispatching: bool)
         if dispatching:
             plan = plan_dispatches(watched, late, state.dispatches, actions, now)
 
-    blind = [word for word in said if isinstance(word, Blind)]
+    blind = [word for word in said if isinstance(word, Unreadable)]
     present = {*scene.readable, *(each.subject for each in watched if each.defined or each.workflows)}
     present |= {workflow_subject(each.file_name) for each in ours} | {each.subject for each in blind} - {SUBJECT}
     present |= {word.subject for word in said if isinstance(word, Problem) and word.cause in {"invalid", "disabled"}}
@@ -87,7 +87,9 @@ def survey(scene: Scene, state: WatchState, now: datetime, *, dispatching: bool)
 
     return Survey(
         findings=[
-            word.finding if isinstance(word, Blind) else word for word in said if isinstance(word, Finding | Blind)
+            word.finding if isinstance(word, Unreadable) else word
+            for word in said
+            if isinstance(word, Finding | Unreadable)
         ],
         problems=(problems := [word for word in said if isinstance(word, Problem)]),
         recoveries=_uncontested([word for word in said if isinstance(word, Recovery)], problems),
@@ -103,7 +105,7 @@ def survey(scene: Scene, state: WatchState, now: datetime, *, dispatching: bool)
     )
 
 
-def _is_leftover(watched: Watched, state: WatchState, now: datetime) -> bool:
+def _is_leftover(watched: WatchedJob, state: WatchState, now: datetime) -> bool:
     """Whether it is only the ledger of a job that is gone. One that has run since its file went has moved."""
     if watched.defined or watched.workflows:
         return False
@@ -115,7 +117,7 @@ def _ran_since(history: History, moment: datetime) -> bool:
     return bool(history.records) and time_of(history.records[-1]) >= moment
 
 
-def _removed(missing: Collection[str], present: Collection[str], scene: Scene, now: datetime) -> list[Recovery]:
+def _removed(missing: Collection[str], present: Collection[str], scene: WatchFacts, now: datetime) -> list[Recovery]:
     """Closes the issues of what the watch has seen before and misses now, and of jobs whose workflow is gone."""
     known = {*present, *(each.subject for each in scene.watched)}
     quiet = {
@@ -125,11 +127,11 @@ def _removed(missing: Collection[str], present: Collection[str], scene: Scene, n
     return [Recovery(subject, now) for subject in sorted(gone)]
 
 
-def _starts(workflow: Workflow, watched: Sequence[Watched]) -> bool:
+def _starts(workflow: Workflow, watched: Sequence[WatchedJob]) -> bool:
     return any(workflow_subject(workflow.file_name) in each.related for each in watched)
 
 
-def _about_job(watched: Watched, late: Unserved | None, scene: Scene, now: datetime) -> list[Said]:
+def _about_job(watched: WatchedJob, late: Unserved | None, scene: WatchFacts, now: datetime) -> list[Said]:
     said = [
         *progress.watch_ledger(watched, now),
         *lateness.watch_slots(watched, late, scene.actions, now),
@@ -147,10 +149,10 @@ def _about_job(watched: Watched, late: Unserved | None, scene: Scene, now: datet
 
 def _about_runs(
     ours: Sequence[Workflow],
-    stalled: Mapping[str, list[Run]],
+    stalled: Mapping[str, list[WorkflowRun]],
     runaways: set[str],
-    scene: Scene,
-    actions: Actions,
+    scene: WatchFacts,
+    actions: ActionsFacts,
     now: datetime,
 ) -> Iterator[Said]:
     records = (record for history in (scene.histories or {}).values() for record in history.records)
@@ -163,7 +165,9 @@ def _about_runs(
             yield from workflows.watch_unrecorded(workflow, recorded, actions, now)
 
 
-def _stuck(watched: Sequence[Watched], stalled: Mapping[str, list[Run]], actions: Actions, now: datetime) -> list[Run]:
+def _stuck(
+    watched: Sequence[WatchedJob], stalled: Mapping[str, list[WorkflowRun]], actions: ActionsFacts, now: datetime
+) -> list[WorkflowRun]:
     """The runs that may be cancelled. One that has gone on to another job's claim is at work."""
     at_work = {live.run.get("id") for each in watched if (live := each.history.live(now))}
     overruns = [run for each in watched if (run := stalls.overrun(each, actions, now)) and run.id not in at_work]

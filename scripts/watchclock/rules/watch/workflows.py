@@ -7,7 +7,7 @@ from watchclock.rules.finding import Status
 from watchclock.rules.health import REPOSITORY
 from watchclock.rules.problem import Problem
 from watchclock.rules.times import counted, iso, spoken_time
-from watchclock.rules.watch.facts import DAY, Actions, Watched, crons_of, workflow_subject
+from watchclock.rules.watch.facts import DAY, ActionsFacts, WatchedJob, crons_of, workflow_subject
 from watchclock.rules.watch.lateness import is_resting
 from watchclock.rules.watch.roster import starts_in
 from watchclock.rules.watch.said import Said, over, trouble
@@ -31,7 +31,9 @@ def runs_claude_ungated(workflow: Workflow) -> bool:
     return any(step.runs_claude for job in workflow.jobs if job.id not in gated for step in job.steps)
 
 
-def watch_enabled(ours: Collection[str], watched: Sequence[Watched], actions: Actions, now: datetime) -> Iterator[Said]:
+def watch_enabled(
+    ours: Collection[str], watched: Sequence[WatchedJob], actions: ActionsFacts, now: datetime
+) -> Iterator[Said]:
     """GitHub's own disabling is reported for any workflow; a person's for `ours`, and for a job's namesake."""
     namesakes = {f"{each.name}{suffix}" for each in watched if not each.workflows for suffix in (".yml", ".yaml")}
     for file, listed in actions.listed.items():
@@ -49,7 +51,7 @@ def watch_enabled(ours: Collection[str], watched: Sequence[Watched], actions: Ac
             yield from trouble(problem, state=listed.state)
 
 
-def watch_inactivity(workflows: Sequence[Workflow], actions: Actions, now: datetime) -> Iterator[Said]:
+def watch_inactivity(workflows: Sequence[Workflow], actions: ActionsFacts, now: datetime) -> Iterator[Said]:
     """One warning for the whole repository, since one commit mends it. The watch never makes that commit itself."""
     if actions.is_public and actions.last_commit is None:
         return
@@ -78,7 +80,7 @@ def watch_inactivity(workflows: Sequence[Workflow], actions: Actions, now: datet
         yield from trouble(problem, Status.WAITING, workflows=list(deadlines), disabled_at=iso(deadline))
 
 
-def watch_frequency(workflow: Workflow, actions: Actions, now: datetime, *, told: bool) -> Iterator[Said]:
+def watch_frequency(workflow: Workflow, actions: ActionsFacts, now: datetime, *, told: bool) -> Iterator[Said]:
     """`told`: the ledger of one of its jobs already shows the runaway."""
     file, crons = workflow.file_name, crons_of(workflow)
     yield over(workflow_subject(file), now, RUNAWAY)
@@ -105,7 +107,9 @@ def watch_frequency(workflow: Workflow, actions: Actions, now: datetime, *, told
     yield from trouble(problem, runs=len(runs))
 
 
-def watch_unrecorded(workflow: Workflow, recorded: Collection[str], actions: Actions, now: datetime) -> Iterator[Said]:
+def watch_unrecorded(
+    workflow: Workflow, recorded: Collection[str], actions: ActionsFacts, now: datetime
+) -> Iterator[Said]:
     """Runs of Claude outside the ledger. Behind a gate, a run with no record is only a tick that was skipped."""
     file, ungated = workflow.file_name, runs_claude_ungated(workflow)
     ran = [run for run in actions.runs_of(file) if run.conclusion in _RAN and now - run.started < UNRECORDED_WINDOW]

@@ -23,7 +23,7 @@ from watchclock.rules.schema import Glob, Many, Regex, Text
 from watchclock.rules.times import counted, iso, spoken_time
 
 if TYPE_CHECKING:
-    from watchclock.adapters.history import History
+    from watchclock.adapters.history import CommitLog
     from watchclock.rules.attribution import Attribution
     from watchclock.rules.work_commits import Commit
 
@@ -67,8 +67,8 @@ class CommitCheck(Check):
         remedy = "Commit the work and push it. If the run commits under another name, give it as `author`."
         return self.absent(context, summary + not_counted(near), evidence, remedy)
 
-    def _remote_history(self, site: Site) -> "History":
-        from watchclock.adapters.history import History
+    def _remote_history(self, site: Site) -> "CommitLog":
+        from watchclock.adapters.history import CommitLog
         from watchclock.rules.work_commits import wildcard_matches
 
         git = site.git
@@ -77,9 +77,9 @@ class CommitCheck(Check):
         pattern = "refs/heads/" + branch_name(self.branch or "*")
         refs = ("".join(pattern.partition("*")[:2]),)
         tips = {sha for ref, sha in fetch(git, site.origin, refs).items() if wildcard_matches(ref, pattern)}
-        return History(git, tuple(sorted(tips)), site.origin, refs)
+        return CommitLog(git, tuple(sorted(tips)), site.origin, refs)
 
-    def _candidates(self, history: "History", whose: "Attribution", *options: str) -> list[Candidate]:
+    def _candidates(self, history: "CommitLog", whose: "Attribution", *options: str) -> list[Candidate]:
         def judge(commits: Iterator["Commit"]) -> list[Candidate]:
             recent = whose.window.recent(commits, lambda commit: commit.at)
             return [self._candidate(commit, whose) for commit in recent if not commit.is_bookkeeping]
@@ -97,7 +97,7 @@ class CommitCheck(Check):
         facts = {"sha": commit.sha, "author": str(commit.author), "at": iso(commit.at), "subject": commit.subject[:200]}
         return Candidate(f"{commit.sha[:7]} by {commit.author.name}", facts, objection)
 
-    def _stranded(self, site: Site, remote: "History", whose: "Attribution") -> list[Candidate]:
+    def _stranded(self, site: Site, remote: "CommitLog", whose: "Attribution") -> list[Candidate]:
         """Commits that would count, had they been pushed."""
         from watchclock.adapters.history import checked_out
 

@@ -19,7 +19,7 @@ from watchclock.rules.schema import Count, Flag, Glob, Regex
 from watchclock.rules.times import counted, shown, spoken_time
 
 if TYPE_CHECKING:
-    from watchclock.features.checks.changes import Changes
+    from watchclock.features.checks.changes import ChangedFiles
 
 MAX_TEXT_BYTES = 64 * 1024 * 1024
 _MAX_LISTED = 20
@@ -99,7 +99,7 @@ class FileCheck(Check):
             return "in this run"
         return f"since {spoken_time(self.start_or_default(context), context.zone)}"
 
-    def _fault_in(self, root: Path, path: str, changes: "Changes | None") -> str | None:
+    def _fault_in(self, root: Path, path: str, changes: "ChangedFiles | None") -> str | None:
         size = (root / path).stat().st_size
         if self.min_bytes is not None and size < self.min_bytes:
             return f"has {counted(size, 'byte')}, and needs {self.min_bytes}"
@@ -129,7 +129,7 @@ def _count_lines(path: Path) -> int:
         return sum(1 for _ in file)
 
 
-def _earlier_text(path: str, changes: "Changes") -> str:
+def _earlier_text(path: str, changes: "ChangedFiles") -> str:
     content = changes.earlier_content(path)
     if content is None:
         raise CannotLook(

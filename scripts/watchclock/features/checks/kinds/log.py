@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field
 from watchclock.features.checks.base import Check, Context
 from watchclock.features.checks.changes import find_changes
 from watchclock.rules.finding import Finding, Status
-from watchclock.rules.log_entries import Entry, last_entry, parse_time_format
+from watchclock.rules.log_entries import LogEntry, last_entry, parse_time_format
 from watchclock.rules.schema import Duration, Regex, Text, ZoneName
 from watchclock.rules.secrets import redact
 from watchclock.rules.times import iso, parse_zone, shown, spoken_duration, spoken_time
@@ -63,7 +63,7 @@ class LogCheck(Check):
             return self.absent(context, f"This run added nothing to {self.path}.", evidence, "Add a dated entry.")
         return self._judge(context, entry)
 
-    def _judge(self, context: Context, entry: Entry) -> Finding:
+    def _judge(self, context: Context, entry: LogEntry) -> Finding:
         now, text = context.site.now(), redact(entry.text, context.site.env.secrets)
         age = now - entry.latest(now)
         evidence = {

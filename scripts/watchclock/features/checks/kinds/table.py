@@ -13,7 +13,7 @@ from watchclock.rules.finding import Finding, Status
 from watchclock.rules.job import Job
 from watchclock.rules.schema import Regex, RelativePath, Text, ZoneName
 from watchclock.rules.table import Row, bare, is_open, read_rows
-from watchclock.rules.table_answers import Answer, Standard, paired
+from watchclock.rules.table_answers import RowAnswer, Standard, paired
 from watchclock.rules.times import counted, iso, parse_zone, shown
 
 _LISTED = 50
@@ -93,25 +93,25 @@ class TableCheck(Check):
         for old, new in pairs:
             if is_open(old, self.done, self.path, due_by, zone):
                 answer, why = standard.answer(old, new, stamped=self._stamped and old.key in asked)
-                if answer is not Answer.UNANSWERED or not asked or old.key in asked:
+                if answer is not RowAnswer.UNANSWERED or not asked or old.key in asked:
                     answers.append((new or old, answer, why))
         return self._verdict(context, start, answers)
 
-    def _verdict(self, context: Context, start: datetime, answers: list[tuple[Row, Answer, str]]) -> Finding:
-        worst_first = sorted(answers, key=lambda entry: -list(Answer).index(entry[1]))
+    def _verdict(self, context: Context, start: datetime, answers: list[tuple[Row, RowAnswer, str]]) -> Finding:
+        worst_first = sorted(answers, key=lambda entry: -list(RowAnswer).index(entry[1]))
         rows = [
             {"key": row.key, "line": row.line, "answer": answer.value, "why": why} for row, answer, why in worst_first
         ]
         evidence: dict[str, Any] = {"file": self.path, "since": iso(start), "due": len(rows), "rows": rows[:_LISTED]}
-        bad = [entry for entry in worst_first if entry[1] in {Answer.FAULTY, Answer.UNANSWERED}]
+        bad = [entry for entry in worst_first if entry[1] in {RowAnswer.FAULTY, RowAnswer.UNANSWERED}]
         if not bad:
-            done = sum(answer is Answer.DONE for _, answer, _ in answers)
+            done = sum(answer is RowAnswer.DONE for _, answer, _ in answers)
             summary = f"{counted(len(rows), 'row')} due in {self.path}: {done} done, {len(rows) - done} with a reason."
             return self.finding(Status.OK, summary if rows else f"No row of {self.path} was due.", evidence)
         told = " ".join(f"{shown(row.key)} ({self.path}:{row.line}) {why}." for row, _, why in bad[:5])
         summary = told + (f" So it is with {len(bad) - 5} more." if len(bad) > 5 else "")
         evidence["line"] = bad[0][0].line
-        if bad[0][1] is Answer.FAULTY:
+        if bad[0][1] is RowAnswer.FAULTY:
             return self.finding(Status.FAILED, summary, evidence, self._how())
         # A standing check's window slides, so there a row's grace runs from its own due date.
         oldest = min(row.due for row, _, _ in bad)

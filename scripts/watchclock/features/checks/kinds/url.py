@@ -19,7 +19,7 @@ from watchclock.rules.conditions import Conditions, Fields
 from watchclock.rules.document import canonical
 from watchclock.rules.finding import Finding, Status
 from watchclock.rules.job import Job
-from watchclock.rules.pages import PLACEHOLDER, Page, fill_text, fill_url, judge, shown_url, url_fault
+from watchclock.rules.pages import PLACEHOLDER, WebPage, fill_text, fill_url, judge, shown_url, url_fault
 from watchclock.rules.schema import CommandText, Duration, Glob, Many, Regex, Text, ZoneName, parse_count, scalar
 from watchclock.rules.times import counted, iso, parse_time, parse_zone, shown, spoken_time
 
@@ -201,7 +201,7 @@ class UrlCheck(Check):
         for target in targets:
             by_url[target.url].append(target)
 
-        def settle(url: str, page: Page) -> None:
+        def settle(url: str, page: WebPage) -> None:
             for target in by_url[url]:
                 target.code = page.status
                 target.status, target.why = judge(page, self.status, target.pattern, target.fields)
