@@ -3,19 +3,19 @@
 import uuid
 from datetime import UTC, datetime, timedelta
 
-from watchclock.adapters.environment import Environment
-from watchclock.adapters.git import Git, Remote
-from watchclock.adapters.ledger_store import GitStore, RefContent, job_key
-from watchclock.rules.config import parse_config
-from watchclock.rules.decision import Go
-from watchclock.rules.gate_records import claim_record
-from watchclock.rules.history import History
-from watchclock.rules.item import Item
-from watchclock.rules.job import parse_job
-from watchclock.rules.records import encode, new_record
-from watchclock.rules.snapshot import fold
-from watchclock.rules.tick import Tick
-from watchclock.rules.times import iso
+from watchclock.base.item import Item
+from watchclock.base.times import iso
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
+from watchclock.ledger.decision import Go
+from watchclock.ledger.gate_records import claim_record
+from watchclock.ledger.history import History
+from watchclock.ledger.records import encode, new_record
+from watchclock.ledger.snapshot import fold
+from watchclock.ledger.store import GitStore, RefContent, job_key
+from watchclock.ledger.tick import Tick
+from watchclock.system.environment import Environment
+from watchclock.system.git import Git, Remote
 
 LAST_SLOT = datetime(2026, 10, 12, 9, 7, tzinfo=UTC)
 NOW = iso(LAST_SLOT + timedelta(minutes=30))

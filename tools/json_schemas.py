@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from watchclock.features.checks.engine import kinds
-from watchclock.rules.config import ConfigKeys
-from watchclock.rules.job_keys import JobKeys
-from watchclock.rules.schema import listed
+from watchclock.base.schema import listed
+from watchclock.checks.engine import kinds
+from watchclock.job.config import ConfigKeys
+from watchclock.job.keys import JobKeys
 
 CHECKS = {"$ref": "#/$defs/Checks"}
 

@@ -6,12 +6,12 @@ from typing import get_args
 import yaml
 from json_schemas import as_typed
 
-from watchclock.features.checks.base import Check
-from watchclock.features.checks.engine import kinds
-from watchclock.rules.config import ConfigKeys
-from watchclock.rules.job_keys import JobKeys
-from watchclock.rules.limits import Limits
-from watchclock.rules.schema import Model
+from watchclock.base.schema import Model
+from watchclock.checks.base import Check
+from watchclock.checks.engine import kinds
+from watchclock.job.config import ConfigKeys
+from watchclock.job.keys import JobKeys
+from watchclock.job.limits import Limits
 
 
 def key_tables():

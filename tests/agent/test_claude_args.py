@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from watchclock.errors import UsageError
-from watchclock.rules.claude_args import Flag, as_action_args, as_argv, parse_flags
-from watchclock.rules.claude_tools import narrowest_rule, split_rules
+from watchclock.agent.claude_args import Flag, as_action_args, as_argv, parse_flags
+from watchclock.agent.tools import narrowest_rule, split_rules
+from watchclock.base.errors import UsageError
 
 LOSSY = runpy.run_path(str(Path(__file__).parents[1] / "support/standins/claude-code-action/claude_args.py"))
 

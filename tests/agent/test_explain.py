@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.launch import Desk
-from watchclock.errors import UsageError
-from watchclock.features.agent.explain import explain_file, read_ending
-from watchclock.rules.log_ending import ending_of
-from watchclock.rules.log_messages import messages
-from watchclock.rules.log_session import last_session
+from watchclock.agent.explain import explain_file, read_ending
+from watchclock.agent.log_ending import ending_of
+from watchclock.agent.log_messages import messages
+from watchclock.agent.log_session import last_session
+from watchclock.base.errors import UsageError
 
 ENDINGS = Path(__file__).parent / "endings"
 CAUSES = {

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.launch import Desk
-from watchclock.errors import UsageError
-from watchclock.features.agent.launch import MAX_ACTION_PROMPT_BYTES, python_command
-from watchclock.rules.claude_settings import typed_settings
-from watchclock.rules.document import Fragment
-from watchclock.rules.item import Item
-from watchclock.rules.prompt import inert, material
+from watchclock.agent.launch import MAX_ACTION_PROMPT_BYTES, python_command
+from watchclock.agent.prompt import inert, material
+from watchclock.agent.settings import typed_settings
+from watchclock.base.errors import UsageError
+from watchclock.base.item import Item
+from watchclock.base.yaml_document import Fragment
 
 BASELINE = "Read,Glob,Grep,Edit,Write,Agent"
 

@@ -9,8 +9,8 @@ import pytest
 
 from support.launch import Desk
 from support.model import STALL, UNAUTHORIZED, bash, tool, usage_limit, write
-from watchclock.features.agent.explain import explain_file, read_ending
-from watchclock.rules.item import Item
+from watchclock.agent.explain import explain_file, read_ending
+from watchclock.base.item import Item
 
 
 @pytest.fixture

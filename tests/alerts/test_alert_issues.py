@@ -3,9 +3,9 @@
 import pytest
 
 from support.github import ALWAYS, BOT, payloads
-from watchclock.errors import CannotLook
-from watchclock.rules.config import parse_config
-from watchclock.rules.problem import Recovery
+from watchclock.base.errors import CannotLook
+from watchclock.base.problem import Recovery
+from watchclock.job.config import parse_config
 
 
 def crowd(desk, author="somebody"):

@@ -4,11 +4,11 @@ from datetime import timedelta
 
 import pytest
 
-from watchclock.flows import alerting
-from watchclock.rules.config import parse_config
-from watchclock.rules.finding import Finding, Status
-from watchclock.rules.problem import Recovery
-from watchclock.rules.scope import NOTICE
+from watchclock.alerts import reporting
+from watchclock.base.finding import Finding, Status
+from watchclock.base.markers import NOTICE
+from watchclock.base.problem import Recovery
+from watchclock.job.config import parse_config
 
 
 def test_a_month_of_hourly_failures_is_one_issue_and_six_messages(desk):
@@ -89,7 +89,7 @@ def test_closed_by_person(desk, closer, pause_began, expected):
         desk.recover()
     elif closer:
         desk.github.close_issue(1, by=closer)
-    assert alerting.closed_by_person(desk.site, "job:docs", "paused-breaker", since) is expected
+    assert reporting.closed_by_person(desk.site, "job:docs", "paused-breaker", since) is expected
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_closed_by_person(desk, closer, pause_began, expected):
 def test_only_good_evidence_closes_a_check(desk, statuses, left):
     def report(statuses):
         findings = [Finding("heartbeat", Status(status), "No work for 9 days.") for status in statuses]
-        return alerting.report_findings(desk.site, desk.config, "check:work", findings)
+        return reporting.report_findings(desk.site, desk.config, "check:work", findings)
 
     assert [change.cause for change in report(["failed", "ok"])] == ["heartbeat"]
     report(statuses)
@@ -106,7 +106,7 @@ def test_only_good_evidence_closes_a_check(desk, statuses, left):
 
 
 def silence(desk, name, days):
-    return alerting.silence(desk.site, desk.config, name, desk.github.now() + timedelta(days=days))
+    return reporting.silence(desk.site, desk.config, name, desk.github.now() + timedelta(days=days))
 
 
 @pytest.mark.parametrize(

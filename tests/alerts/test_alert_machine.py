@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from support.alerts import Desk
-from watchclock.rules.alerts.marker import read_body
+from watchclock.alerts.marker import read_body
 
 jobs = st.sampled_from(["job:a", "job:b"])
 causes = st.sampled_from(["auth", "lost"])

@@ -4,8 +4,8 @@ import pytest
 
 from support.github import ALWAYS
 from support.watching import cli, install
-from watchclock.errors import CannotLook
-from watchclock.features.alerts.file_store import state_file
+from watchclock.alerts.file_store import state_file
+from watchclock.base.errors import CannotLook
 
 
 @pytest.fixture(autouse=True)

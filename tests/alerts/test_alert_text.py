@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from support.alerts import Desk
 from support.github import BOT
-from watchclock.rules.alerts.marker import MAX_BODY, Body, Marker, Phase, marker_from_json, read_body, write_body
+from watchclock.alerts.marker import MAX_BODY, Body, Marker, Phase, marker_from_json, read_body, write_body
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 AWKWARD = ["-->", "<!-- watchclock:end -->", "<!-- watchclock:status -->", "@octocat", "```", "`", "\n", "\r\n", "\\",

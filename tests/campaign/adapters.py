@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from campaign.rates import LAG_SECONDS, LONG_LAG_SECONDS, RETRY_AFTER_SECONDS
 from support.github.branches import BranchTable
-from watchclock.adapters.github.client import Reply
-from watchclock.adapters.ledger_store import Store
-from watchclock.errors import GitError
-from watchclock.rules.scope import work_in
+from watchclock.base.errors import GitError
+from watchclock.base.markers import work_in
+from watchclock.ledger.store import Store
+from watchclock.system.github.client import Reply
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import contextlib
 from unittest import mock
 
-from watchclock.adapters.github.client import GitHub
-from watchclock.adapters.ledger_store import MemoryStore
-from watchclock.features.checks.counting import CountedCheck
-from watchclock.rules.finding import Status
+from watchclock.base.finding import Status
+from watchclock.checks.counting import CountedCheck
+from watchclock.ledger.store import MemoryStore
+from watchclock.system.github.client import GitHub
 
 _swap, _create = MemoryStore.swap, GitHub.create
 

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from watchclock.rules.alerts.marker import read_body
-from watchclock.rules.outcomes import GOOD, Reason
+from watchclock.alerts.marker import read_body
+from watchclock.base.outcomes import GOOD, Reason
 
 _REPORT = re.compile(r"reports/(?P<slot>[^/]+)/(?P<item>[^/]*)/\d+")
 

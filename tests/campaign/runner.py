@@ -8,21 +8,21 @@ from campaign import oracle
 from campaign.adapters import Checkout, Link, RemoteBranches, RemoteStore
 from campaign.rates import FREEZE_HOURS
 from support.github.records import Lag
-from watchclock.adapters.environment import Environment
-from watchclock.adapters.github.client import GitHub
-from watchclock.adapters.site import Site
-from watchclock.errors import CannotLook
-from watchclock.features.ledger import Ledger
-from watchclock.flows.announce import announce
-from watchclock.flows.frozen import Run
-from watchclock.flows.gate import gate
-from watchclock.flows.opening import TickRequest, read_tick
-from watchclock.flows.session import Session
-from watchclock.flows.settle import settle
-from watchclock.rules.ending import Ending
-from watchclock.rules.outcomes import Cause
-from watchclock.rules.result_line import parse_result_line
-from watchclock.rules.scope import work_marker
+from watchclock.base.ending import Ending
+from watchclock.base.errors import CannotLook
+from watchclock.base.markers import work_marker
+from watchclock.base.outcomes import Cause
+from watchclock.base.result_line import parse_result_line
+from watchclock.ledger.ledger import Ledger
+from watchclock.run.announce import announce
+from watchclock.run.frozen import Run
+from watchclock.run.gate import gate
+from watchclock.run.opening import TickRequest, read_tick
+from watchclock.run.session import Session
+from watchclock.run.settle import settle
+from watchclock.system.environment import Environment
+from watchclock.system.github.client import GitHub
+from watchclock.system.site import Site
 
 NOWHERE = Path("/nonexistent")
 WORK_SECONDS = (60, 1200)

@@ -12,8 +12,8 @@ from campaign import defences, oracle
 from campaign.rates import CALM, DELAY_HOURS, DOUBLE_SECONDS, OUTAGE_HOURS, Rates
 from campaign.runner import Runner
 from campaign.world import KINDS, START, World, quick_parsing
-from watchclock.rules.slots import Schedule
-from watchclock.rules.ticks import crons_for
+from watchclock.job.crons import crons_for
+from watchclock.job.slots import Schedule
 
 DAYS = 50  # Of one repository. They take in a change of the clocks.
 ZONES = ("UTC", "Asia/Tokyo", "America/New_York")

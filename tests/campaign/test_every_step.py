@@ -8,8 +8,8 @@ import pytest
 from campaign import oracle
 from campaign.runner import Runner
 from campaign.world import KINDS, World
-from watchclock.rules.gate_records import lease_length
-from watchclock.rules.records import time_of
+from watchclock.ledger.gate_records import lease_length
+from watchclock.ledger.records import time_of
 
 SLOT = "2026-02-01T08:47:00Z"
 

@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from campaign import oracle
 from campaign.runner import Runner
 from campaign.world import KINDS, World
-from watchclock.rules.records import time_of
+from watchclock.ledger.records import time_of
 
 PER_RUN, PER_DAY, PER_MONTH = 5, 6, 15
 LIMITS = f"{{usd_per_run: {PER_RUN}, usd_per_day: {PER_DAY}, usd_per_month: {PER_MONTH}}}"

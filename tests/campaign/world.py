@@ -11,12 +11,12 @@ from campaign.adapters import Remote
 from campaign.clock import Clock
 from campaign.rates import CALM
 from support.github import FakeGitHub
-from watchclock.adapters.ledger_store import MemoryStore, RefContent, job_key
-from watchclock.features.checks.engine import parse_checks
-from watchclock.features.ledger import history_of
-from watchclock.rules import records
-from watchclock.rules.config import parse_config
-from watchclock.rules.job import parse_job
+from watchclock.checks.engine import parse_checks
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
+from watchclock.ledger import records
+from watchclock.ledger.ledger import history_of
+from watchclock.ledger.store import MemoryStore, RefContent, job_key
 
 START = datetime(2026, 2, 1, tzinfo=UTC)
 KINDS = {

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from support.project import ROOT
 from support.scoped_checks import begin_run, look, site_of
-from watchclock.errors import UsageError
-from watchclock.features.checks.base import Check, Context
-from watchclock.features.checks.engine import kind_names, kinds, parse_checks, parse_named_checks, run_checks
-from watchclock.rules.document import load
-from watchclock.rules.result_line import ResultLine
+from watchclock.base.errors import UsageError
+from watchclock.base.result_line import ResultLine
+from watchclock.base.yaml_document import load
+from watchclock.checks.base import Check, Context
+from watchclock.checks.engine import kind_names, kinds, parse_checks, parse_named_checks, run_checks
 
 
 def parse(text):
@@ -101,13 +101,13 @@ def test_every_option_of_every_kind_is_described():
 
 def test_reading_checks_imports_only_what_they_need():
     program = (
-        "import sys; from watchclock.features.checks.engine import *; from watchclock.rules.document import load;"
+        "import sys; from watchclock.checks.engine import *; from watchclock.base.yaml_document import load;"
         "parse_checks(load('[pr, comment, issue, commit, file: a]', '')); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT / "scripts", text=True).split()
     for_looking = ("adapters.github.artifacts", "adapters.history", "rules.attribution", "rules.work_commits")
     assert {f"watchclock.{name}" for name in for_looking}.isdisjoint(modules)
-    assert {"github", "watchclock.features.checks.kinds.url"}.isdisjoint(modules)
+    assert {"github", "watchclock.checks.kinds.url"}.isdisjoint(modules)
 
 
 def test_a_broken_check_stops_no_other(project):

@@ -2,7 +2,7 @@ import pytest
 
 from support.git import OWNER
 from support.scoped_checks import ACTIONS, CLAUDE, DEPENDABOT, LONG_AGO, WORK, begin_run, look, why_not
-from watchclock.rules.scope import work_trailer
+from watchclock.base.markers import work_trailer
 
 FROM_ELSEWHERE = {
     "the agent, through the API": ({"author": CLAUDE}, "commit", None),

@@ -6,7 +6,7 @@ import pytest
 
 from support.github import BOT, PERSON
 from support.scoped_checks import ACTIONS, CLAUDE, LONG_AGO, WORK, begin_run, look, why_not
-from watchclock.rules.scope import work_marker
+from watchclock.base.markers import work_marker
 
 OURS, THEIRS = work_marker(WORK), work_marker("metrics/2026-10-11T23:47:00Z")
 RUN_LINK = "https://github.com/acme/demo/actions/runs/"

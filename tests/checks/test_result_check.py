@@ -6,7 +6,7 @@ from support.github import BOT
 from support.model import write
 from support.scoped_checks import begin_run, look
 from support.ticking import job_text, said, tick
-from watchclock.rules.result_line import ResultLine, parse_result_line
+from watchclock.base.result_line import ResultLine, parse_result_line
 
 REPORT = "file: {path: report.md, changed: true}"
 MISSING = "failed missing-artifact"

@@ -3,7 +3,7 @@
 import pytest
 
 from support.looking import look, start_run
-from watchclock.errors import UsageError
+from watchclock.base.errors import UsageError
 
 NOW = "2026-10-15T09:00:00Z"
 OPTIONS = {"path": "chores.md", "due": "Next", "done": "Last", "note": "Note"}

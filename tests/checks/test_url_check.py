@@ -9,8 +9,8 @@ import pytest
 from support.looking import look
 from support.service import Reply, Service, article
 from support.ticking import command, job_text, tick
-from watchclock.adapters.http import AT_ONCE, MAX_REFUSALS, Visitor
-from watchclock.errors import UsageError
+from watchclock.base.errors import UsageError
+from watchclock.system.http import AT_ONCE, MAX_REFUSALS, Visitor
 
 NOW = "2026-10-15T00:00:00Z"
 BODY = '{"article": {"slug": "a", "likes": 3, "live": true}, "tags": [{"name": "x"}, {"name": "y"}]}'

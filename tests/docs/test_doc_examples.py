@@ -14,10 +14,10 @@ import yaml
 from markdown_it import MarkdownIt
 
 from support.checkout import ROOT
-from watchclock.features.checks.engine import parse_checks, parse_named_checks
-from watchclock.rules.config import parse_config
-from watchclock.rules.document import load
-from watchclock.rules.job import parse_job
+from watchclock.base.yaml_document import load
+from watchclock.checks.engine import parse_checks, parse_named_checks
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 OURS = re.compile(r"OWNER/watchclock(?:/(.+))?@v1")

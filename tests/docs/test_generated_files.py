@@ -10,10 +10,10 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from support.checkout import ROOT
-from watchclock.errors import UsageError
-from watchclock.features.checks.engine import parse_checks, parse_named_checks
-from watchclock.rules.config import parse_config
-from watchclock.rules.job import parse_job
+from watchclock.base.errors import UsageError
+from watchclock.checks.engine import parse_checks, parse_named_checks
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
 
 SCHEMAS = {name: json.loads((ROOT / f"schemas/{name}.schema.json").read_bytes()) for name in ("job", "config")}
 TEMPLATES = sorted((ROOT / "workflows-templates/jobs").glob("*.md"))

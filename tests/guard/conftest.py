@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from watchclock.flows.guard_hook import judge
-from watchclock.rules.guard.policy import Policy
+from watchclock.guard.hook import judge
+from watchclock.guard.policy import Policy
 
 
 @pytest.fixture(scope="session")

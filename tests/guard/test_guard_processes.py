@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from watchclock.flows.guard_hook import MAX_EVENT_BYTES
-from watchclock.rules.guard.policy import RULES, Policy
+from watchclock.guard.hook import MAX_EVENT_BYTES
+from watchclock.guard.policy import Policy
+from watchclock.job.guard_rules import RULES
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -26,7 +27,7 @@ def hook(tmp_path):
     def call(stdin, *, text=None, flags=(), **settings):
         policy = tmp_path / "policy.json"
         policy.write_text(Policy(str(tmp_path), **settings).to_json() if text is None else text)
-        words = [sys.executable, *flags, "-m", "watchclock.flows.guard_hook", str(policy)]
+        words = [sys.executable, *flags, "-m", "watchclock.guard.hook", str(policy)]
         done = subprocess.run(words, input=stdin, capture_output=True, cwd=ROOT / "scripts", env={"LC_ALL": "C"})
         return done.returncode, done.stdout.decode(), done.stderr.decode()
 
@@ -97,7 +98,7 @@ def test_the_hook_imports_nothing_heavy(hook):
         return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
     shell = imported(bash("git add x > out && curl https://example.com > legal/x"))
-    assert "watchclock.rules.guard.syntax" in shell - imported(event("Write", file_path="x"))
+    assert "watchclock.guard.syntax" in shell - imported(event("Write", file_path="x"))
     assert not shell & {"click", "pydantic", "pathspec", "dataclasses", "inspect", "typing", "importlib.resources"}
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from watchclock.rules.guard.policy import RULES
+from watchclock.job.guard_rules import RULES
 
 
 def table(name):

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from watchclock.rules import globs
-from watchclock.rules.guard.hosts import host_of
-from watchclock.rules.guard.policy import Policy
-from watchclock.rules.guard.refusal import Refusal
+from watchclock.base import globs
+from watchclock.guard.hosts import host_of
+from watchclock.guard.policy import Policy
+from watchclock.guard.refusal import Refusal
 
 WRITES = {
     "src/new.py": None,

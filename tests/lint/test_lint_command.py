@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from support.act import CLAUDE_CODE_ACTION_INPUTS
 from support.linting import BARE, WORKFLOW, edited, found, run_lint
 from support.project import ROOT
-from watchclock.features.lint import arguments
-from watchclock.features.lint.hazard import RULES
-from watchclock.features.lint.versions import WATCHCLOCK_INPUTS, declared_inputs, our_inputs
-from watchclock.rules.claude_args import Flag, as_action_args
+from watchclock.agent.claude_args import Flag, as_action_args
+from watchclock.lint import arguments
+from watchclock.lint.action_inputs import WATCHCLOCK_INPUTS, declared_inputs, our_inputs
+from watchclock.lint.hazard import RULES
 
 CRON = '    - cron: "0 14 * * *"'
 AT_ZERO = edited(BARE, ("17 14", "0 14"))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.linting import ALERT, BARE, CHECK, CRONS, JOB, JOB_TEXT, WATCHED, WORKFLOW, edited, found
-from watchclock.features.lint.conditions import admits
+from watchclock.lint.conditions import admits
 
 LETS_A_TICK_IN = {
     "": True,

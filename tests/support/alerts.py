@@ -1,12 +1,12 @@
 """Reports alerts to a fake GitHub in this process, on the fake's clock."""
 
 from support.github import FakeGitHub
-from watchclock.adapters.environment import Environment
-from watchclock.adapters.github.client import GitHub, Reply
-from watchclock.adapters.site import Site
-from watchclock.flows import alerting
-from watchclock.rules.config import parse_config
-from watchclock.rules.problem import Problem, Recovery
+from watchclock.alerts import reporting
+from watchclock.base.problem import Problem, Recovery
+from watchclock.job.config import parse_config
+from watchclock.system.environment import Environment
+from watchclock.system.github.client import GitHub, Reply
+from watchclock.system.site import Site
 
 
 class Desk:
@@ -36,7 +36,7 @@ class Desk:
 
     def report(self, problems=(), recoveries=(), **options):
         """What happened, as (action, issue) pairs."""
-        changes = alerting.report(self.site, self.config, problems, recoveries, **options)
+        changes = reporting.report(self.site, self.config, problems, recoveries, **options)
         return [(change.action, change.issue) for change in changes]
 
     def fail(self, *args, **fields):

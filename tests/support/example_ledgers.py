@@ -3,10 +3,10 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from watchclock.adapters.environment import Environment
-from watchclock.adapters.git import Git
-from watchclock.adapters.ledger_store import GitStore, RefContent, job_key
-from watchclock.rules.records import encode, new_record
+from watchclock.ledger.records import encode, new_record
+from watchclock.ledger.store import GitStore, RefContent, job_key
+from watchclock.system.environment import Environment
+from watchclock.system.git import Git
 
 NOW = datetime(2026, 10, 15, 6, 0, tzinfo=UTC)
 SCHEDULE = "47 8 * * * (Asia/Tokyo)"

@@ -2,9 +2,9 @@
 
 import subprocess
 
-from watchclock.features.agent.launch import Brief, plan_launch
-from watchclock.rules.config import parse_config
-from watchclock.rules.job import parse_job
+from watchclock.agent.launch import Brief, plan_launch
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
 
 
 class Desk:

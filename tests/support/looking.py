@@ -3,13 +3,13 @@
 import json
 import time
 
-from watchclock.adapters.environment import Environment
-from watchclock.adapters.site import Site
-from watchclock.features.checks.base import Context
-from watchclock.features.checks.engine import parse_checks, run_checks
-from watchclock.rules.document import load
-from watchclock.rules.scope import RunScope
-from watchclock.rules.times import parse_time
+from watchclock.base.markers import RunScope
+from watchclock.base.times import parse_time
+from watchclock.base.yaml_document import load
+from watchclock.checks.base import Context
+from watchclock.checks.engine import parse_checks, run_checks
+from watchclock.system.environment import Environment
+from watchclock.system.site import Site
 
 
 def site_of(project, now, pauses=None):

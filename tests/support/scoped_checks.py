@@ -8,12 +8,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from support.git import moment
-from watchclock.adapters.environment import Environment
-from watchclock.adapters.site import Site
-from watchclock.features.checks.base import Context
-from watchclock.features.checks.engine import parse_checks, run_checks
-from watchclock.rules.document import load
-from watchclock.rules.scope import RunScope
+from watchclock.base.markers import RunScope
+from watchclock.base.yaml_document import load
+from watchclock.checks.base import Context
+from watchclock.checks.engine import parse_checks, run_checks
+from watchclock.system.environment import Environment
+from watchclock.system.site import Site
 
 WORK = "docs/2026-10-11T23:47:00Z"
 CLAUDE = "claude[bot] <41898282+claude[bot]@users.noreply.github.com>"

@@ -51,9 +51,9 @@ def _parent():
 
 def _serve():
     import watchclock
-    from watchclock.features.checks.engine import kinds
-    from watchclock.rules.config import ConfigKeys
-    from watchclock.rules.job_keys import JobKeys
+    from watchclock.checks.engine import kinds
+    from watchclock.job.config import ConfigKeys
+    from watchclock.job.keys import JobKeys
 
     for module in pkgutil.walk_packages(watchclock.__path__, "watchclock."):
         if not module.name.endswith(("__main__", "_hook")):

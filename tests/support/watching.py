@@ -9,18 +9,18 @@ from click.testing import CliRunner
 from support.git import moment
 from support.project import Result
 from watchclock.cli.main import watchclock
-from watchclock.rules.config import parse_config
-from watchclock.rules.decision import Facts, Go, decide
-from watchclock.rules.gate_records import claim_record, records_before_claim, skip_records
-from watchclock.rules.history import History
-from watchclock.rules.job import parse_job
-from watchclock.rules.records import new_record
-from watchclock.rules.tick import Tick, slot_for
-from watchclock.rules.watch.facts import ActionsFacts, ListedWorkflow, WorkflowRun
-from watchclock.rules.watch.roster import roster
-from watchclock.rules.watch.state import WatchState, encode, parse
-from watchclock.rules.watch.survey import WatchFacts, survey
-from watchclock.rules.workflow import parse_workflow
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
+from watchclock.ledger.decision import Facts, Go, decide
+from watchclock.ledger.gate_records import claim_record, records_before_claim, skip_records
+from watchclock.ledger.history import History
+from watchclock.ledger.records import new_record
+from watchclock.ledger.tick import Tick, slot_for
+from watchclock.ledger.watch_state import WatchState, encode, parse
+from watchclock.watch.facts import ActionsFacts, ListedWorkflow, WorkflowRun
+from watchclock.watch.roster import roster
+from watchclock.watch.survey import WatchFacts, survey
+from watchclock.workflow.workflow_file import parse_workflow
 
 BORN = "2026-10-01T00:00:00Z"
 DAILY = "schedule: '0 3 * * *'"

@@ -7,10 +7,10 @@ import pytest
 
 from support.alerts import Desk
 from support.watching import DAILY, World
-from watchclock.rules.health import assess
-from watchclock.rules.history import History
-from watchclock.rules.item import Item
-from watchclock.rules.watch.facts import OpenPull
+from watchclock.base.item import Item
+from watchclock.ledger.health import assess
+from watchclock.ledger.history import History
+from watchclock.watch.facts import OpenPull
 
 
 def tell(desk, world, said):

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.watching import CLAUDE, DAILY, World, starting, workflow
-from watchclock.rules.watch.dispatch import TRIES
-from watchclock.rules.watch.facts import ListedWorkflow
+from watchclock.watch.dispatch import TRIES
+from watchclock.watch.facts import ListedWorkflow
 
 HOURLY = "schedule: '0 * * * *'"
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from support.git import moment
 from support.watching import workflow
-from watchclock.rules.watch.rounds import signed
-from watchclock.rules.watch.state import WatchState, encode, parse, quiet_problem
-from watchclock.rules.workflow import parse_workflow
+from watchclock.ledger.watch_state import WatchState, encode, parse, quiet_problem
+from watchclock.watch.next_round import signed
+from watchclock.workflow.workflow_file import parse_workflow
 
 SAMPLE = (Path(__file__).parents[1] / "samples" / "watch-v1.json").read_bytes()
 LATER = moment("2027-01-01T00:00:00Z")

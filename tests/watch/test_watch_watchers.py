@@ -3,12 +3,12 @@ from datetime import timedelta
 import pytest
 
 from support.watching import CLAUDE, DAILY, World, starting, workflow
-from watchclock.rules.finding import Finding, Status
-from watchclock.rules.history import History
-from watchclock.rules.watch.facts import ListedWorkflow, OpenPull
-from watchclock.rules.watch.roster import roster
-from watchclock.rules.watch.standing import watch_check
-from watchclock.rules.workflow import parse_workflow
+from watchclock.base.finding import Finding, Status
+from watchclock.ledger.history import History
+from watchclock.watch.facts import ListedWorkflow, OpenPull
+from watchclock.watch.roster import roster
+from watchclock.watch.standing_checks import watch_check
+from watchclock.workflow.workflow_file import parse_workflow
 
 INLINE = '{uses: OWNER/watchclock@v1, with: {%sprompt: "---\\nschedule: 0 3 * * *\\n---\\nWork."}}'
 

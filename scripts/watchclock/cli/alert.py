@@ -8,17 +8,17 @@ from datetime import timedelta
 
 import click
 
-from watchclock.adapters.site import Site
+from watchclock.alerts import reporting
+from watchclock.alerts.causes import RAISED
+from watchclock.alerts.step import Action
+from watchclock.base.markdown import inline
+from watchclock.base.problem import Problem, Recovery
+from watchclock.base.secrets import redact
+from watchclock.base.times import shown
 from watchclock.cli.common import DURATION, Parsed, standard
 from watchclock.cli.output import Output
-from watchclock.flows import alerting
-from watchclock.flows.loading import load_config
-from watchclock.rules.alerts.causes import RAISED
-from watchclock.rules.alerts.step import Action
-from watchclock.rules.markdown import inline
-from watchclock.rules.problem import Problem, Recovery
-from watchclock.rules.secrets import redact
-from watchclock.rules.times import shown
+from watchclock.job.loading import load_config
+from watchclock.system.site import Site
 
 MAX_KEY = 200
 _ENDINGS = {"failure": "failed", "cancelled": "was cancelled or timed out"}
@@ -63,7 +63,7 @@ def resolve(site: Site, output: Output, key: str) -> int:
 @standard
 def silence(site: Site, output: Output, key: str, length: timedelta) -> int:
     """Keep a key, a job or a standing check quiet for a while."""
-    changes = alerting.silence(site, load_config(site), redact(key, site.env.secrets), site.now() + length)
+    changes = reporting.silence(site, load_config(site), redact(key, site.env.secrets), site.now() + length)
     return _answer(output, key, changes)
 
 
@@ -97,14 +97,14 @@ def _job_key(site: Site) -> str:
 def _raise(site: Site, output: Output, key: str, title: str, body: str, summary: str = "", remedy: str = "") -> int:
     subject = _subject(site, key)
     problem = Problem(subject, RAISED, title, summary, remedy, site.now(), detail=body, link=site.env.run_url)
-    changes = alerting.report(site, load_config(site), [problem], [])
+    changes = reporting.report(site, load_config(site), [problem], [])
     return _answer(output, key, [change for change in changes if change.subject == subject])
 
 
 def _resolve(site: Site, output: Output, key: str) -> int:
-    alerting.require_channel(site)
+    reporting.require_channel(site)
     subject = _subject(site, key)
-    changes = alerting.report(site, load_config(site), [], [Recovery(subject, site.now(), link=site.env.run_url)])
+    changes = reporting.report(site, load_config(site), [], [Recovery(subject, site.now(), link=site.env.run_url)])
     return _answer(output, key, [change for change in changes if change.subject == subject])
 
 
@@ -112,7 +112,7 @@ def _subject(site: Site, key: str) -> str:
     return f"key:{redact(key, site.env.secrets)}"
 
 
-def _answer(output: Output, key: str, changes: Sequence[alerting.AlertChange]) -> int:
+def _answer(output: Output, key: str, changes: Sequence[reporting.AlertChange]) -> int:
     action, issue = (changes[0].action, changes[0].issue) if changes else (Action.NONE, None)
     said = ("nothing to do" if action is Action.NONE else action) + (f", issue #{issue}" if issue else "")
     output.say(f"{key}: {said}")

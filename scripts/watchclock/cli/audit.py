@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 import click
 
-from watchclock.adapters.files import read_text
-from watchclock.adapters.site import Site
+from watchclock.base.errors import UsageError
+from watchclock.base.yaml_document import Fragment, load
+from watchclock.checks.base import Check, parse_since
+from watchclock.checks.engine import kind_names, parse_checks
 from watchclock.cli.check_options import Alerting, alert_options, send_alert
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.errors import UsageError
-from watchclock.features.checks.base import Check, parse_since
-from watchclock.features.checks.engine import kind_names, parse_checks
-from watchclock.flows.auditing import audit, read_execution_file
-from watchclock.rules.document import Fragment, load
+from watchclock.run.audit import audit, read_execution_file
+from watchclock.system.files import read_text
+from watchclock.system.site import Site
 
 _FILE_NAME = re.compile(r"[^\s:]*[./][^\s:]*")
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from watchclock.adapters.site import Site
+from watchclock.base.booleans import parse_bool
+from watchclock.base.errors import CannotLook, WatchclockError
+from watchclock.base.finding import Finding, Status, worst
+from watchclock.base.markdown import inline
 from watchclock.cli.common import Parsed
 from watchclock.cli.output import Output
-from watchclock.errors import CannotLook, WatchclockError
-from watchclock.rules.booleans import parse_bool
-from watchclock.rules.finding import Finding, Status, worst
-from watchclock.rules.markdown import inline
+from watchclock.system.site import Site
 
 log = logging.getLogger(__name__)
 
@@ -53,8 +53,8 @@ def send_alert(
     """Gives 0, or the exit code for an alert that had to be delivered and was not."""
     if alerting is Alerting.OFF:
         return 0
-    from watchclock.flows.alerting import report_findings
-    from watchclock.flows.loading import load_config
+    from watchclock.alerts.reporting import report_findings
+    from watchclock.job.loading import load_config
 
     try:
         report_findings(site, load_config(site), f"check:{name.strip() or _default_name(site, command)}", findings)
@@ -83,7 +83,7 @@ def _issues_are_out_of_sight(site: Site) -> bool:
 
 def _default_name(site: Site, command: str) -> str:
     """On Actions each workflow, job and matrix leg has its own, so that one's success never closes another's alert."""
-    from watchclock.rules.job import name_from
+    from watchclock.job.job_file import name_from
 
     env = site.env
     if not env.on_actions:

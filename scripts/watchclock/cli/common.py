@@ -11,11 +11,11 @@ from typing import Any
 
 import click
 
-from watchclock.adapters.environment import Environment
-from watchclock.adapters.site import Site
+from watchclock.base.errors import CannotLook, WatchclockError
+from watchclock.base.times import parse_duration, parse_time
 from watchclock.cli.output import Output
-from watchclock.errors import CannotLook, WatchclockError
-from watchclock.rules.times import parse_duration, parse_time
+from watchclock.system.environment import Environment
+from watchclock.system.site import Site
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg]

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from watchclock.adapters.site import Site
+from watchclock.agent.explain import explain_file
+from watchclock.base.ending import Ending
+from watchclock.base.outcomes import Cause
+from watchclock.base.times import iso
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.features.agent.explain import explain_file
-from watchclock.rules.ending import Ending
-from watchclock.rules.outcomes import Cause
-from watchclock.rules.times import iso
+from watchclock.system.site import Site
 
 
 @click.command("explain")
@@ -26,7 +26,7 @@ def command(site: Site, output: Output, file: Path, record: str | None, ledger: 
     """
     ending = explain_file(site.directory / file)
     if record is not None:
-        from watchclock.flows.bookkeeping import record_outside_run
+        from watchclock.run.bookkeeping import record_outside_run
 
         record_outside_run(site, record, ending, ledger)
     _show(output, ending)

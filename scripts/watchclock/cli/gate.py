@@ -2,12 +2,12 @@ from typing import Any
 
 import click
 
-from watchclock.adapters.runner import set_outputs
-from watchclock.adapters.site import Site
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.cli.ticks import answer, force_option, job_arguments, ledger_option, request_for
-from watchclock.flows.run import gate_job
+from watchclock.cli.tick_options import answer, force_option, job_arguments, ledger_option, request_for
+from watchclock.run.tick import gate_job
+from watchclock.system.actions_runner import set_outputs
+from watchclock.system.site import Site
 
 
 @click.command("gate")

@@ -2,13 +2,13 @@
 
 import click
 
-from watchclock.adapters.site import Site
+from watchclock.base.schema import filled
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.flows.guard_hook import ALLOW, BLOCK, judge_stdin
-from watchclock.flows.loading import load_config, load_job
-from watchclock.rules.guard.job_policy import policy_for
-from watchclock.rules.schema import filled
+from watchclock.guard.hook import ALLOW, BLOCK, judge_stdin
+from watchclock.guard.job_policy import policy_for
+from watchclock.job.loading import load_config, load_job
+from watchclock.system.site import Site
 
 
 @click.command("guard")

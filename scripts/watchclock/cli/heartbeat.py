@@ -7,17 +7,17 @@ from typing import Any
 
 import click
 
-from watchclock.adapters.git import Git
-from watchclock.adapters.site import Site
+from watchclock.base.errors import CannotLook
+from watchclock.base.finding import Finding, Status
+from watchclock.base.times import counted, iso, spoken_duration
+from watchclock.base.yaml_document import Fragment
+from watchclock.checks.base import Context
+from watchclock.checks.kinds.heartbeat import HeartbeatCheck
 from watchclock.cli.check_options import SWITCH, Alerting, alert_options, send_alert
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.errors import CannotLook
-from watchclock.features.checks.base import Context
-from watchclock.features.checks.kinds.heartbeat import HeartbeatCheck
-from watchclock.rules.document import Fragment
-from watchclock.rules.finding import Finding, Status
-from watchclock.rules.times import counted, iso, spoken_duration
+from watchclock.system.git import Git
+from watchclock.system.site import Site
 
 _Command = Callable[..., None]
 

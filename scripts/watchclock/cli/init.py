@@ -5,15 +5,15 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from watchclock.adapters.site import Site
+from watchclock.base.times import counted, parse_zone
 from watchclock.cli.common import Parsed, standard
 from watchclock.cli.output import Output
-from watchclock.features.scaffold.catalog import load_template, template_names
-from watchclock.features.scaffold.local import SCHEDULERS
-from watchclock.features.scaffold.tailor import PLACEHOLDER, parse_uses
-from watchclock.flows.init import InitRequest, Written, init
-from watchclock.rules.slots import parse_cron
-from watchclock.rules.times import counted, parse_zone
+from watchclock.init.customise import PLACEHOLDER, parse_uses
+from watchclock.init.local_schedulers import SCHEDULERS
+from watchclock.init.plan import InitRequest, Written, init
+from watchclock.init.templates import load_template, template_names
+from watchclock.job.slots import parse_cron
+from watchclock.system.site import Site
 
 
 @click.command("init")

@@ -2,12 +2,12 @@
 
 import click
 
-from watchclock.adapters.site import Site
+from watchclock.base.times import counted
 from watchclock.cli.common import Parsed, standard
 from watchclock.cli.output import Output
-from watchclock.features.lint.hazard import parse_rules
-from watchclock.flows.lint import lint
-from watchclock.rules.times import counted
+from watchclock.lint.engine import lint
+from watchclock.lint.hazard import parse_rules
+from watchclock.system.site import Site
 
 
 @click.command("lint")

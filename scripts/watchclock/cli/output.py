@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
-from watchclock.adapters import runner
-from watchclock.adapters.environment import Environment
-from watchclock.errors import WatchclockError
-from watchclock.rules.finding import Finding, Status, worst
-from watchclock.rules.markdown import cell, inline
-from watchclock.rules.secrets import redact, redact_json
+from watchclock.base.errors import WatchclockError
+from watchclock.base.finding import Finding, Status, worst
+from watchclock.base.markdown import cell, inline
+from watchclock.base.secrets import redact, redact_json
+from watchclock.system import actions_runner
+from watchclock.system.environment import Environment
 
 _COLOURS = {Status.OK: "green", Status.WAITING: "cyan", Status.UNKNOWN: "yellow", Status.FAILED: "red"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -28,7 +28,7 @@ class Output:
     def safe(self, text: str) -> str:
         """Text with no secret, no terminal escape, and no line that the runner would obey."""
         text = _CONTROL.sub("", redact(text, self.env.secrets))
-        return runner.inert(text) if self.env.on_actions else text
+        return actions_runner.inert(text) if self.env.on_actions else text
 
     def say(self, text: str) -> None:
         """A line for people. With --json, standard output holds the JSON alone."""
@@ -42,13 +42,13 @@ class Output:
 
     def annotate(self, level: str, message: str, **properties: object) -> None:
         if self.env.on_actions:
-            click.echo(runner.annotation(level, self.safe(message), **properties), err=self.as_json)
+            click.echo(actions_runner.annotation(level, self.safe(message), **properties), err=self.as_json)
 
     def outputs(self, values: Mapping[str, object]) -> None:
-        runner.set_outputs(self.env, redact_json(values, self.env.secrets))
+        actions_runner.set_outputs(self.env, redact_json(values, self.env.secrets))
 
     def summary(self, markdown: str) -> None:
-        runner.add_summary(self.env, redact(markdown, self.env.secrets))
+        actions_runner.add_summary(self.env, redact(markdown, self.env.secrets))
 
     def findings(self, findings: Sequence[Finding]) -> None:
         """One verdict line each: in the terminal, as an annotation and in the step summary."""
@@ -96,7 +96,7 @@ class Output:
         if level == "info":
             click.echo(self.safe(message), err=True)
         elif self.env.on_actions:
-            click.echo(runner.annotation(level, self.safe(message), title="watchclock"), err=True)
+            click.echo(actions_runner.annotation(level, self.safe(message), title="watchclock"), err=True)
         else:
             click.echo(self.safe(f"watchclock: {level}: {message}"), err=True)
 

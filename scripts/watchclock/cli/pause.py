@@ -1,11 +1,11 @@
 import click
 
-from watchclock.adapters.site import Site
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.cli.ticks import alert_option, ledger_option
-from watchclock.flows.announce import announce
-from watchclock.flows.bookkeeping import open_books, pause
+from watchclock.cli.tick_options import alert_option, ledger_option
+from watchclock.run.announce import announce
+from watchclock.run.bookkeeping import open_books, pause
+from watchclock.system.site import Site
 
 
 @click.command("pause")

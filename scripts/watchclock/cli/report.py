@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from watchclock.adapters.site import Site
+from watchclock.base.errors import UsageError
+from watchclock.base.times import counted
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.cli.status import ledgers_option
-from watchclock.errors import UsageError
-from watchclock.flows.overview import gather
-from watchclock.rules.times import counted
+from watchclock.report.gathering import gather
+from watchclock.system.site import Site
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 @standard
 def command(site: Site, output: Output, *, file: Path, ledger: str | None) -> int:
     """Write one HTML page of slots, cost, lateness and open problems."""
-    from watchclock.features.report.page import render
+    from watchclock.report.page import render
 
     overview = gather(site, (), ledger)
     page, path = render(overview, output.safe), site.directory / file

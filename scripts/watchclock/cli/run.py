@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from watchclock.adapters.site import Site
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.cli.ticks import answer, force_option, job_arguments, ledger_option, request_for
-from watchclock.flows.run import run_job, work_gated
+from watchclock.cli.tick_options import answer, force_option, job_arguments, ledger_option, request_for
+from watchclock.run.tick import run_job, work_gated
+from watchclock.system.site import Site
 
 
 @click.command("run")

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
-from watchclock.adapters.site import Site
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.cli.ticks import answer, job_arguments
-from watchclock.flows.handover import find_note
-from watchclock.flows.run import settle_job
+from watchclock.cli.tick_options import answer, job_arguments
+from watchclock.run.handover import find_note
+from watchclock.run.tick import settle_job
+from watchclock.system.site import Site
 
 
 @click.command("settle")

@@ -4,10 +4,10 @@ import logging
 
 import click
 
-from watchclock.adapters.site import Site
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.flows.overview import gather
+from watchclock.report.gathering import gather
+from watchclock.system.site import Site
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def command(site: Site, output: Output, *, jobs: tuple[str, ...], ledger: str | 
     """Show each job's last slots, next due time and spend."""
     overview = gather(site, jobs, ledger)
     if not output.as_json:
-        from watchclock.features.report.terminal import render
+        from watchclock.report.terminal import render
 
         if site.env.on_actions:  # Wrapping can bring a user's `::` to the start of a line, so it is made safe again.
             output.say(render(overview, output.safe, colour=False))

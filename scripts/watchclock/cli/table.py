@@ -4,14 +4,14 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from watchclock.adapters.editing import edit_file
-from watchclock.adapters.files import read_bytes
-from watchclock.adapters.site import Site
+from watchclock.base.errors import UsageError
+from watchclock.base.times import parse_zone, shown
 from watchclock.cli.common import Parsed, standard
 from watchclock.cli.output import Output
-from watchclock.errors import UsageError
-from watchclock.rules.table import bare, edit_row, is_open, read_rows
-from watchclock.rules.times import parse_zone, shown
+from watchclock.system.files import read_bytes
+from watchclock.system.locked_edit import edit_file
+from watchclock.system.site import Site
+from watchclock.tables.rows import bare, edit_row, is_open, read_rows
 
 _key_option = click.option("--key", "key_column", metavar="COLUMN", help="The column that names a row; else the first.")
 

@@ -4,13 +4,13 @@ import logging
 
 import click
 
-from watchclock.adapters.site import Site
+from watchclock.base.errors import CannotLook, UsageError, WatchclockError
+from watchclock.base.markdown import inline
 from watchclock.cli.check_options import SWITCH
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.errors import CannotLook, UsageError, WatchclockError
-from watchclock.flows.watch import WatchOptions, watch
-from watchclock.rules.markdown import inline
+from watchclock.system.site import Site
+from watchclock.watch.one_round import WatchOptions, watch
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def _ping(site: Site, url: str | None, *, failed: bool) -> None:
     """A ping that does not arrive is noticed by the monitor, so here it is only a warning."""
     if url is None:
         return
-    from watchclock.adapters.ping import ping
+    from watchclock.system.ping import ping
 
     try:
         ping(url, site.sleep, failed=failed)

@@ -1,1 +1,0 @@
-"""The only code that talks to git, GitHub, HTTP, processes and the runner."""

@@ -1,0 +1,65 @@
+"""Our hooks, and the settings that nobody else's may change."""
+
+import json
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import watchclock
+from watchclock.agent.run_files import RunFiles
+from watchclock.agent.settings import Settings
+from watchclock.agent.tools import WITHHELD, WITHHELD_MCP
+
+# A hook that runs out of time lets the agent go on, so each has far more than it needs.
+_GUARD_SECONDS = 120
+_STOP_SECONDS = 3600
+FIXED_VARIABLES = {
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "CLAUDE_CODE_DISABLE_CRON": "1",
+    "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0",
+    "CLAUDE_CODE_SIMPLE": "0",
+    "CLAUDE_CODE_SAFE_MODE": "0",
+}
+
+
+def python_command(module: str, *args: str) -> list[str]:
+    """Runs one of our modules with this process's libraries, whatever the working directory and environment hold."""
+    libraries = [entry for entry in sys.path if Path(entry).is_absolute() and _holds_libraries(Path(entry))]
+    folders = list(dict.fromkeys([str(Path(watchclock.__file__).resolve().parents[1]), *libraries]))
+    path = json.dumps(folders, ensure_ascii=False)  # Double quotes stay readable inside a shell's single ones.
+    start = f'import sys, runpy; sys.path += {path}; runpy.run_module("{module}", run_name="__main__")'
+    return [sys.executable, "-I", "-S", "-c", start, *args]
+
+
+def _holds_libraries(folder: Path) -> bool:
+    return folder.name in {"site-packages", "dist-packages"} or any(folder.glob("*.dist-info"))
+
+
+def command_script() -> str:
+    return f'#!/bin/sh\nexec {shlex.join(python_command("watchclock"))} "$@"\n'
+
+
+def fixed_settings(files: RunFiles, stop_hook: Sequence[str]) -> Settings:
+    """They go in last, and by --settings, which is the one place that a repository's settings cannot override."""
+    guard = shlex.join(python_command("watchclock.guard.hook", str(files.policy)))
+    on_path = f'export PATH={shlex.quote(str(files.command.parent))}:"$PATH"'
+    start = f'cat > {shlex.quote(str(files.proof))}; printf "%s\\n" {shlex.quote(on_path)} >> "$CLAUDE_ENV_FILE"'
+    hooks = {
+        "SessionStart": [_hook(start, _GUARD_SECONDS)],
+        # Any exit code but 2 lets the tool run, so a guard that cannot start must give 2 as well.
+        "PreToolUse": [{"matcher": "*", **_hook(f"{guard} || exit 2", _GUARD_SECONDS)}],
+    }
+    if stop_hook:
+        hooks["Stop"] = [_hook(shlex.join(stop_hook), _STOP_SECONDS)]
+    withheld = [*WITHHELD, *(f"mcp__*__{name}" for name in WITHHELD_MCP)]
+    return {
+        "disableAllHooks": False,
+        "env": FIXED_VARIABLES,
+        "permissions": {"defaultMode": "dontAsk", "deny": withheld},
+        "hooks": hooks,
+    }
+
+
+def _hook(command: str, seconds: int) -> Settings:
+    return {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}

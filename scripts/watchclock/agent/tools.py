@@ -1,0 +1,135 @@
+"""Claude Code's tools and permission rules: what an agent gets, and what it would have needed."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from urllib.parse import urlsplit
+
+from watchclock.base.globs import PROTECTED
+
+BASELINE = ("Read", "Glob", "Grep", "Edit", "Write", "Agent")
+OPTIONAL = ("Bash", "WebFetch", "WebSearch", "Skill", "NotebookEdit", "TodoWrite", "LSP", "PowerShell", "ToolSearch")
+READERS = frozenset({"Read", "Glob", "Grep"})
+EDITORS = frozenset({"Edit", "Write", "MultiEdit", "NotebookEdit"})
+
+# These schedule, wait, ask, or move the work to where settle does not look. No allow rule brings them.
+WITHHELD = (
+    "CronCreate", "CronDelete", "CronList", "ScheduleWakeup", "RemoteTrigger", "Monitor", "Sleep", "Workflow",
+    "SendMessage", "SendUserMessage", "PushNotification", "SubscribePR", "TeamCreate", "TaskOutput",
+    "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "EnterWorktree", "ExitWorktree",
+)  # fmt: skip
+WITHHELD_MCP = (
+    "send_later", "create_trigger", "update_trigger", "fire_trigger", "run_trigger", "create_routine",
+    "update_routine", "create_scheduled_task", "update_scheduled_task", "schedule_task", "schedule_wakeup",
+    "create_cron", "cron_create", "subscribe_pr_activity", "ask_user", "ask_user_question",
+)  # fmt: skip
+
+_RENAMED = {"task": "Agent", "multiedit": "Edit", "slashcommand": "Skill", "ls": "Glob"}
+_SPELLINGS = {name.lower(): name for name in (*BASELINE, *OPTIONAL, *WITHHELD)} | _RENAMED
+_RULE = re.compile(r"([\w*.-]+)(?:\((.*)\))?", re.DOTALL | re.ASCII)
+_LONGEST_EXACT_COMMAND = 120
+_KEYWORDS = re.compile(r"^(?:\s*(?:\(|(?:if|then|elif|else|while|until|do|[!{])(?!\S)))+")
+# A quoted piece, or else a redirection of output with its target.
+_REDIRECTION = re.compile(r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?: [0-9]?)?>>? *('[^']*'|"[^"]*"|[^\s<>()]+)""")
+_PART_OF_A_LINE = re.compile(r"""((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|\n'"\\])+)""", re.DOTALL)
+
+
+def split_rules(text: str) -> list[str]:
+    """The rules in a list such as `Read, Bash(git add:*) WebFetch`. Raises ValueError for what is no rule."""
+    words, start, depth = [], 0, 0
+    for mark in re.finditer(r"\\.|[(),、\s]", text):
+        depth += {"(": 1, ")": -1}.get(mark[0], 0)
+        if depth == 0 and mark[0][0] not in "\\)":
+            words.append(text[start : mark.start()])
+            start = mark.end()
+    return [_spelled(word) for word in (*words, text[start:]) if word]
+
+
+def _spelled(word: str) -> str:
+    rule = _RULE.fullmatch(word)
+    if not rule or rule[2] == "":
+        raise ValueError(f"{word[:80]!r} is not a permission rule. Write it like WebFetch or Bash(git add:*).")
+    tool = _SPELLINGS.get(rule[1].lower(), rule[1])
+    if rule[2] is None:
+        return tool
+    # Claude Code ignores a path after Write: Edit's rules cover every tool that writes.
+    return f"{'Edit' if tool in EDITORS else tool}({rule[2]})"
+
+
+def tool_of(rule: str) -> str:
+    return rule.partition("(")[0]
+
+
+def is_withheld(tool: str) -> bool:
+    return tool in WITHHELD or (tool.startswith("mcp__") and tool.rpartition("__")[2] in WITHHELD_MCP)
+
+
+def tool_list(wanted: Iterable[str], deny: Iterable[str]) -> list[str]:
+    """The built-in tools that exist in a run: the baseline, and the tool of each wanted rule."""
+    tools = dict.fromkeys((*BASELINE, *map(tool_of, wanted)))
+    denied = set(deny)
+    built_in = (tool for tool in tools if "*" not in tool and not tool.startswith("mcp__"))
+    return [tool for tool in built_in if tool not in denied and not is_withheld(tool)]
+
+
+def path_rule(tool: str, path: str, below: str = "") -> str:
+    """A rule for a literal path. An absolute one gets two slashes: with one it would start at the settings file."""
+    literal = re.sub(r"[\\*?\[\]]", r"\\\g<0>", path)
+    escaped = re.sub(r"[\\()]", r"\\\g<0>", literal)
+    return f"{tool}({'/' if path.startswith('/') else './'}{escaped}{below})"
+
+
+def narrowest_rule(tool: str, target: str, workspace: str) -> str:
+    """What `tools.allow` needs for one call, whose `target` is its command, path or URL. Empty if nothing helps."""
+    if is_withheld(tool):
+        return ""
+    if not target:
+        return tool
+    if tool == "Bash":
+        commands, written = _commands(target)
+        edits = (narrowest_rule("Edit", path, workspace) for path in written)
+        return ", ".join(dict.fromkeys(filter(None, [*map(_command_rule, commands), *edits])))
+    if tool in EDITORS | READERS:
+        path = PurePosixPath(target)
+        inside = path.relative_to(workspace) if workspace and path.is_relative_to(workspace) else path
+        if tool in EDITORS and str(inside).startswith(PROTECTED):
+            return ""
+        return path_rule("Edit" if tool in EDITORS else "Read", str(inside), "/**" if tool in {"Glob", "Grep"} else "")
+    if tool == "WebFetch":
+        try:
+            return f"WebFetch(domain:{host})" if (host := urlsplit(target).hostname) else ""
+        except ValueError:
+            return ""
+    return f"{tool}({target})" if tool in {"Skill", "Agent"} else tool
+
+
+def _commands(line: str) -> tuple[list[str], list[str]]:
+    """Claude Code wants a rule for each command of a line, and for each file that it redirects to."""
+    head, here_document, _ = line.partition("<<")  # What follows is text.
+    commands, written = [], []
+    for part in _PART_OF_A_LINE.findall(head + here_document):
+        targets = [match[2] for match in _REDIRECTION.finditer(part) if match[2]]
+        written += [target.strip("'\"") for target in targets if not re.match(r"&|/dev/|.*\$", target)]
+        command = _KEYWORDS.sub("", _REDIRECTION.sub(lambda match: match[1] or "", part)).strip()
+        if command.count(")") > command.count("("):
+            command = command.rstrip(") ")
+        if command and not re.match(r"(for|case) |(done|fi|esac|})$|#", command):
+            commands.append(command)
+    return commands, written
+
+
+def _command_rule(command: str) -> str:
+    if len(command) <= _LONGEST_EXACT_COMMAND and not re.search(r"[\n*\\$`]|<<|\"", command) and _is_whole(command):
+        return f"Bash({command})"
+    # A message or a wildcard is different next time, so the rule stops before it.
+    prefix = re.match(r"[\w./=-]*(?: [a-z][\w./-]*(?= |$)){0,2}", command)
+    return f"Bash({prefix[0]}:*)" if prefix and prefix[0] else "Bash"
+
+
+def _is_whole(command: str) -> bool:
+    try:
+        shlex.split(command)
+    except ValueError:
+        return False
+    return command.count("(") == command.count(")")

@@ -1,0 +1,115 @@
+"""Raises, resolves and silences alerts, for every command that has something to tell people."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from watchclock.alerts import wording
+from watchclock.alerts.causes import ACCOUNT_WIDE, HEARTBEAT, kind_of, name_of
+from watchclock.alerts.issue_store import IssueStore
+from watchclock.alerts.marker import Alert
+from watchclock.alerts.plan import plan, plan_silence
+from watchclock.alerts.sending import AlertChange, AlertSender, Planner
+from watchclock.alerts.step import AlertStep
+from watchclock.base.errors import CannotLook
+from watchclock.base.finding import Finding, Status, worst
+from watchclock.base.problem import Problem, Recovery
+from watchclock.base.times import counted
+from watchclock.job.config import Config, parse_config
+from watchclock.job.loading import load_jobs
+from watchclock.system import notify
+from watchclock.system.site import Site
+
+__all__ = ["AlertChange", "closed_by_person", "report", "report_findings", "require_channel", "silence"]
+
+
+def report(
+    site: Site, config: Config, problems: Sequence[Problem], recoveries: Sequence[Recovery], *, issues: bool = True
+) -> list[AlertChange]:
+    """Brings the alerts up to date. Raises CannotLook if one cannot be delivered, after trying all the others.
+
+    With `issues=False` nothing is read from or written to GitHub, and only Apprise is told.
+    """
+    if not (problems or recoveries):
+        return []
+    if problems and issues:
+        require_channel(site)
+    secrets = (*site.env.secrets, *notify.addresses(site.env))
+    cleaned = [wording.cleaned(problem, secrets) for problem in problems]
+    now = site.now()
+    # A job or a watch reports its health again soon. A key may be resolved only once, right after it was raised.
+    thorough = bool(problems) or any(kind_of(recovery.subject) == "key" for recovery in recoveries)
+
+    def planner(alerts: Sequence[Alert]) -> list[AlertStep]:
+        return plan(alerts, cleaned, recoveries, now, config.alerts.remind)
+
+    return _deliver(site, config, planner, issues=issues, thorough=thorough)
+
+
+def report_findings(
+    site: Site, config: Config, subject: str, findings: Sequence[Finding], *, issues: bool = True
+) -> list[AlertChange]:
+    """Failed findings are one problem, and all ok is a recovery. `waiting` and `unknown` prove neither."""
+    if failed := [finding for finding in findings if finding.status is Status.FAILED]:
+        return report(site, config, [_problem_from(site, subject, failed)], [], issues=issues)
+    healthy = bool(findings) and worst(findings) is Status.OK
+    recoveries = [Recovery(subject, site.now(), link=site.env.run_url)] if healthy else []
+    return report(site, config, [], recoveries, issues=issues)
+
+
+def closed_by_person(site: Site, subject: str, cause: str, since: datetime) -> bool:
+    """Whether a person closed the issue of a problem that was first seen at or after `since`."""
+    if not site.has_github:
+        return False
+    store = IssueStore(site, parse_config().alerts)
+    own = [alert for alert in store.load(thorough=False) if alert.marker.key == (subject, cause) and alert.failing]
+    if any(alert.open for alert in own):
+        return False
+    return any(alert.marker.first >= since and not store.closed_by_app(alert) for alert in own)
+
+
+def silence(site: Site, config: Config, name: str, until: datetime) -> list[AlertChange]:
+    """`name` is a key, a job, a standing check or an account-wide cause, or a whole subject such as `job:nightly`."""
+    require_channel(site)
+    now = site.now()
+    configured = [f"job:{job.name}" for job in load_jobs(site, config)[0]]
+    configured += [f"check:{check}" for check in config.watch.value or ()]
+    configured += [f"account:{cause}" for cause in ACCOUNT_WIDE]
+
+    def planner(alerts: Sequence[Alert]) -> list[AlertStep]:
+        known = {*configured, *(each for alert in alerts for each in (alert.marker.subject, *alert.marker.affected))}
+        subjects = sorted(subject for subject in known if name in {subject, name_of(subject)})
+        unheard_of = name if name.startswith(("job:", "check:", "workflow:", "key:")) else f"key:{name}"
+        return [step for subject in subjects or [unheard_of] for step in plan_silence(alerts, subject, until, now)]
+
+    return _deliver(site, config, planner, issues=True, thorough=True)
+
+
+def require_channel(site: Site) -> None:
+    if not (site.has_github or notify.addresses(site.env)):
+        missing = "GITHUB_REPOSITORY to owner/name" if site.env.token else "GITHUB_TOKEN or GH_TOKEN"
+        raise CannotLook(
+            "There is nowhere to deliver an alert.", f"Set {missing} for Issues, or {notify.VARIABLE} for Apprise."
+        )
+
+
+def _deliver(site: Site, config: Config, planner: Planner, *, issues: bool, thorough: bool) -> list[AlertChange]:
+    delivery = AlertSender(site, planner)
+    if issues and site.has_github:
+        delivery.through_issues(config.alerts, thorough=thorough)
+    elif notify.addresses(site.env):
+        delivery.through_apprise()
+    return delivery.finish()
+
+
+def _problem_from(site: Site, subject: str, failed: Sequence[Finding]) -> Problem:
+    name = name_of(subject)
+    quiet = all(finding.check == HEARTBEAT for finding in failed)
+    return Problem(
+        subject,
+        HEARTBEAT if quiet else "failed",
+        title=f"{name} sees no recent work" if quiet else f"{name} has {counted(len(failed), 'failing check')}",
+        summary=" ".join(finding.summary for finding in failed),
+        remedy=" ".join(dict.fromkeys(finding.remedy for finding in failed if finding.remedy)),
+        at=site.now(),
+        link=site.env.run_url,
+    )

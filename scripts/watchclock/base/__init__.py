@@ -1,0 +1,1 @@
+"""Words and helpers that every package uses. Nothing here reads a file or the clock."""

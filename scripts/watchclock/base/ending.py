@@ -1,0 +1,33 @@
+"""How a run ended. It explains a verdict, and never makes one."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from watchclock.base.outcomes import Cause
+from watchclock.base.result_line import ResultLine
+
+
+@dataclass(frozen=True)
+class Denial:
+    tool: str
+    call: str  # The command, path or URL, cut short.
+    rule: str  # The narrowest allow rule that would let it through. Empty where no rule would.
+    guard: str = ""  # The guard's rule, if it was the guard that refused.
+
+
+@dataclass(frozen=True)
+class Ending:
+    cause: Cause | None = None  # None: clean.
+    summary: str = ""  # One sentence of ours.
+    remedy: str = ""
+    cost_usd: float | None = None  # None: not reported, which is not zero.
+    denials: tuple[Denial, ...] = ()
+    retry_at: datetime | None = None  # When a usage limit lifts.
+    result: ResultLine | None = None
+    last_words: str = ""  # The end of the agent's last message, or of a command's output.
+    session_id: str = ""
+    turns: int = 0
+
+    def leaves_undone(self, items: int) -> bool:
+        """Whether the run says that it stopped short of some of its items. It does not say which."""
+        return self.result is not None and self.result.stopped > 0 and self.result.done < items

@@ -1,0 +1,52 @@
+"""What tells one run's artifacts from everybody else's."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from watchclock.base.result_line import ResultLine
+
+TRAILER = "Watchclock-Work"
+_WORK = re.compile(rf"^(?:<!-- )?{TRAILER}: ([a-z0-9_-]+/\S+)(?: -->)?[ \r]*$", re.MULTILINE)
+_NAMED = re.compile(rf"(?:^[ \t]*|<!--\s*){TRAILER}: *([\w-]+/\S+?)(?=-->|\s|$)", re.MULTILINE | re.IGNORECASE)
+# Everything that watchclock says for itself (an alert, a reminder) carries this, and is never taken for work.
+NOTICE = "<!-- watchclock:"
+
+
+@dataclass(frozen=True)
+class RunScope:
+    job: str
+    work: tuple[str, ...]  # This run's markers: `<job>/<slot or item>`.
+    started: datetime  # By the command's clock, which --now can set.
+    started_epoch: float  # By the machine's clock, as files and new commits see it.
+    base: str | None  # The commit that the run started from.
+    branch: str | None  # The branch that the run started from.
+    baseline: str | None = None  # The workspace at the start, as `Git.snapshot(also=state)` gave it. None elsewhere.
+    state: tuple[str, ...] = ()
+    issues: tuple[int, ...] = ()  # The items that are issues.
+    run_id: str | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)  # WATCHCLOCK_JOB and the rest, for commands.
+    result: "ResultLine | None" = None
+    publishes: bool = False  # watchclock publishes for this run, so its pull request and commits carry a marker.
+    ended: datetime | None = None  # For a run that worked elsewhere: the latest that it can have been at work.
+
+
+def work_trailer(work: str) -> str:
+    return f"{TRAILER}: {work}"
+
+
+def work_marker(work: str) -> str:
+    return f"<!-- {work_trailer(work)} -->"
+
+
+def work_in(text: str) -> list[str]:
+    """The markers in a commit message, or in the body of a pull request, issue or comment."""
+    return _WORK.findall(text)
+
+
+def work_named_in(text: str) -> list[str]:
+    """Also the markers that an agent wrote loosely, or that a squash indented. They can only rule a thing out."""
+    return _NAMED.findall(text)

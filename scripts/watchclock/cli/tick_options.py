@@ -1,0 +1,56 @@
+"""What `run`, `gate` and `settle` share: their options, and the way they answer."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from watchclock.base.markdown import inline
+from watchclock.base.outcomes import Reason
+from watchclock.cli.output import Output
+from watchclock.run.opening import TickRequest
+from watchclock.run.tick_result import TickResult
+from watchclock.system.site import Site
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# The actions pass their inputs in these variables, so that no shell reads them.
+ledger_option = click.option(
+    "--ledger",
+    envvar="WATCHCLOCK_LEDGER",
+    metavar="REMOTE|local|none",
+    help="Where the ledger is. Default: origin on Actions or for a job that publishes, else local.",
+)
+alert_option = click.option("--alert", is_flag=True, help="Raise and resolve alerts as GitHub issues.")
+force_option = click.option(
+    "--force", is_flag=True, envvar="WATCHCLOCK_FORCE", help="Run in a slot of its own, even if the work is done."
+)
+
+
+def job_arguments(function: F) -> F:
+    name = click.option("--name", envvar="WATCHCLOCK_NAME", help="The job's name in the ledger, in place of its own.")
+    return click.argument("job", required=False, envvar="WATCHCLOCK_JOB_FILE")(name(alert_option(function)))
+
+
+def request_for(site: Site, job: str | None, **options: Any) -> TickRequest:
+    return TickRequest(job or None, site.env.variables.get("WATCHCLOCK_PROMPT", "").strip("\n") or None, **options)
+
+
+def answer(output: Output, result: TickResult, **more: Any) -> int:
+    word = result.outcome or (f"skipped ({result.reason})" if result.reason else "run")
+    cause = f" ({result.cause})" if result.cause else ""
+    cost = f", ${result.cost_usd:.2f}" if result.cost_usd else ""
+    items = f", {', '.join(result.items)}" if result.items else ""
+    headline = f"{result.job}: {word}{cause} [{result.slot}{items}{cost}]"
+    fix = result.remedy if result.exit_code or result.cause else ""
+    output.say("\n".join(filter(None, (headline, result.summary, fix and f"To fix: {fix}"))))
+    output.summary(
+        f"### {inline(headline)}\n\n{inline(result.summary)}" + (f"\n\n**To fix:** {inline(fix)}" if fix else "")
+    )
+    if result.exit_code == 1 or result.reason in {Reason.PAUSED, Reason.GAVE_UP, Reason.LATE}:
+        output.annotate("error" if result.exit_code == 1 else "warning", f"{result.summary} {fix}", title=headline)
+    output.findings(result.findings)
+    data = result.to_json()
+    output.json(data | more)
+    output.outputs({name: data[name] for name in ("decision", "reason", "slot", "outcome", "cause", "cost_usd")})
+    return result.exit_code

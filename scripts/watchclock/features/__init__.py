@@ -1,1 +1,0 @@
-"""Features do one thing each, and none imports another."""

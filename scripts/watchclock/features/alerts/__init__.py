@@ -1,1 +1,0 @@
-"""Where alerts are kept, and how a plan is carried out there."""

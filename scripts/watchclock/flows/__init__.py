@@ -1,1 +1,0 @@
-"""Flows gather facts, ask the rules and compose features."""

@@ -1,0 +1,59 @@
+"""What is left for the user to do, read from the files that `init` writes."""
+
+import re
+from collections.abc import Iterator
+
+from watchclock.init.customise import PLACEHOLDER
+from watchclock.init.templates import Template
+from watchclock.job.crons import outpaces_ticks
+from watchclock.job.job_file import Job
+
+_CLAUDE_SECRETS = {"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY"}
+_OPTIONAL = {"WATCHCLOCK_PING_URL": "If you have an outside monitor, set the secret WATCHCLOCK_PING_URL to its URL."}
+
+
+def needs_on_actions(template: Template, job: Job | None, uses: str) -> Iterator[str]:
+    yield from _edits(template, job)
+    if job and job.schedule and outpaces_ticks(job.schedule):
+        yield "Keep the slots five minutes apart, or some will be missed: GitHub ticks no more often."
+    if uses == PLACEHOLDER:
+        yield f"Replace {PLACEHOLDER} in {template.workflow_path} with the repository and ref that you use (--uses)."
+    if job and job.is_agent:
+        yield "Set the secret CLAUDE_CODE_OAUTH_TOKEN (from `claude setup-token`), or ANTHROPIC_API_KEY."
+    yield from (_OPTIONAL.get(name, f"Set the secret {name}.") for name in _other_secrets(template))
+    if job and job.keys.publish and job.keys.publish.how == "pr":
+        yield 'Under Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests".'
+    elif job and _pushes(job):
+        yield "Check that the default branch's rules let GitHub Actions push to it."
+    if job and job.keys.when and job.keys.when.issues:
+        yield f"Create the label {', '.join(job.keys.when.issues.label)}."
+    yield "Commit the files, and push them to the default branch."
+
+
+def needs_locally(template: Template, job: Job) -> Iterator[str]:
+    yield from _edits(template, job)
+    if job.is_agent:
+        yield "Sign `claude` in as the user whom the scheduler runs it as."
+    variables = _other_secrets(template)
+    if "pull-requests:" in template.files[template.workflow_path]:
+        variables += ["GITHUB_TOKEN", "GITHUB_REPOSITORY"]
+    if variables:
+        yield f"Give the scheduler these variables: {', '.join(variables)}."
+    yield "Commit and push the job and the files that it reads. The scheduler's files are for this machine alone."
+
+
+def _pushes(job: Job) -> bool:
+    has_table = job.keys.when and job.keys.when.table
+    return bool(job.keys.publish or has_table)
+
+
+def _other_secrets(template: Template) -> list[str]:
+    named = re.findall(r"\bsecrets\.(\w+)", template.files[template.workflow_path])
+    return [name for name in named if name not in _CLAUDE_SECRETS]
+
+
+def _edits(template: Template, job: Job | None) -> Iterator[str]:
+    if job and job.is_agent:
+        yield f"Make the prompt in {job.label} your own, and try it: watchclock run {job.name} --dry-run"
+    elif examples := list(template.seeds) or [path for path in template.files if path != template.workflow_path]:
+        yield f"Adapt {' and '.join(examples)}."

@@ -1,0 +1,140 @@
+"""The keys of a job's front matter."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from watchclock.base.schema import (
+    Command,
+    Flag,
+    Glob,
+    Many,
+    Model,
+    Positive,
+    Regex,
+    RelativePath,
+    Text,
+    ZoneName,
+    nearest,
+)
+from watchclock.base.times import plain, shown
+from watchclock.job.guard_rules import RULES
+from watchclock.job.limits import Limits
+from watchclock.job.slots import parse_cron
+
+NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
+AUTHOR = re.compile(r"([^<>\n]+?) *<([^<>\s]+)>")
+
+
+def _name(text: str) -> str:
+    if not NAME.fullmatch(text.strip().lower()):
+        raise ValueError(f"{shown(text)} cannot name a job. Use up to 100 of a-z, 0-9, - and _, like nightly-docs.")
+    return text.strip().lower()
+
+
+def _guard_rule(text: str) -> str:
+    rule = plain(text).replace("_", "-")
+    if rule not in RULES:
+        raise ValueError(f"{shown(text)} is not a guard rule. {nearest(rule, RULES)}")
+    return rule
+
+
+def _author(text: str) -> str:
+    if not AUTHOR.fullmatch(text.strip()):
+        raise ValueError(f'{shown(text)} is not a git author. Write it like "Docs Bot <docs@example.com>".')
+    return text.strip()
+
+
+def _state_file(path: str) -> str:
+    if path == "ledger.jsonl" or path.startswith(".watchclock/"):
+        raise ValueError(f"the ledger uses the path {shown(path)} itself. Give the file another name.")
+    return path
+
+
+class IssueSource(Model):
+    label: Many[Text] = Field(description="Open issues with this label, or with all of these.", min_length=1)
+    exclude_labels: Many[Text] = Field(default=(), description="Issues with any of these are passed over.")
+
+
+class TableSource(Model):
+    path: RelativePath = Field(description="The Markdown file.")
+    due: Text = Field(description="The column of due dates.")
+    done: Text | None = Field(default=None, description="The column that says when a row was done.")
+    key: Text | None = Field(default=None, description="The column that names a row; the first by default.")
+    recurring: Flag = Field(default=False, description="Rows come due again, and the run moves their dates itself.")
+
+
+class When(Model):
+    issues: IssueSource | None = Field(default=None, description="Labelled issues.")
+    table: TableSource | None = Field(default=None, description="Due rows of a Markdown table.")
+    changed: Many[Glob] = Field(default=(), description="A change in these files.")
+    command: Command | None = Field(
+        default=None, description="Exit 0 means work and 1 none; each output line is an item."
+    )
+    take: Positive = Field(default=1, description="How many items go to one run.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        given = [name for name in ("issues", "table", "changed", "command") if getattr(self, name)]
+        if len(given) != 1:
+            found = " and ".join(given) or "none"
+            raise ValueError(
+                f"a job has one source of work, and this has {found}. Use issues, table, changed or command."
+            )
+        return self
+
+
+class DenyInput(Model):
+    tool: Text = Field(description="A tool's name; * is a wildcard.")
+    matches: Regex = Field(description="Calls whose input matches this are refused.")
+
+
+class Tools(Model):
+    allow: Many[str] = Field(default=(), description="Claude Code permission rules, added to the baseline.")
+    deny: Many[str] = Field(default=(), description="Claude Code rules that are refused.")
+    domains: Many[str] = Field(default=(), description="The only hosts that the agent may reach.")
+    protect: Many[Glob] = Field(default=(), description="More paths that the agent cannot write.")
+    deny_input: Many[DenyInput] = Field(default=(), description="Tool calls that are refused for their input.")
+    unguard: Many[Annotated[str, AfterValidator(_guard_rule)]] = Field(
+        default=(), description="Guard rules to turn off."
+    )
+
+
+class Publish(Model):
+    how: Annotated[Literal["pr", "push"], BeforeValidator(lambda value: plain(str(value)))] = Field(
+        default="pr", alias="as", description="A pull request, or a push to the branch."
+    )
+    paths: Many[Glob] = Field(default=("**",), description="Only changes here are published.", min_length=1)
+    branch: Text | None = Field(default=None, description="The pull request's own branch, or the branch to push to.")
+    title: Text | None = Field(default=None, description="The pull request's title.")
+    message: Text | None = Field(default=None, description="The commit message.")
+    draft: Flag = Field(default=True, description="Whether the pull request is a draft.")
+    labels: Many[Text] = Field(default=(), description="Labels for the pull request.")
+    author: Annotated[str, AfterValidator(_author)] | None = Field(
+        default=None, description="The commit's `Name <address>`."
+    )
+
+
+class JobKeys(Model):
+    name: Annotated[Text, AfterValidator(_name)] | None = Field(
+        default=None, description="The job's name in the ledger."
+    )
+    schedule: Many[Annotated[str, AfterValidator(parse_cron)]] = Field(
+        default=(), description="When work is due: crons."
+    )
+    timezone: ZoneName = Field(default="UTC", description="The zone of the schedule and of dates.")
+    when: When | None = Field(default=None, description="Where items of work come from, with no AI.")
+    run: Command | None = Field(default=None, description="A shell command in place of the prompt.")
+    context: Many[Glob] = Field(default=(), description="Files placed in the prompt.")
+    state: Many[Annotated[RelativePath, AfterValidator(_state_file)]] = Field(
+        default=(), description="Files that carry over between runs, inside the ledger."
+    )
+    model: str | None = Field(default=None, description="The Claude model.")
+    claude_args: Many[Text] = Field(default=(), description="More flags for Claude Code.")
+    settings: Any = Field(default=None, description="More Claude Code settings: a mapping, JSON text or a file's path.")
+    tools: Tools = Field(default_factory=Tools, description="What the agent may do.")
+    publish: Publish | None = Field(default=None, description="watchclock delivers the changed files.")
+    expect: Any = Field(default=None, description="Checks that must hold after the run.")
+    allow_empty: Flag = Field(default=False, description='Whether "there was nothing to do" is a good ending.')
+    limits: Limits = Field(default_factory=Limits, description="What every loop counts down from.")

@@ -1,0 +1,1 @@
+"""What has happened to a job, and what the gate decides from it."""

@@ -1,0 +1,181 @@
+"""The gate's decision: run or skip, and why. One pure function, `decide`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import Enum, auto
+
+from watchclock.base.item import Item
+from watchclock.base.outcomes import FINAL, Cause, Outcome, Reason
+from watchclock.base.times import counted, parse_time, spoken_duration, spoken_time
+from watchclock.job.job_file import Job
+from watchclock.job.limits import Limits
+from watchclock.job.slots import due_time
+from watchclock.ledger.budget import budgets
+from watchclock.ledger.history import HELD, Attempt, History
+from watchclock.ledger.records import time_of
+from watchclock.ledger.tick import Tick
+
+
+class Need(Enum):
+    """A fact that costs a request or a process, so it is gathered only when the decision turns on it."""
+
+    OTHER_JOBS = auto()
+    OPEN_PRS = auto()
+    ITEMS = auto()
+
+
+@dataclass(frozen=True)
+class Facts:
+    shared: Limits  # The budgets in config.yml.
+    other_jobs: Sequence[History] | None = None
+    open_prs: int | None = None
+    items: Sequence[Item] | None = None
+
+
+@dataclass(frozen=True)
+class Go:
+    attempt: int
+    items: tuple[Item, ...] = ()
+
+
+@dataclass(frozen=True)
+class Skip:
+    reason: Reason
+    sentence: str
+    why: str = ""  # Which pause, or what is waited for.
+    passed_over: int = 0  # Items that the source still lists, and that were never delivered.
+
+
+def decide(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go | Skip | Need:
+    return (
+        _switched_off(tick)
+        or _taken(job, history, tick, slot)
+        or (None if tick.force else _paused(job, history, tick, slot))
+        or over_budget(job, history, tick.now, facts)
+        or _slot_closed(job, history, tick, slot)
+        or (None if tick.force else _waiting(job, history, tick, slot, facts))
+        or _work(job, history, tick, slot, facts)
+    )
+
+
+def _switched_off(tick: Tick) -> Skip | None:
+    return Skip(Reason.PAUSED, "The kill switch WATCHCLOCK_PAUSED is on.", "switch") if tick.switched_off else None
+
+
+def _taken(job: Job, history: History, tick: Tick, slot: str) -> Skip | None:
+    if ended := next((attempt for attempt in history.in_slot(slot) if attempt.outcome in FINAL), None):
+        return Skip(Reason.DONE, f"This slot ended as {ended.outcome} on {spoken_time(time_of(ended.last), job.zone)}.")
+    if live := history.live(tick.now):
+        return Skip(Reason.RUNNING, f"Another run holds the job until {spoken_time(live.lease_until, job.zone)}.")
+    if tick.own_doing and not tick.force:
+        return Skip(Reason.IDLE, "This event came from the job's own work.")
+    return None
+
+
+def _paused(job: Job, history: History, tick: Tick, slot: str) -> Skip | None:
+    limits = job.limits
+    for why in sorted(HELD & history.pauses.keys()):
+        return Skip(Reason.PAUSED, history.pauses[why].get("note", "The job is paused."), why)
+    if limits.until and tick.now > parse_time(limits.until, job.zone, end_of_day=True):
+        return Skip(Reason.PAUSED, f"The job has ended: limits.until is {limits.until}.", "until")
+    if limits.runs and history.finished_runs >= limits.runs:
+        return Skip(Reason.PAUSED, f"The job has ended: it has had its {counted(limits.runs, 'run')}.", "runs")
+    return breaker(job, history, slot)
+
+
+def breaker(job: Job, history: History, slot: str) -> Skip | None:
+    still_open = not out_of_attempts(job, history.slot_failures(slot))
+    streak = history.failed_streak(but_for=slot if still_open else None)
+    if job.is_agent and job.limits.failures and streak >= job.limits.failures:
+        return Skip(Reason.PAUSED, f"The job paused itself after {counted(streak, 'failed slot')} in a row.", "breaker")
+    return None
+
+
+def over_budget(job: Job, history: History, now: datetime, facts: Facts) -> Skip | Need | None:
+    if not job.is_agent:
+        return None
+    for budget in budgets(job.limits, [history], now, job.zone):
+        if budget.is_spent:
+            return Skip(Reason.PAUSED, f"The job has spent {budget}.", "budget")
+    if facts.other_jobs is None:
+        return Need.OTHER_JOBS if budgets(facts.shared, [], now, UTC) else None
+    for budget in budgets(facts.shared, [history, *facts.other_jobs], now, UTC):
+        if budget.is_spent:
+            return Skip(Reason.PAUSED, f"The repository's jobs have spent {budget}.", "shared-budget")
+    return None
+
+
+def _slot_closed(job: Job, history: History, tick: Tick, slot: str) -> Skip | None:
+    if out_of_attempts(job, failures := history.slot_failures(slot)):
+        return Skip(Reason.GAVE_UP, f"This slot has used its {counted(failures, 'attempt')}.")
+    if any(attempt.is_unfinished for attempt in history.in_slot(slot)):
+        return Skip(Reason.WAITING, "The work is done; a later tick tries again to publish it or to see it arrive.")
+    due, window = due_time(slot), job.limits.start_within
+    if due and window and tick.now > due + window:
+        late = f"The slot was due {spoken_duration(tick.now - due)} ago"
+        return Skip(Reason.LATE, f"{late}, and limits.start_within is {spoken_duration(window)}.", "late")
+    return None
+
+
+def _waiting(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Skip | Need | None:
+    last = history.attempts[-1] if history.attempts else None
+    if last and last.cause == Cause.USAGE_LIMIT and (reset := next_try(job, last)) > tick.now:
+        return Skip(Reason.WAITING, f"Claude's usage limit lifts on {spoken_time(reset, job.zone)}.", "usage-limit")
+    if (tried := history.in_slot(slot)) and (retry := next_try(job, tried[-1])) > tick.now:
+        return Skip(Reason.WAITING, f"The next attempt is not before {spoken_time(retry, job.zone)}.")
+    if job.limits.open_prs is None:
+        return None
+    if facts.open_prs is None:
+        return Need.OPEN_PRS
+    if facts.open_prs >= job.limits.open_prs:
+        sentence = f"The job has {counted(facts.open_prs, 'open pull request')}, and waits for a person to look."
+        return Skip(Reason.WAITING, sentence, "open-prs")
+    return None
+
+
+def _work(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go | Skip | Need:
+    if job.keys.when is None:
+        return Go(history.slot_failures(slot) + 1)
+    if facts.items is None:
+        return Need.ITEMS
+    resting = resting_items(job, history, tick)
+    pending = [item for item in facts.items if is_pending(job, history, tick, item)]
+    if ready := [item for item in pending if item.id not in resting]:
+        # An item that has failed goes alone, so that it drags no other down with it.
+        failures = history.item_failures[ready[0].id]
+        taken = ready[:1] if failures else [item for item in ready if not history.item_failures[item.id]]
+        return Go(max(history.slot_failures(slot), failures) + 1, tuple(taken[: job.keys.when.take]))
+    if pending:
+        return Skip(Reason.WAITING, f"{counted(len(pending), 'item')} will be tried again at a later tick.", "retry")
+    stopped = {item for attempt in history.attempts if attempt.outcome == Outcome.STOPPED for item in attempt.item_ids}
+    passed = sum(1 for item in facts.items if item.id not in history.done_items or item.id in stopped)
+    aside = f" {counted(passed, 'item')} stopped or ran out of attempts, and will be taken again on a change."
+    return Skip(Reason.IDLE, f"There is no new work.{aside if passed else ''}", passed_over=passed)
+
+
+def is_pending(job: Job, history: History, tick: Tick, item: Item) -> bool:
+    exhausted = out_of_attempts(job, history.item_failures[item.id]) and not tick.force
+    return item.id not in history.done_items and not exhausted
+
+
+def resting_items(job: Job, history: History, tick: Tick) -> set[str]:
+    """Items inside their retry delay, or whose finished work is still on its way."""
+    latest = {item: attempt for attempt in history.attempts for item in attempt.item_ids}
+    return {
+        item
+        for item, attempt in latest.items()
+        if attempt.is_unfinished or (next_try(job, attempt) > tick.now and not tick.force)
+    }
+
+
+def out_of_attempts(job: Job, failures: int) -> bool:
+    return job.limits.attempts is not None and failures >= job.limits.attempts
+
+
+def next_try(job: Job, attempt: Attempt) -> datetime:
+    """The earliest time for another go. A lost run has already waited out its lease."""
+    ended = time_of(attempt.last)
+    if "retry_at" in attempt.last and time_of(attempt.last, "retry_at") > ended:
+        return time_of(attempt.last, "retry_at")
+    return ended + job.limits.retry_after if job.limits.retry_after and attempt.cause != Cause.LOST else ended

@@ -1,0 +1,219 @@
+"""What a job's ledger says is wrong, and what is right again. Gate, settle and watch all ask here, so they agree."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from watchclock.base.outcomes import FINAL, FREE, GOOD, Cause, Outcome
+from watchclock.base.problem import Problem, Recovery
+from watchclock.base.times import spoken_duration, spoken_time
+from watchclock.job.job_file import Job
+from watchclock.job.slots import due_time
+from watchclock.ledger.decision import out_of_attempts
+from watchclock.ledger.history import Attempt, History
+from watchclock.ledger.item_trouble import cause_in, episode_key, episodes, has_own_items, is_bad, is_stopped
+from watchclock.ledger.records import Record, time_of
+
+REPOSITORY = "repository"
+# An item's issue stays open until the item is delivered, but is raised anew only for this long.
+_ITEM_NEWS = timedelta(days=8)
+_RESUME = "Close this issue, or run `watchclock resume {job}`."
+_BUDGET = "Wait for the next period, when work goes on by itself, or raise the limit."
+_PAUSES = {
+    "breaker": ("paused-breaker", "paused itself after failing", _RESUME),
+    "manual": ("paused-manual", "is paused", _RESUME),
+    "switch": ("paused-switch", "is stopped by the kill switch", "Unset WATCHCLOCK_PAUSED when work should go on."),
+    "budget": ("paused-budget", "has spent its budget", _BUDGET),
+    "shared-budget": ("paused-budget", "have spent their budget", _BUDGET),
+    "runs": ("ended", "has ended", "Remove its workflow, or raise `limits.runs`."),
+    "until": ("ended", "has ended", "Remove its workflow, or move `limits.until`."),
+}
+_TITLES: dict[str | None, str] = {
+    Cause.AUTH: "cannot sign in to Claude",
+    Cause.BILLING: "has no credit for Claude",
+    Cause.API_ERROR: "got errors from Claude's API",
+    Cause.MAX_TURNS: "ran out of turns",
+    Cause.BUDGET: "ran out of budget in a run",
+    Cause.INTERRUPTED: "was cut off",
+    Cause.DENIED: "lacks a permission",
+    Cause.BACKGROUND: "left work in the background",
+    Cause.NOT_STARTED: "did not start",
+    Cause.GUARD_OFF: "ran without its guard",
+    Cause.COMMAND_FAILED: "has a failing command",
+    Cause.PUBLISH_FAILED: "cannot publish its work",
+    Cause.LOST: "vanished while it ran",
+}
+
+
+@dataclass
+class Health:
+    problems: list[Problem] = field(default_factory=list)
+    recoveries: list[Recovery] = field(default_factory=list)
+
+
+def subject_of(name: str) -> str:
+    return f"job:{name}"
+
+
+def pause_cause(why: str) -> str:
+    return _PAUSES.get(why, _PAUSES["manual"])[0]
+
+
+def assess(job: Job, history: History, now: datetime) -> Health:
+    settled = [attempt for attempt in history.attempts if attempt.settles]
+    item_problems, item_recoveries = _item_trouble(job, history, now)
+    problems = [
+        *(_pause(job, record, settled, now) for record in history.pauses.values()),
+        *filter(None, (_failure(job, history, settled, now), _long_wait(job, history, now), _late(job, history))),
+        *item_problems,
+    ]
+    standing = {(problem.subject, problem.cause) for problem in problems}
+    recoveries = [
+        replace(recovery, causes=frozenset(c for c in recovery.causes or () if (recovery.subject, c) not in standing))
+        for recovery in (*_recoveries(job, history, settled, now), *item_recoveries)
+    ]
+    return Health(problems, [recovery for recovery in recoveries if recovery.causes])
+
+
+def _pause(job: Job, record: Record, settled: list[Attempt], now: datetime) -> Problem:
+    why = record.get("why", "manual")
+    cause, title, remedy = _PAUSES.get(why, _PAUSES["manual"])
+    shared = why == "shared-budget"
+    problem = Problem(
+        subject=REPOSITORY if shared else subject_of(job.name),
+        cause=cause,
+        title=f"{'the jobs' if shared else job.name} {title}",
+        summary=record.get("note", "The job is paused."),
+        remedy=remedy.format(job=job.name),
+        at=time_of(record),
+        remind=why == "breaker",
+    )
+    if why != "breaker" or not settled:
+        return problem
+    last = _told(job, _since_good(settled) or settled[-1:], "")
+    summary, remedy = f"{problem.summary} {last.summary}", f"{last.remedy} Then: {problem.remedy}"
+    return replace(last, cause=cause, title=problem.title, summary=summary, remedy=remedy, at=min(problem.at, now))
+
+
+def _failure(job: Job, history: History, settled: list[Attempt], now: datetime) -> Problem | None:
+    """The trouble since the last good run. Items have their own, unless it is the account's."""
+    bad = _since_good(settled)
+    if not bad:
+        return None
+    last = bad[-1].settles[-1]
+    if last.get("cause") in {Cause.AUTH, Cause.BILLING}:
+        return _told(job, [attempt for attempt in bad if attempt.cause == last["cause"]] or bad, last["cause"])
+    bad = [attempt for attempt in bad if not has_own_items(job, attempt) and is_bad(attempt.settles[-1])]
+    if "breaker" in history.pauses or not any(_is_over(job, history, attempt, now) for attempt in bad):
+        return None
+    return _told(job, bad, cause_in(bad[-1].settles[-1]))
+
+
+def _item_trouble(job: Job, history: History, now: datetime) -> tuple[list[Problem], list[Recovery]]:
+    problems, mended = [], set()
+    for key, owed in episodes(job, history).items():
+        if not owed:
+            mended.add(key)
+        elif (
+            "breaker" not in history.pauses
+            and now - time_of(owed[-1].last) < _ITEM_NEWS
+            and any(_is_over(job, history, attempt, now) for attempt in owed)
+        ):
+            problems.append(_told(job, owed, key))
+    if history.attempts and (last := history.attempts[-1]).outcome in GOOD:  # With no ledger, that is all there is.
+        mended |= {episode_key(cause, item) for cause in (*Cause, "stopped") for item in last.item_ids}
+    return problems, [Recovery(subject_of(job.name), now, frozenset(mended))]
+
+
+def _is_over(job: Job, history: History, attempt: Attempt, now: datetime) -> bool:
+    """Whether a failure is past mending by a retry: attempts ran out, or its slot ended."""
+    if attempt.outcome == Outcome.STOPPED or out_of_attempts(job, history.failures(attempt)):
+        return True
+    if history.live(now):
+        return False  # That run may yet put it right, and an issue that closes within minutes is noise.
+    if job.limits.overdue and now > time_of(attempt.last) + job.limits.overdue and not due_time(attempt.slot):
+        return True
+    if due := due_time(attempt.slot):
+        too_late = job.limits.start_within is not None and now > due + job.limits.start_within
+        return too_late or (history.latest_due or due) > due or bool(job.schedule and job.schedule.latest(now) > due)
+    return not has_own_items(job, attempt) and history.attempts[-1].slot != attempt.slot
+
+
+def _long_wait(job: Job, history: History, now: datetime) -> Problem | None:
+    waits: list[Record] = []
+    for record in reversed(history.records):
+        if record.get("outcome") == Outcome.WAITING or (record["type"] == "idle" and record.get("why") in _WAITS):
+            waits.append(record)
+        elif record["type"] in {"settle", "idle"}:
+            break
+    if not waits or job.limits.max_wait is None or (waited := now - time_of(waits[-1])) <= job.limits.max_wait:
+        return None
+    why = waits[0].get("why") or waits[0].get("cause")
+    cause = why if why in _WAITS else "waiting"
+    what, remedy = _WAITS.get(cause) or ("its work to show", waits[0].get("remedy", "Look at the last run."))
+    summary = f"The job has waited since {spoken_time(time_of(waits[-1]), job.zone)} for {what}."
+    title = f"{job.name} has waited for more than {spoken_duration(min(waited, job.limits.max_wait))}"
+    return Problem(subject_of(job.name), cause, title, summary, remedy, now, remind=cause != "open-prs")
+
+
+_WAITS = {
+    "open-prs": ("a person to look at its pull requests", "Merge or close them, or raise `limits.open_prs`."),
+    "usage-limit": ("Claude's usage limit to lift", "Run less often, or use a plan or an API key with more room."),
+}
+
+
+def _late(job: Job, history: History) -> Problem | None:
+    served, due = history.latest_served, history.latest_due
+    if not (served and due and served["type"] == "missed" and served.get("why") == "late"):
+        return None
+    summary = f"No tick came within `limits.start_within` of the slot due {spoken_time(due, job.zone)}."
+    remedy = "Add backup crons soon after the slot, or allow a later start. To do the work now, start it with `force`."
+    return Problem(subject_of(job.name), "late", f"{job.name} came too late", summary, remedy, time_of(served))
+
+
+def _recoveries(job: Job, history: History, settled: list[Attempt], now: datetime) -> list[Recovery]:
+    subject = subject_of(job.name)
+    recoveries = [Recovery(subject, now, frozenset(cause for cause, _, _ in _PAUSES.values()))]
+    if any(record.get("why") == "shared-budget" for record in history.records):
+        recoveries.append(Recovery(REPOSITORY, now, frozenset({"paused-budget"})))
+    if served := history.latest_served:
+        recoveries.append(
+            Recovery(subject, time_of(served), frozenset({"overdue", "never-started", "late", *_WAITS} - FREE))
+        )
+    if settled and not settled[-1].is_open:
+        last, causes = settled[-1], set[str]()
+        if last.cause not in FREE | {Cause.LOST, Cause.NOT_STARTED, Cause.API_ERROR, Cause.INTERRUPTED}:
+            causes |= FREE  # The run got through to the model, however it went from there.
+        if last.outcome in FINAL:
+            causes |= {*Cause, "stopped", "waiting", "open-prs"}
+        recoveries.append(Recovery(subject, time_of(last.last), frozenset(map(str, causes)), last.run.get("url", "")))
+    return recoveries
+
+
+def _told(job: Job, attempts: list[Attempt], cause: str) -> Problem:
+    last, settle = attempts[-1], attempts[-1].settles[-1]
+    due = due_time(last.slot)
+    run = f"The run due {spoken_time(due, job.zone)}" if due else f"The run of {spoken_time(last.started, job.zone)}"
+    items = dict.fromkeys(f"#{i['issue']}" if "issue" in i else i["name"] for a in attempts[-20:] for i in a.items)
+    on_items = f" on {', '.join(items)}" if items else ""
+    ended = "stopped for a person" if is_stopped(settle) else "did not deliver"
+    again = "The item is taken again when it changes." if items and settle.get("cause") not in FREE else ""
+    title = (
+        "needs a person" if is_stopped(settle) else _TITLES.get(settle.get("cause"), "did not deliver what it promised")
+    )
+    return Problem(
+        subject=subject_of(job.name),
+        cause=cause,
+        title=f"{job.name} {title}",
+        summary=f"{run}{on_items} {ended}. {settle.get('summary', '')}".strip(),
+        remedy=" ".join(filter(None, (settle.get("remedy"), again, settle.get("saved")))),
+        at=time_of(settle),
+        detail=settle.get("detail", ""),
+        link=last.run.get("url", ""),
+        runs=len(attempts),
+        cost_usd=round(sum(attempt.cost_usd for attempt in attempts), 6),
+    )
+
+
+def _since_good(settled: list[Attempt]) -> list[Attempt]:
+    good = [number for number, attempt in enumerate(settled, 1) if attempt.outcome in GOOD]
+    return settled[max(good, default=0) :]

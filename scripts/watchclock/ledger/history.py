@@ -1,0 +1,204 @@
+"""What a job's records add up to. Everything is derived from them and their times; no status is stored."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from watchclock.base.outcomes import FINAL, Outcome
+from watchclock.job.slots import due_time
+from watchclock.ledger.records import Record, time_of
+
+# Pauses that last until a person ends them. The others end with their reason.
+HELD = frozenset({"breaker", "manual"})
+
+
+@dataclass
+class Attempt:
+    """One claim, and all that was recorded about it afterwards."""
+
+    claim: Record
+    last: Record  # The newest record that moved it on. Whoever wrote that one holds the attempt.
+    prepared: Record | None = None
+    settles: list[Record] = field(default_factory=list)  # More than one when publishing or looking was tried again.
+    cost_usd: float = 0.0  # The reservation, until a cost is reported.
+
+    @property
+    def id(self) -> str:
+        return str(self.claim["id"])
+
+    @property
+    def slot(self) -> str:
+        return str(self.claim.get("slot", ""))
+
+    @property
+    def items(self) -> list[dict[str, Any]]:
+        return list(self.claim.get("items", ()))
+
+    @property
+    def item_ids(self) -> list[str]:
+        return [item["id"] for item in self.claim.get("items", ())]
+
+    @property
+    def started(self) -> datetime:
+        return time_of(self.claim)
+
+    @property
+    def run(self) -> dict[str, str]:
+        """On Actions: the run's `id`, `url`, `workflow` and `event`."""
+        return dict(self.claim.get("run", {}))
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.last["type"] != "settle")
+
+    @property
+    def lease_until(self) -> datetime:
+        return time_of(self.last, "lease_until" if "lease_until" in self.last else "at")
+
+    def is_live(self, now: datetime) -> bool:
+        return self.is_open and now < self.lease_until
+
+    @property
+    def outcome(self) -> str | None:
+        return None if self.is_open else self.last.get("outcome")
+
+    @property
+    def cause(self) -> str | None:
+        return None if self.is_open else self.last.get("cause")
+
+    @property
+    def is_unfinished(self) -> bool:
+        """The work is done, but publishing it or seeing it arrive is not."""
+        return not self.is_open and bool(self.last.get("unfinished"))
+
+    @property
+    def failures(self) -> int:
+        return sum(1 for settle in self.settles if settle.get("uses_attempt"))
+
+
+class History:
+    def __init__(self, records: Sequence[Record] = ()) -> None:
+        self.records = list(records)
+        self.snapshot: Record = {}
+        self.pauses: dict[str, Record] = {}  # Those in force, by `why`.
+        self.outside: list[Record] = []  # Runs that `explain --record` booked. They have a cost and no claim.
+        self._attempts: dict[str, Attempt] = {}
+        for record in self.records:
+            self._take(record)
+        self.attempts = list(self._attempts.values())
+
+    def _take(self, record: Record) -> None:
+        kind = record["type"]
+        if kind == "claim":
+            self._attempts[record["id"]] = Attempt(record, record, cost_usd=record.get("reserved_usd", 0.0))
+        elif kind in {"prepared", "settle"} and (attempt := self._attempts.get(record.get("claim", ""))):
+            if record.get("cost_source") == "reported":
+                attempt.cost_usd = record.get("cost_usd", 0.0)
+            if record.get("superseded"):
+                return
+            attempt.last = record
+            if kind == "prepared":
+                attempt.prepared = record
+            else:
+                attempt.settles.append(record)
+        elif kind == "settle":
+            self.outside.append(record)
+        elif kind == "pause":
+            self.pauses[record.get("why", "manual")] = record
+        elif kind == "resume":
+            for why in [record["why"]] if "why" in record else HELD:
+                self.pauses.pop(why, None)
+        elif kind == "snapshot":
+            self.snapshot = record
+
+    def attempt(self, claim_id: str) -> Attempt | None:
+        return self._attempts.get(claim_id)
+
+    def in_slot(self, slot: str) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.slot == slot]
+
+    def live(self, now: datetime) -> Attempt | None:
+        return next((attempt for attempt in reversed(self.attempts) if attempt.is_live(now)), None)
+
+    @property
+    def just_failed(self) -> Attempt | None:
+        """The latest attempt, if it passed its local checks and then failed on the remote ones."""
+        last = self.attempts[-1] if self.attempts else None
+        return last if last and last.prepared and last.outcome == Outcome.FAILED and not last.is_unfinished else None
+
+    @property
+    def first_seen(self) -> datetime | None:
+        if "first_at" in self.snapshot:
+            return time_of(self.snapshot, "first_at")
+        return time_of(self.records[0]) if self.records else None
+
+    @cached_property
+    def latest_served(self) -> Record | None:
+        """The record that reached furthest into the schedule."""
+        served = [record for record in self.records if record["type"] in {"claim", "idle", "missed"}]
+        scheduled = [record for record in served if record.get("slot", "")[:1].isdigit()]
+        return max(reversed(scheduled), key=lambda record: record["slot"], default=None)
+
+    @property
+    def latest_due(self) -> datetime | None:
+        return due_time(self.latest_served["slot"]) if self.latest_served else None
+
+    @cached_property
+    def done_items(self) -> set[str]:
+        """Items that were delivered, or that stopped for a person."""
+        done = set(self.snapshot.get("done_items", "").split())
+        for attempt in self.attempts:
+            if attempt.outcome in FINAL:
+                done.update(attempt.item_ids, attempt.last.get("also_done", ()))
+        return done
+
+    @cached_property
+    def item_failures(self) -> Counter[str]:
+        failures: Counter[str] = Counter(self.snapshot.get("item_failures", {}))
+        for attempt in self.attempts:
+            failures.update(dict.fromkeys(attempt.item_ids, attempt.failures))
+        return failures
+
+    def slot_failures(self, slot: str) -> int:
+        return sum(attempt.failures for attempt in self.in_slot(slot))
+
+    def failures(self, attempt: Attempt) -> int:
+        """The attempts used up by this one's slot or by one of its items, whichever is more."""
+        return max([self.slot_failures(attempt.slot), *(self.item_failures[item] for item in attempt.item_ids)])
+
+    def own_failures(self, attempt: Attempt) -> int:
+        """Its items' or, where it has none, its slot's. Another item's failures must not strand finished work."""
+        return max((self.item_failures[item] for item in attempt.item_ids), default=self.slot_failures(attempt.slot))
+
+    @property
+    def finished_runs(self) -> int:
+        return int(self.snapshot.get("runs", 0)) + sum(1 for attempt in self.attempts if attempt.outcome in FINAL)
+
+    def costs(self) -> list[tuple[datetime, float]]:
+        """Every run that is not folded into the snapshot, with its start and its cost or reservation."""
+        booked = [(time_of(record), record.get("cost_usd", 0.0)) for record in self.outside]
+        return [(attempt.started, attempt.cost_usd) for attempt in self.attempts] + booked
+
+    def spent_since(self, start: datetime) -> float:
+        return round(sum(cost for at, cost in self.costs() if at >= start), 6)
+
+    def failed_streak(self, but_for: str | None = None) -> int:
+        """Slots that failed in a row since the last good one or `resume`, leaving out one that is still open.
+
+        Slots that failed on the same items count once: those items run out of attempts, and must block no others.
+        """
+        failed: set[str] = set()
+        for record in reversed(self.records):
+            attempt = self._attempts.get(record.get("claim", "")) if record["type"] == "settle" else None
+            if record["type"] == "resume" and "why" not in record:
+                return len(failed)
+            if attempt is None or record is not attempt.last:
+                continue
+            if attempt.outcome in FINAL:
+                return len(failed)
+            if attempt.outcome == Outcome.FAILED and attempt.failures and attempt.slot != but_for:
+                failed.add(" ".join(attempt.item_ids) or attempt.slot)
+        return len(failed) + int(self.snapshot.get("failed_streak", 0))

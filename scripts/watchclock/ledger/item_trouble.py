@@ -1,0 +1,65 @@
+"""Trouble with items. Items that fail alike, one after another, are one episode and so one issue."""
+
+import itertools
+
+from watchclock.base.outcomes import GOOD, Cause, Outcome
+from watchclock.job.job_file import Job
+from watchclock.ledger.history import Attempt, History
+from watchclock.ledger.records import Record
+
+
+def episodes(job: Job, history: History) -> dict[str, list[Attempt]]:
+    """Each episode's attempts whose items are still owed. Another item's delivery settles none of them."""
+    found: dict[str, list[Attempt]] = {}
+    current: dict[str, str] = {}
+    for record in itertools.dropwhile(lambda record: not is_bad(record), history.records):
+        attempt = history.attempt(record.get("claim", "")) if record["type"] == "settle" else None
+        if record["type"] == "idle" and not record.keys() & {"why", "passed_over"}:  # The source lists them no more.
+            found = {key: [] for key in found}
+            current.clear()
+        if attempt is None or record.get("superseded") or not has_own_items(job, attempt):
+            continue
+        if record.get("outcome") in GOOD:
+            current.clear()
+            found = _without(found, _names(attempt))
+        elif is_bad(record):
+            key = episode_key(cause_in(record), attempt.item_ids[0])
+            key = key if is_stopped(record) else current.setdefault(cause_in(record), key)
+            owed = [old for old in found.get(key, ()) if old is not attempt]
+            # An item that now fails in another way leaves the episode that it was in.
+            found = _without(found, _names(attempt)) | {key: [*owed, attempt]}
+    return found
+
+
+def _without(found: dict[str, list[Attempt]], names: set[str]) -> dict[str, list[Attempt]]:
+    return {key: [attempt for attempt in owed if not _names(attempt) <= names] for key, owed in found.items()}
+
+
+def owes_items(job: Job, history: History) -> bool:
+    return any(episodes(job, history).values())
+
+
+def episode_key(cause: str, item_id: str) -> str:
+    return f"{cause}:{item_id[:8]}"
+
+
+def has_own_items(job: Job, attempt: Attempt) -> bool:
+    """A changed tree, or a slot that stands in for an item, is replaced by the next one. Its trouble is the job's."""
+    watches_files = job.keys.when is not None and bool(job.keys.when.changed)
+    return bool(attempt.items) and not watches_files and _names(attempt) != {attempt.slot}
+
+
+def is_bad(settle: Record) -> bool:
+    return bool(settle.get("uses_attempt")) or is_stopped(settle)
+
+
+def is_stopped(settle: Record) -> bool:
+    return settle.get("outcome") == Outcome.STOPPED
+
+
+def cause_in(settle: Record) -> str:
+    return "stopped" if is_stopped(settle) else str(settle.get("cause", Cause.MISSING_ARTIFACT))
+
+
+def _names(attempt: Attempt) -> set[str]:
+    return {item["name"] for item in attempt.items}

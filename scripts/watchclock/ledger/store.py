@@ -1,0 +1,143 @@
+"""Refs that are written by compare-and-swap: one for each job's ledger, and one for the watch's own state."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from watchclock.base.errors import GitError
+from watchclock.system.git import Git, Remote
+from watchclock.system.remotes import fetch
+
+WATCH = "watch"
+ALL_JOBS = "jobs/*"
+_NO_FILE = b"(the file is missing)"
+_WRITER = ("watchclock", "watchclock@localhost")
+_LOST_RACE = re.compile(r"stale info|fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old")
+
+
+def job_key(name: str) -> str:
+    return f"jobs/{name}"
+
+
+def main_file(key: str) -> str:
+    return "watch.json" if key == WATCH else "ledger.jsonl"
+
+
+@dataclass(frozen=True)
+class RefContent:
+    """One key as it stood when it was read."""
+
+    version: str | None = None  # None: it does not exist yet.
+    data: bytes = b""  # Its main file.
+
+
+class Store(ABC):
+    @abstractmethod
+    def read(self, *keys: str) -> dict[str, RefContent]:
+        """The keys that exist, in one round trip. ALL_JOBS stands for every job's."""
+
+    @abstractmethod
+    def files(self, page: RefContent, paths: Sequence[str]) -> list[bytes | None]:
+        """The files that lie beside the main one."""
+
+    @abstractmethod
+    def swap(self, key: str, page: RefContent, data: bytes, files: Mapping[str, bytes | None]) -> RefContent | None:
+        """Writes if the key still is as `page` saw it, else gives None. A file of None is removed.
+
+        After a GitError the write may or may not have happened.
+        """
+
+    @abstractmethod
+    def show_command(self, key: str, path: str) -> str:
+        """What a person types to see one of the files. Empty where it is not kept."""
+
+
+class MemoryStore(Store):
+    """`--ledger none`: nothing outlives the process."""
+
+    def __init__(self) -> None:
+        self._pages: dict[str, RefContent] = {}
+        self._files: dict[str | None, dict[str, bytes | None]] = {None: {}}
+
+    def read(self, *keys: str) -> dict[str, RefContent]:
+        return {key: page for key, page in self._pages.items() if key in keys or (ALL_JOBS in keys and key != WATCH)}
+
+    def files(self, page: RefContent, paths: Sequence[str]) -> list[bytes | None]:
+        return [self._files[page.version].get(path) for path in paths]
+
+    def swap(self, key: str, page: RefContent, data: bytes, files: Mapping[str, bytes | None]) -> RefContent | None:
+        if self._pages.get(key, RefContent()).version != page.version:
+            return None
+        written = self._pages[key] = RefContent(os.urandom(8).hex(), data)
+        self._files[written.version] = {
+            path: content for path, content in {**self._files[page.version], **files}.items() if content is not None
+        }
+        return written
+
+    def show_command(self, key: str, path: str) -> str:
+        return ""
+
+
+@dataclass(frozen=True)
+class GitStore(Store):
+    git: Git
+    remote: Remote | None  # None: this repository's own refs.
+    branch_prefix: str | None = None
+    remote_name: str = "origin"
+
+    def ref(self, key: str) -> str:
+        return f"refs/heads/{self.branch_prefix}/{key}" if self.branch_prefix else f"refs/watchclock/{key}"
+
+    def read(self, *keys: str) -> dict[str, RefContent]:
+        refs = [self.ref(key) for key in keys]
+        if self.remote is None:
+            listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *refs)
+            commits = dict(line.split() for line in listing.splitlines())
+        else:
+            commits = self._fetch(self.remote, refs)
+        versions = {ref.removeprefix(self.ref("")): commit for ref, commit in commits.items()}
+        contents = self.git.blobs([f"{version}:{main_file(key)}" for key, version in versions.items()])
+        # A ref without its file reads as a damaged page, which stops that job and hides no other.
+        return {
+            key: RefContent(versions[key], _NO_FILE if data is None else data)
+            for key, data in zip(versions, contents, strict=True)
+        }
+
+    def _fetch(self, remote: Remote, refs: Sequence[str]) -> dict[str, str]:
+        if not (self.branch_prefix and self.git.is_shallow()):
+            return fetch(self.git, remote, refs)
+        # A ledger branch has a commit for every write, and a throwaway clone needs only the last.
+        try:
+            return fetch(self.git, remote, refs, "--depth=1")
+        except GitError:  # A shallow fetch also fails, without a word, when none of the refs exists yet.
+            return fetch(self.git, remote, refs)
+
+    def files(self, page: RefContent, paths: Sequence[str]) -> list[bytes | None]:
+        return self.git.blobs([f"{page.version}:{path}" for path in paths]) if page.version else [None] * len(paths)
+
+    def swap(self, key: str, page: RefContent, data: bytes, files: Mapping[str, bytes | None]) -> RefContent | None:
+        commit, ref = self._commit(page, {**files, main_file(key): data}), self.ref(key)
+        try:
+            if self.remote is None:
+                self.git.run("update-ref", ref, commit, page.version or "")
+            else:
+                lease = f"--force-with-lease={ref}:{page.version or ''}"
+                self.git.push(self.remote, f"{commit}:{ref}", *([] if self.branch_prefix else [lease]))
+        except GitError as error:
+            if _LOST_RACE.search(error.output):
+                return None
+            raise
+        return RefContent(commit, data)
+
+    def _commit(self, page: RefContent, files: Mapping[str, bytes | None]) -> str:
+        tree = self.git.with_files(page.version, files)
+        # Pushing a commit that is already there succeeds whatever the lease, so no two writers may make the same one.
+        message = f"Update the ledger [skip ci]\n\n{os.urandom(8).hex()}"
+        return self.git.commit(tree, page.version if self.branch_prefix else None, message, _WRITER)
+
+    def show_command(self, key: str, path: str) -> str:
+        if self.remote is None:
+            return f"git show {self.ref(key)}:{path}"
+        return f"git fetch {self.remote_name} {self.ref(key)} && git show FETCH_HEAD:{path}"

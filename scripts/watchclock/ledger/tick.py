@@ -1,0 +1,60 @@
+"""Which slot a tick serves, and which slots went by unserved."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from watchclock.base.times import iso
+from watchclock.job.job_file import Job
+from watchclock.job.slots import Schedule, due_time
+from watchclock.ledger.history import History
+from watchclock.ledger.records import Record, new_record
+
+# None is a start from the command line.
+_KNOCKS = frozenset({None, "schedule", "workflow_dispatch", "repository_dispatch"})
+_MISSED_LISTED = 100
+_MISSED_COUNTED = 20_000
+
+
+@dataclass(frozen=True)
+class Tick:
+    now: datetime
+    id: str  # The workflow run's id, which a re-run keeps; a new one for each start from the command line.
+    event: str | None = None
+    fired: Schedule | None = None  # The workflow's cron that caused it.
+    force: bool = False
+    switched_off: bool = False
+    own_doing: bool = False  # The event is this job's own comment, pull request or push.
+    reserve_usd: float | None = None
+    run: Mapping[str, str] = field(default_factory=dict)
+
+
+def slot_for(job: Job, history: History, tick: Tick) -> str:
+    if tick.force:
+        return f"manual:{tick.id}"
+    schedule = job.schedule or tick.fired
+    if schedule is None or tick.event not in _KNOCKS:
+        return f"run:{tick.id}"
+    if tick.run.get("attempt", "1") != "1":
+        earlier = (a.slot for a in history.attempts if a.run.get("id") == tick.id and due_time(a.slot))
+        if slot := next(earlier, None):
+            return slot
+    due = schedule.latest(tick.now)
+    # An edited schedule may name an earlier time than one already served. Each of a workflow's own crons is a slot.
+    return iso(max(due, history.latest_due or due) if job.schedule else due)
+
+
+def schedule_text(job: Job) -> str:
+    return f"{'; '.join(job.keys.schedule)} ({job.keys.timezone})" if job.keys.schedule else ""
+
+
+def missed_before(job: Job, history: History, slot: str, now: datetime) -> list[Record]:
+    """Records for the slots between the last one served and this one. Across an edit of the schedule, none is known."""
+    due, served, last = due_time(slot), history.latest_served, history.latest_due
+    if not (job.schedule and due and served and last) or served.get("schedule") != schedule_text(job):
+        return []
+    passed = [at for at in itertools.islice(job.schedule.between(last, due), _MISSED_COUNTED) if at < due]
+    older, listed = passed[:-_MISSED_LISTED], passed[-_MISSED_LISTED:]
+    summary = [new_record("missed", now, slot=older[0], count=len(older))] if older else []
+    return summary + [new_record("missed", now, slot=at, schedule=schedule_text(job)) for at in listed]

@@ -1,0 +1,46 @@
+"""Rules for a watchclock job. Its defaults are safe, so these find what was switched off or never promised."""
+
+from collections.abc import Iterator
+
+from watchclock.agent.claude_args import parse_flags, values_of
+from watchclock.base.errors import UsageError
+from watchclock.job.job_file import Job
+from watchclock.lint import tools
+from watchclock.lint.arguments import shell_flags
+from watchclock.lint.hazard import Hazard, hazard
+from watchclock.workflow.workflow_file import items, text_of
+
+
+def job_hazards(job: Job, *, audited: bool = False) -> Iterator[Hazard]:
+    """`audited` says that a workflow checks the work in a step of its own."""
+    limits = job.document.at("limits")
+    if job.limits.timeout is None:
+        failure = "The timeout is off, so a hung run holds the job's claim."
+        yield hazard("no-timeout", limits.at("timeout"), failure, "Set `limits.timeout`, like 30m.")
+    if not job.is_agent:
+        return
+    flags = shell_flags(" ".join(job.keys.claude_args))
+    if job.limits.turns is None and not values_of(flags, "--max-turns"):
+        failure = "The turn cap is off, so a confused run loops until it times out."
+        yield hazard("no-turn-cap", limits.at("turns"), failure, "Set `limits.turns`, like 60.")
+    if job.limits.usd_per_run is None and not values_of(flags, "--max-budget-usd"):
+        failure = "The budget is off, so one run can use up the credit or the quota."
+        yield hazard("no-budget", limits.at("usd_per_run"), failure, "Set `limits.usd_per_run`, like 5.")
+    if not (job.keys.expect or job.keys.publish or audited):
+        failure = "The job promises nothing, so a run that did nothing ends as `unverified` and stays green."
+        yield hazard("no-audit", job.document, failure, "Add `expect` or `publish`.")
+    yield from _tools(job)
+
+
+def _tools(job: Job) -> Iterator[Hazard]:
+    allow, typed, settings = (job.document.at(*path) for path in (["tools", "allow"], ["claude_args"], ["settings"]))
+    found = [(place, rule) for place in items(allow) or [allow] for rule in tools.rules_in([text_of(place)])]
+    broad = [(place, rule) for place, rule in found if tools.is_broad(rule)]
+    in_flags = [(typed, word) for word in tools.broad_flags(shell_flags(" ".join(job.keys.claude_args)))]
+    for place, word in (*broad, *in_flags, *((settings, word) for word in tools.broad_settings(settings.value))):
+        yield hazard("broad-tools", place, f"{word} {tools.BROAD}", tools.NARROW_IT)
+    try:
+        parse_flags(job.keys.claude_args, "claude_args")
+    except UsageError as error:
+        if not in_flags:
+            yield hazard("invalid-file", typed, error.fault, error.remedy)

@@ -1,0 +1,1 @@
+"""What watchclock delivers for a run, with its own token."""

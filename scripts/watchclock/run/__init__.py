@@ -1,0 +1,1 @@
+"""One tick: gate, work and settle."""

@@ -1,0 +1,95 @@
+"""Ledger entries that people make by hand: a pause, a resume, the cost of a run that went round the gate."""
+
+import logging
+from dataclasses import replace
+
+from watchclock.base.ending import Ending
+from watchclock.base.errors import CannotLook, UsageError
+from watchclock.base.outcomes import Cause, Outcome
+from watchclock.job.job_file import Job, name_from, parse_job
+from watchclock.job.loading import load_config, load_job
+from watchclock.ledger.history import HELD, History
+from watchclock.ledger.ledger import Ledger, LedgerWrite, open_store
+from watchclock.ledger.records import new_record
+from watchclock.run.opening import ledger_place
+from watchclock.run.session import Session
+from watchclock.system.site import Site
+from watchclock.system.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def open_books(site: Site, wanted: str, asked: str | None, *, issues: bool = False, new: bool = False) -> list[Session]:
+    """A session for each ledger that the job uses, even if it is inline. With `new`, any name will do."""
+    config, no_file = load_config(site), None
+    try:
+        job = load_job(site, wanted)
+    except UsageError as error:
+        job, no_file = replace(parse_job(wanted, "prompt", "job", config), name=name_from(wanted)), error
+    usual = ledger_place(site, job, asked)
+    # A person at a terminal means the job wherever it runs: from this clone, on Actions, or both.
+    places = [usual, "origin"] if asked is None and usual == "local" and site.origin else [usual]
+    ledgers = {place: Ledger(site, open_store(site, config, place), job.name) for place in places}
+    used = [place for place, ledger in ledgers.items() if _has_records(ledger, must_know=_in_a_workflow(site, job))]
+    if no_file and not (new or used):
+        raise no_file
+    if "origin" in places and _in_a_workflow(site, job):
+        used = [*(used or [usual]), "origin"]
+    workspace = Workspace(site.git, None)
+    return [
+        Session(site, job, config, (), ledgers[at], workspace, None, None, issues)
+        for at in dict.fromkeys(used or [usual])
+    ]
+
+
+def _has_records(ledger: Ledger, *, must_know: bool) -> bool:
+    try:
+        return bool(ledger.history.records)
+    except CannotLook as error:
+        if must_know:
+            raise CannotLook(error.fault, f"{error.remedy} For this clone's own ledger, give --ledger local.") from None
+        log.warning("%s", error.fault)
+        return False
+
+
+def _in_a_workflow(site: Site, job: Job) -> bool:
+    texts = (path.read_bytes() for path in (site.root / ".github" / "workflows").glob("*.y*ml"))
+    return any(job.name.encode() in text or job.label.encode() in text for text in texts)
+
+
+def pause(session: Session, note: str) -> bool:
+    record = new_record(
+        "pause", session.site.now(), why="manual", note=f"The job was paused by hand. {note[:500]}".strip()
+    )
+    return bool(
+        session.ledger.update(lambda history: LedgerWrite([] if "manual" in history.pauses else [record])).records
+    )
+
+
+def resume(session: Session) -> bool:
+    record = new_record("resume", session.site.now(), note="The job was resumed by hand.")
+    return bool(
+        session.ledger.update(lambda history: LedgerWrite([record] if HELD & history.pauses.keys() else [])).records
+    )
+
+
+def record_outside_run(site: Site, job_name: str, ending: Ending, ledger_option: str | None) -> bool:
+    """Books a run's cost towards the job's budgets, once for each session. Gives False if it was booked before."""
+    session = open_books(site, job_name, ledger_option, new=True)[-1]
+    known = ending.cost_usd is not None
+    record = new_record(
+        "settle",
+        site.now(),
+        outcome=Outcome.UNVERIFIED if ending.cause in {None, Cause.DENIED} else Outcome.FAILED,
+        cause=ending.cause,
+        cost_usd=ending.cost_usd if known else session.job.limits.usd_per_run,
+        cost_source="reported" if known else "reserved",
+        session=ending.session_id,
+        run={"id": site.env.run_id, "url": site.env.run_url} if site.env.run_id else None,
+    )
+
+    def plan(history: History) -> LedgerWrite:
+        booked = ending.session_id and any(old.get("session") == ending.session_id for old in history.records)
+        return LedgerWrite([] if booked else [record])
+
+    return bool(session.ledger.update(plan).records)

@@ -1,0 +1,173 @@
+"""The gate: finish what was left, ask `decide`, and claim the slot or skip at no cost."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from watchclock.base.item import Item
+from watchclock.base.outcomes import Cause, Outcome, Reason
+from watchclock.base.schema import filled
+from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, is_pending, over_budget, resting_items
+from watchclock.ledger.gate_records import claim_record, records_before_claim, skip_records
+from watchclock.ledger.history import HELD, History
+from watchclock.ledger.item_trouble import owes_items
+from watchclock.ledger.ledger import LedgerWrite
+from watchclock.ledger.records import Record, new_record, time_of
+from watchclock.ledger.tick import Tick, slot_for
+from watchclock.run.announce import announce
+from watchclock.run.session import Session
+from watchclock.run.tick_result import TickResult
+
+log = logging.getLogger(__name__)
+
+# Called with a claim before it is written. It raises if the work could not start, so that nothing is spent.
+Preflight = Callable[[Record, tuple[Item, ...]], None]
+
+
+@dataclass
+class GateResult:
+    """How a tick came through the gate."""
+
+    result: TickResult
+    claim: Record | None = None
+    items: tuple[Item, ...] = ()
+    news: bool = False  # Something ended that an open alert may be about.
+
+
+def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = False) -> GateResult:
+    finished = [] if dry_run or tick.switched_off else _finish_leftovers(session, tick)
+    if not dry_run:
+        _resume_if_closed(session, tick)
+    passages: list[GateResult] = []
+
+    def plan(history: History) -> LedgerWrite:
+        # Leftovers and lost races take time. The retry delay and the lease count from the present.
+        present = replace(tick, now=max(tick.now, session.site.now()))
+        passage, records = _pass(session, history, present, preflight, dry_run=dry_run)
+        passages.append(passage)
+        return LedgerWrite([] if dry_run else records)
+
+    session.ledger.update(plan)
+    passage = passages[-1]  # The earlier ones lost a race.
+    if passage.claim and not dry_run and (skip := _lost_shared_budget(session, tick, passage.claim)):
+        passage = GateResult(_skipped(session, passage.result.slot, skip))
+    if finished and passage.claim is None:
+        passage.result = _with_finished(passage.result, finished)
+    passage.news |= bool(finished)
+    return passage
+
+
+def _pass(
+    session: Session, history: History, tick: Tick, preflight: Preflight, *, dry_run: bool
+) -> tuple[GateResult, list[Record]]:
+    job = session.job
+    slot = slot_for(job, history, tick)
+    decision = _decision(session, history, tick, slot, dry_run=dry_run)
+    if isinstance(decision, Go) and not dry_run and any(attempt.is_open for attempt in history.attempts):
+        decision = Skip(Reason.RUNNING, "Another run's lease has only just ended. The next tick looks for its work.")
+    if isinstance(decision, Skip):
+        records = skip_records(job, history, tick, slot, decision)
+        written = {record["type"] for record in records}
+        news = "resume" in written or ("idle" in written and owes_items(job, history))
+        return GateResult(_skipped(session, slot, decision), news=news), records
+    claim = claim_record(job, tick, slot, decision, base=session.workspace.base, branch=session.branch)
+    preflight(claim, decision.items)
+    names = tuple(item.name for item in decision.items)
+    result = TickResult(job.name, slot, "The slot has work to do.", items=names, attempt=decision.attempt)
+    return GateResult(result, claim, decision.items), [*records_before_claim(job, history, tick, slot), claim]
+
+
+def _decision(session: Session, history: History, tick: Tick, slot: str, *, dry_run: bool) -> Go | Skip:
+    facts = Facts(session.config.limits)
+    while isinstance(answer := decide(session.job, history, tick, slot, facts), Need):
+        if answer is Need.OTHER_JOBS:
+            facts = replace(facts, other_jobs=session.ledger.others())
+        elif answer is Need.OPEN_PRS and dry_run and not session.site.has_github:
+            log.warning("With no GitHub token and repository, this dry run leaves out `limits.open_prs`.")
+            facts = replace(facts, open_prs=0)
+        elif answer is Need.OPEN_PRS:
+            from watchclock.outputs.deliver import count_open_pulls
+
+            publishes = session.job.keys.publish is not None
+            facts = replace(
+                facts, open_prs=count_open_pulls(session.site.github, session.job.name, marked_only=publishes)
+            )
+        else:
+            facts = replace(facts, items=_items(session, history, tick, slot))
+    return answer
+
+
+def _items(session: Session, history: History, tick: Tick, slot: str) -> list[Item]:
+    """The source's items, read only until one run has enough."""
+    from watchclock.sources.engine import find_items
+
+    job = session.job
+    assert job.keys.when is not None
+    when = filled(job.keys.when, session.values(slot, tick.now))
+    variables = session.variables(slot, tick.now)
+    resting, items, ready = resting_items(job, history, tick), [], 0
+    for item in find_items(
+        when, session.site, session.workspace, job=job.name, slot=slot, zone=job.zone, variables=variables
+    ):
+        items.append(item)
+        ready += is_pending(job, history, tick, item) and item.id not in resting
+        if ready == when.take:
+            break
+    return items
+
+
+def _skipped(session: Session, slot: str, skip: Skip) -> TickResult:
+    return TickResult(session.job.name, slot, skip.sentence, skip.reason)
+
+
+def _finish_leftovers(session: Session, tick: Tick) -> list[TickResult]:
+    history = session.ledger.history
+    if not (history.just_failed or any(attempt.is_open or attempt.is_unfinished for attempt in history.attempts)):
+        return []
+    from watchclock.run.recovery import finish_leftovers
+
+    finished = finish_leftovers(session, tick)
+    ours_to_move = session.workspace.temporary or session.site.env.on_actions
+    branches, branch = session.branches, session.branch
+    if finished and ours_to_move and branches and branch and (tip := branches.tip(branch)):
+        session.workspace.move_to(tip)  # It may now hold what was just published.
+    return finished
+
+
+def _with_finished(skipped: TickResult, finished: list[TickResult]) -> TickResult:
+    """A tick that starts no work of its own answers for the work that it finished."""
+    told = max(finished, key=lambda result: result.exit_code)
+    return replace(told, slot=skipped.slot, reason=skipped.reason, summary=f"{told.summary} {skipped.summary}")
+
+
+def _resume_if_closed(session: Session, tick: Tick) -> None:
+    """Closing a paused job's issue is the way to resume it from a phone."""
+    held = {why: record for why, record in session.ledger.history.pauses.items() if why in HELD}
+    if not held or not session.site.has_github:
+        return
+    from watchclock.alerts.reporting import closed_by_person
+    from watchclock.ledger.health import pause_cause, subject_of
+
+    subject = subject_of(session.job.name)
+    if any(closed_by_person(session.site, subject, pause_cause(why), time_of(record)) for why, record in held.items()):
+        resume = new_record("resume", tick.now, note="Its issue was closed.")
+        session.ledger.update(lambda history: LedgerWrite([resume] if HELD & history.pauses.keys() else []))
+        # Until the closed issue hears of this, it counts as acknowledged, and the next pause would be silent.
+        announce(session, news=True)
+
+
+def _lost_shared_budget(session: Session, tick: Tick, claim: Record) -> Skip | None:
+    """Jobs claim in separate refs, so several can pass a shared budget at once. Each looks again after claiming."""
+    job, ledger = session.job, session.ledger
+    before = History([record for record in ledger.history.records if record["id"] != claim["id"]])
+    if over_budget(job, before, tick.now, Facts(session.config.limits)) is not Need.OTHER_JOBS:
+        return None
+    skip = over_budget(job, before, tick.now, Facts(session.config.limits, ledger.others()))
+    if not isinstance(skip, Skip):
+        return None
+    released = new_record(
+        "settle", tick.now, claim=claim["id"], slot=claim["slot"], outcome=Outcome.WAITING, cause=Cause.BUDGET,
+        summary=skip.sentence, cost_usd=0.0, cost_source="reported",
+    )  # fmt: skip
+    ledger.update(lambda _: LedgerWrite([released, new_record("pause", tick.now, why=skip.why, note=skip.sentence)]))
+    return skip

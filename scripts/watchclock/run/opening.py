@@ -1,0 +1,217 @@
+"""Gets from "this job, now" to a session on the branch's live tip, and to the tick that knocks."""
+
+import json
+import logging
+import os
+from dataclasses import dataclass, replace
+
+from watchclock.base.errors import UsageError
+from watchclock.base.markers import NOTICE, work_in
+from watchclock.base.times import parse_zone
+from watchclock.base.yaml_document import decode
+from watchclock.checks.engine import parse_checks
+from watchclock.job.config import CONFIG_PATHS, Config, parse_config
+from watchclock.job.job_file import Job, name_from, parse_job
+from watchclock.job.loading import find_job, load_config, read_job
+from watchclock.job.slots import Schedule, parse_cron
+from watchclock.ledger.ledger import Ledger, open_store
+from watchclock.ledger.tick import Tick
+from watchclock.run.session import Session
+from watchclock.system.branches import Branches
+from watchclock.system.files import read_text
+from watchclock.system.remotes import default_branch, fetch_branch
+from watchclock.system.site import Site
+from watchclock.system.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TickRequest:
+    job: str | None  # A path or a name. None for an inline job.
+    inline: str | None = None
+    name: str | None = None
+    ledger: str | None = None
+    issues: bool = False
+    force: bool = False
+    dry_run: bool = False
+    own_worktree: bool = False  # The work is ours to start, so it can be kept away from a person's edits.
+
+    def __post_init__(self) -> None:
+        if bool(self.job) == bool(self.inline):
+            found = "Both a job and a prompt were" if self.job else "No job was"
+            raise UsageError(f"{found} given.", "Give one: a job's name or path or, in a workflow, an inline `prompt`.")
+
+
+def ledger_place(site: Site, job: Job | None, asked: str | None) -> str:
+    return asked or ("origin" if site.env.on_actions or (job and job.keys.publish) else "local")
+
+
+def open_session(site: Site, request: TickRequest) -> Session:
+    workspace = Workspace(site.git, site.git.commit_of("HEAD"))
+    branch = site.git.branch()
+    if site.env.on_actions and not request.dry_run:
+        branch = _catch_up(site, workspace, branch)
+    config = load_config(site)
+    job = _read(site, request, config)
+    where = ledger_place(site, job, request.ledger)
+    if job.keys.publish and site.origin is None:
+        remedy = "Add one with `git remote add origin URL`."
+        _cannot_publish(job, request, "this repository has no remote `origin`", remedy)
+        where = request.ledger or "local"
+    if (request.dry_run or not site.env.on_actions) and (job.keys.publish or where not in {"local", "none"}):
+        home, tip = _home_branch(site, branch)
+        if tip:
+            job, config = _as_of(site, request, job, config, workspace.base, tip)
+        if tip and request.own_worktree and (job.keys.publish or site.env.on_actions):
+            workspace, branch = Workspace(site.git, tip, temporary=True), home
+        elif job.keys.publish and not (branch and site.git.commit_of(f"refs/remotes/origin/{branch}")):
+            branch = home
+    branches = Branches(site.git, site.origin) if site.origin else None
+    if branches and (workspace.temporary or site.env.on_actions):
+        branch = _stand_on_target(job, workspace, branches, branch)
+    if job.keys.publish and not (branch and workspace.base):
+        remedy = "Give actions/checkout a `ref`." if site.env.on_actions else "Commit to a branch, and push it."
+        _cannot_publish(job, request, "no branch with a commit is checked out", remedy)
+    if where == "none":  # Nothing remembers a first attempt, so it is also the last.
+        job = replace(job, limits=job.limits.model_copy(update={"attempts": 1}))
+    checks = parse_checks(job.document.at("expect"))
+    ledger = Ledger(site, open_store(site, config, where), job.name)
+    return Session(site, job, config, checks, ledger, workspace, branch, branches, request.issues)
+
+
+def _cannot_publish(job: Job, request: TickRequest, why: str, remedy: str) -> None:
+    """A dry run only warns, so that a job can be tried in a repository that was never pushed."""
+    fault = f"{job.label} publishes, and {why}."
+    if not request.dry_run:
+        raise UsageError(fault, remedy)
+    log.warning("%s %s Until then, only a dry run works.", fault, remedy)
+
+
+def _catch_up(site: Site, workspace: Workspace, branch: str | None) -> str | None:
+    """A queued run checks out the commit of its event, which may be hours old."""
+    git, ref = site.git, site.env.get("GITHUB_REF") or ""
+    at_event = workspace.base == site.env.get("GITHUB_SHA")
+    if branch is None and at_event and ref.startswith("refs/heads/"):
+        branch = ref.removeprefix("refs/heads/")
+    tip = fetch_branch(git, site.origin, branch) if site.origin and branch else None
+    if tip and workspace.base and tip != workspace.base:
+        nothing_local = at_event or git.is_ancestor(workspace.base, tip)
+        if not (nothing_local and workspace.move_to(tip)):
+            log.warning(
+                "The checkout differs from the tip of %s and has changes of its own, so it stays as it is.", branch
+            )
+    return branch
+
+
+def _home_branch(site: Site, current: str | None) -> tuple[str | None, str | None]:
+    """Off Actions a job belongs to the remote's default branch, whichever one a person has checked out."""
+    git, origin = site.git, site.origin
+    if origin is None:
+        return current, None
+    known = git.optional("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+    default = known.removeprefix("refs/remotes/origin/") if known else default_branch(git, origin)
+    for branch in dict.fromkeys(filter(None, (current, default) if site.env.on_actions else (default, current))):
+        if tip := fetch_branch(git, origin, branch):
+            return branch, tip
+    return current, None
+
+
+def _stand_on_target(job: Job, workspace: Workspace, branches: Branches, branch: str | None) -> str | None:
+    """A job that pushes to another branch goes on from what it pushed there before."""
+    target = job.keys.publish.branch if job.keys.publish and job.keys.publish.how == "push" else None
+    if target is None or target == branch or "{{" in target:
+        return branch
+    tip = branches.tip(target)
+    return target if tip and workspace.move_to(tip, detach=True) else branch
+
+
+def _read(site: Site, request: TickRequest, config: Config) -> Job:
+    if request.job:
+        job = read_job(site, find_job(site, request.job), config)
+    else:
+        text = decode(os.fsencode(request.inline or ""), "prompt")
+        job = parse_job(text, "prompt", _step_name(site), config)
+    return replace(job, name=name_from(request.name)) if request.name else job
+
+
+def _as_of(
+    site: Site, request: TickRequest, job: Job, config: Config, head: str | None, tip: str
+) -> tuple[Job, Config]:
+    """The tip's job and config, for a clone that is merely behind. A file with local edits is taken as it is."""
+    if head is None or head == tip or not site.git.is_ancestor(head, tip):
+        return job, config
+
+    def newest(path: str, text: str) -> str:
+        old, new = (decode(data or b"", path) for data in site.git.blobs([f"{head}:{path}", f"{tip}:{path}"]))
+        return new if old == text else text
+
+    config = parse_config(newest(CONFIG_PATHS[0], config.text))
+    text = newest(job.label, job.text) if request.job and not job.label.startswith("/") else job.text
+    if not text:
+        raise UsageError(f"{job.label} has been removed on the remote.", "Stop starting it, or restore the file.")
+    stem = job.label.rpartition("/")[2].rpartition(".")[0]
+    latest = parse_job(text, job.label, stem if request.job else job.name, config)
+    return replace(latest, name=job.name) if request.name else latest, config
+
+
+def _step_name(site: Site) -> str:
+    """An inline job is named after where it stands: workflow, job, step and matrix leg."""
+    env = site.env
+    workflow = (env.workflow_file or "").rpartition(".")[0] or env.get("GITHUB_WORKFLOW")
+    step, _, matrix_json = env.variables.get("WATCHCLOCK_STEP", "").partition(" ")
+    try:
+        matrix = json.loads(matrix_json)
+    except ValueError:
+        matrix = None
+    leg = [str(value) for _, value in sorted(matrix.items())] if isinstance(matrix, dict) else []
+    return "-".join(filter(None, (workflow, env.get("GITHUB_JOB"), step.strip("_"), *leg))) or "prompt"
+
+
+def read_tick(session: Session, request: TickRequest, reserve_usd: float | None) -> Tick:
+    site, env = session.site, session.site.env
+    run = {
+        "id": env.run_id,
+        "attempt": env.get("GITHUB_RUN_ATTEMPT"),
+        "url": env.run_url,
+        "workflow": env.workflow_file,
+        "event": env.event_name,
+    }
+    return Tick(
+        now=site.now(),
+        id=env.run_id or f"{site.now():%Y%m%dT%H%M%S}-{os.urandom(3).hex()}",
+        event=env.event_name,
+        fired=_fired_cron(site) if session.job.schedule is None else None,
+        force=request.force,
+        switched_off=env.flag("WATCHCLOCK_PAUSED"),
+        own_doing=_is_own_doing(site, session.job),
+        reserve_usd=reserve_usd,
+        run={name: value for name, value in run.items() if value} if env.run_id else {},
+    )
+
+
+def _fired_cron(site: Site) -> Schedule | None:
+    cron = site.env.event.get("schedule") if site.env.event_name == "schedule" else None
+    if not isinstance(cron, str):
+        return None
+    zone, label = "UTC", f".github/workflows/{site.env.workflow_file}"
+    # The event gives the cron without the `timezone` that may stand beside it in the workflow.
+    if (site.root / label).is_file() and "timezone" in (text := read_text(site.root / label, label)):
+        from watchclock.workflow.workflow_file import parse_workflow
+
+        zone = next((entry.timezone for entry in parse_workflow(text, label).crons if entry.text == cron), None) or zone
+    try:
+        return Schedule((parse_cron(cron),), parse_zone(zone))
+    except ValueError as error:
+        raise UsageError(f"{label}: {error}") from None
+
+
+def _is_own_doing(site: Site, job: Job) -> bool:
+    event = site.env.event
+    made = {"issues": "issue", "pull_request": "pull_request", "pull_request_target": "pull_request"}
+    if site.env.event_name in made:  # What a person does to the job's pull request later is not the job's doing.
+        thing = event.get(made[site.env.event_name]) if event.get("action") in {"opened", None} else None
+    else:
+        thing = event.get("comment") or event.get("review") or event.get("head_commit")
+    text = str(thing.get("body") or thing.get("message") or "") if isinstance(thing, dict) else ""
+    return NOTICE in text or any(work.startswith(f"{job.name}/") for work in work_in(text))

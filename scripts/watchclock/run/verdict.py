@@ -1,0 +1,125 @@
+"""The verdict. Evidence decides the outcome; how the run ended only explains it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from watchclock.base.ending import Ending
+from watchclock.base.finding import Finding, Status, worst
+from watchclock.base.outcomes import CUT_OFF, FREE, Cause, Outcome
+from watchclock.job.job_file import Job
+
+_NEVER_STARTS = FREE | {Cause.NOT_STARTED, Cause.API_ERROR}
+# These find only what this run made. A file or a page may have been there before it.
+_ATTRIBUTED = frozenset({"pr", "comment", "issue", "commit"})
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a run left behind, apart from what the checks found."""
+
+    ending: Ending
+    changed: bool  # Any file but its state.
+    publishable: bool  # Any file that watchclock would publish.
+    checked: bool  # The job has a check that can prove delivery.
+    watched: bool = True  # Whether anybody saw how it ended.
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    summary: str
+    cause: Cause | None = None
+    remedy: str = ""
+    unfinished: bool = False  # The work is done: only publishing it, or looking for it, is tried again.
+
+    @property
+    def uses_attempt(self) -> bool:
+        if self.outcome is Outcome.WAITING:
+            return not self.unfinished and self.cause is not Cause.USAGE_LIMIT
+        return self.outcome is Outcome.FAILED and self.cause not in FREE
+
+
+def judge(job: Job, work: Work, findings: Sequence[Finding], *, can_look_again: bool = False) -> Verdict:
+    """For a job that publishes, `delivered` on the local findings means: go on and publish."""
+    ending, missing = work.ending, [finding for finding in findings if finding.status is not Status.OK]
+    if ending.cause is Cause.GUARD_OFF or _proves_nothing(job, work, findings):
+        return _explained(ending)
+    if job.keys.publish and (_is_half_done(work) or not work.publishable):
+        return _undelivered(job, work, missing)
+    if missing and can_look_again and worst(missing) is not Status.FAILED and not _asks_for_a_person(ending):
+        return Verdict(Outcome.WAITING, _summary(missing), remedy=_remedy(missing), unfinished=True)
+    if missing:
+        return _undelivered(job, work, missing)
+    if job.keys.publish or work.checked:
+        return Verdict(Outcome.DELIVERED, "The evidence shows that the work was delivered.")
+    if _is_abnormal(ending) or _asks_for_a_person(ending):
+        return _undelivered(job, work, missing)
+    if not job.is_agent and work.watched:
+        return Verdict(Outcome.DELIVERED, "The command exited with 0.")
+    if ending.result and _is_empty(job, work, missing):
+        return _undelivered(job, work, missing)
+    return Verdict(Outcome.UNVERIFIED, "The run ended cleanly. The job promises nothing, so nothing was checked.")
+
+
+def _proves_nothing(job: Job, work: Work, findings: Sequence[Finding]) -> bool:
+    """Checks that hold after a run that broke before it did anything held before it too."""
+    ending = work.ending
+    took_no_turn = not ending.cost_usd and (ending.cause in _NEVER_STARTS or not ending.turns)
+    telling = _ATTRIBUTED if job.is_agent else _ATTRIBUTED | {"url"}
+    made_something = work.changed or any(f.check in telling and f.status is Status.OK for f in findings)
+    return _is_abnormal(ending) and took_no_turn and not made_something
+
+
+def _is_half_done(work: Work) -> bool:
+    ending = work.ending
+    if ending.cause in CUT_OFF:
+        return ending.result is None or ending.cause is Cause.BACKGROUND
+    gave_up = ending.result is not None and ending.result.done == 0 and _asks_for_a_person(ending)
+    return _is_abnormal(ending) or (gave_up and not work.checked)
+
+
+def _undelivered(job: Job, work: Work, missing: Sequence[Finding]) -> Verdict:
+    ending = work.ending
+    if _is_abnormal(ending):
+        return _explained(ending)
+    denied = Cause.DENIED if ending.denials else None
+    if _asks_for_a_person(ending):
+        remedy = ending.remedy if denied else "Do what the agent's reason asks for."
+        return Verdict(Outcome.STOPPED, "The agent stopped, and gave its reason.", denied, remedy)
+    if _is_empty(job, work, missing):
+        return Verdict(Outcome.EMPTY, "There was nothing to do, which this job allows.")
+    if worst(missing) is Status.WAITING:
+        return Verdict(Outcome.WAITING, _summary(missing), remedy=_remedy(missing))
+    summary, remedy = _summary(missing), _remedy(missing)
+    if denied:
+        return Verdict(Outcome.FAILED, f"{summary} {ending.summary}".strip(), denied, ending.remedy or remedy)
+    return Verdict(Outcome.FAILED, summary, Cause.MISSING_ARTIFACT, remedy)
+
+
+def _explained(ending: Ending) -> Verdict:
+    outcome = Outcome.WAITING if ending.cause is Cause.USAGE_LIMIT else Outcome.FAILED
+    return Verdict(outcome, ending.summary, ending.cause, ending.remedy)
+
+
+def _is_abnormal(ending: Ending) -> bool:
+    """Good runs often have denials, so those explain a failure and never make one."""
+    return ending.cause not in {None, Cause.DENIED}
+
+
+def _asks_for_a_person(ending: Ending) -> bool:
+    return ending.result is not None and ending.result.stopped > 0 and bool(ending.result.reason.strip())
+
+
+def _is_empty(job: Job, work: Work, missing: Sequence[Finding]) -> bool:
+    result = work.ending.result
+    claims_something = result is not None and (result.done > 0 or result.stopped > 0)
+    doubtful = any(finding.status is Status.UNKNOWN or finding.check == "result" for finding in missing)
+    return job.keys.allow_empty and not (work.changed or work.ending.denials or claims_something or doubtful)
+
+
+def _summary(missing: Sequence[Finding]) -> str:
+    return " ".join(finding.summary for finding in missing[:5])[:1500]
+
+
+def _remedy(missing: Sequence[Finding]) -> str:
+    return " ".join(dict.fromkeys(finding.remedy for finding in missing[:5] if finding.remedy))[:1500]

@@ -1,0 +1,1 @@
+"""Where items of work come from, with no AI."""

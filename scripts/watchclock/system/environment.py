@@ -1,0 +1,80 @@
+"""The process's environment, read once."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from watchclock.base.booleans import parse_bool
+from watchclock.base.errors import UsageError
+from watchclock.base.secrets import secret_values
+
+
+@dataclass(frozen=True)
+class Environment:
+    variables: Mapping[str, str] = field(repr=False)
+
+    def get(self, name: str) -> str | None:
+        """A variable's value. Actions sets an input that was left out to the empty string, so that is None too."""
+        return self.variables.get(name, "").strip() or None
+
+    def flag(self, name: str) -> bool:
+        try:
+            return parse_bool(self.get(name) or "false")
+        except ValueError as error:
+            raise UsageError(f"{name}: {error}") from None
+
+    @cached_property
+    def secrets(self) -> tuple[str, ...]:
+        return secret_values(self.variables)
+
+    @property
+    def on_actions(self) -> bool:
+        return self.get("GITHUB_ACTIONS") == "true"
+
+    @property
+    def token(self) -> str | None:
+        return self.get("GITHUB_TOKEN") or self.get("GH_TOKEN")
+
+    @property
+    def server_url(self) -> str:
+        return (self.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
+
+    @property
+    def api_url(self) -> str:
+        return (self.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
+
+    @property
+    def repository(self) -> str | None:
+        return self.get("GITHUB_REPOSITORY")
+
+    @property
+    def run_id(self) -> str | None:
+        return self.get("GITHUB_RUN_ID") if self.on_actions else None
+
+    @property
+    def run_url(self) -> str:
+        return f"{self.server_url}/{self.repository}/actions/runs/{self.run_id}" if self.run_id else ""
+
+    @property
+    def event_name(self) -> str | None:
+        return self.get("GITHUB_EVENT_NAME") if self.on_actions else None
+
+    @cached_property
+    def event(self) -> dict[str, Any]:
+        path = self.get("GITHUB_EVENT_PATH")
+        if not (self.on_actions and path):
+            return {}
+        try:
+            return dict(json.loads(Path(path).read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
+            raise UsageError(
+                f"GITHUB_EVENT_PATH ({path}) cannot be read: {error}.", "Unset it, or fix the file."
+            ) from None
+
+    @property
+    def workflow_file(self) -> str | None:
+        """The running workflow's file name, from `owner/repo/.github/workflows/x.yml@ref`."""
+        return (self.get("GITHUB_WORKFLOW_REF") or "").partition("@")[0].rpartition("/")[2] or None

@@ -1,0 +1,78 @@
+"""Runs a program in a process group of its own, so that all of it ends when its time does."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import IO
+
+from watchclock.base.errors import UsageError
+
+KEPT_BYTES = 1024 * 1024
+_SECONDS_TO_EXIT = 5
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int | None  # None: its time ran out.
+    stdout: str  # The last KEPT_BYTES of each.
+    stderr: str
+    truncated: bool = False
+
+    def tail(self, lines: int = 20) -> str:
+        """The end of what it said, which is where programs put the reason."""
+        return "\n".join(f"{self.stdout.rstrip()}\n{self.stderr}".strip().splitlines()[-lines:])[-2000:]
+
+
+def run_shell(command: str, *, cwd: Path, env: Mapping[str, str], timeout: timedelta | None) -> Finished:
+    """As on Actions, the first command that fails ends the script, also inside a pipe."""
+    return run(["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", command], cwd=cwd, env=env, timeout=timeout)
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: timedelta | None,
+    stdin: Path | None = None,
+    stdout: Path | None = None,
+) -> Finished:
+    # Files, not pipes: a pipe stays open for as long as any stray child lives, and fills memory.
+    with (
+        stdout.open("w+b") if stdout else tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as err,
+        (stdin or Path(os.devnull)).open("rb") as source,
+    ):
+        try:
+            child = subprocess.Popen(
+                argv, cwd=cwd, env=env, stdin=source, stdout=out, stderr=err, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            raise UsageError(f"{argv[0]} cannot be started: {error}.", "Install it, or put it on PATH.") from None
+        try:
+            code: int | None = child.wait(timeout.total_seconds() if timeout else None)
+        except subprocess.TimeoutExpired:
+            code = None
+        finally:
+            _end_group(child)
+        return Finished(code, _end_of(out), _end_of(err), truncated=out.tell() > KEPT_BYTES)
+
+
+def _end_group(child: "subprocess.Popen[bytes]") -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGTERM)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.wait(_SECONDS_TO_EXIT)
+        os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
+
+
+def _end_of(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - KEPT_BYTES))
+    return file.read().decode(errors="replace")

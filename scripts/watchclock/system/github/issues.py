@@ -1,0 +1,116 @@
+"""Issues and their comments, read in few requests however large the repository is."""
+
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from watchclock.base.errors import GitHubError
+from watchclock.system.github.client import GitHub, Json
+
+ACTIONS_BOT = "github-actions[bot]"
+_PAGE = 100
+_PROBES = 10
+_INSIDERS = frozenset({"OWNER", "MEMBER", "COLLABORATOR"})
+
+
+@dataclass(frozen=True)
+class Issue:
+    number: int
+    title: str
+    body: str
+    open: bool
+    author: str
+    by_insider: bool  # Its author is an installed app or belongs to the repository, and is no passer-by.
+    is_pull: bool
+
+
+class Issues:
+    def __init__(self, github: GitHub, token: str) -> None:
+        self._github = github
+        self._token = token
+
+    @cached_property
+    def login(self) -> str:
+        """Whose token this is. An app's token cannot ask, and is taken for that of Actions until it has written."""
+        if self._token.startswith("ghs_"):
+            return ACTIONS_BOT
+        try:
+            return str(self._github.get("/user")["login"])
+        except GitHubError as error:
+            if error.status in {403, 404}:
+                return ACTIONS_BOT
+            raise
+
+    def likely_ours(self, label: str | None) -> dict[int, Issue]:
+        """The latest issues. In a large repository also those by us or with the label: the latest and the open."""
+        found = self._latest()
+        if len(found) == _PAGE:
+            filters = [{"creator": login} for login in sorted({ACTIONS_BOT, self.login})]
+            for only in [*filters, *([{"labels": label}] if label else [])]:
+                latest = self._latest(**only)
+                found += latest
+                if len(latest) == _PAGE:
+                    found += map(_issue, self._github.pages("issues", key=None, state="open", **only))
+        return {issue.number: issue for issue in found}
+
+    def unlisted(self, known: Iterable[int]) -> dict[int, Issue]:
+        """New issues that the lists do not show yet. Lists lag, but an issue can be read by its number at once."""
+        numbers = set(known)
+        newest = max(numbers, default=0)
+        gaps = [self._get(number) for number in range(max(1, newest - _PROBES // 2), newest) if number not in numbers]
+        newer = itertools.takewhile(bool, map(self._get, range(newest + 1, newest + 1 + _PROBES)))
+        return {issue.number: issue for issue in (*gaps, *newer) if issue}
+
+    def closer(self, number: int) -> str:
+        return str((self._github.get(f"issues/{number}").get("closed_by") or {}).get("login", ""))
+
+    def create(self, fields: Json, *, find: Callable[[], Issue | None]) -> Issue:
+        def look() -> Json | None:
+            return self._github.get(f"issues/{issue.number}") if (issue := find()) else None
+
+        return _issue(self._github.create("issues", fields, find=look))
+
+    def edit(self, number: int, fields: Json) -> Issue:
+        return _issue(self._github.write("PATCH", f"issues/{number}", fields))
+
+    def comment_once(self, issue: Issue, text: str, tag: str) -> None:
+        """Comments, unless one of our comments there has `tag` already."""
+        path = f"issues/{issue.number}/comments"
+
+        def look() -> Json | None:
+            tagged = (comment for comment in self._github.pages(path) if tag in (comment.get("body") or ""))
+            return next((comment for comment in tagged if _author(comment) in {issue.author, self.login}), None)
+
+        if look() is None:
+            self._github.create(path, {"body": f"{text}\n\n{tag}"}, find=look)
+
+    def _latest(self, **only: str) -> list[Issue]:
+        listed = self._github.pages("issues", key=None, state="all", sort="updated", direction="desc", **only)
+        return list(map(_issue, itertools.islice(listed, _PAGE)))
+
+    def _get(self, number: int) -> Issue | None:
+        try:
+            issue = _issue(self._github.get(f"issues/{number}"))
+        except GitHubError as error:
+            if error.status in {301, 403, 404, 410}:  # Transferred, a pull request out of reach, not there, deleted.
+                return None
+            raise
+        return issue if issue.number == number else None
+
+
+def _issue(data: Json) -> Issue:
+    author = _author(data)
+    return Issue(
+        number=data["number"],
+        title=data["title"],
+        body=data.get("body") or "",
+        open=data["state"] == "open",
+        author=author,
+        by_insider=author.endswith("[bot]") or data.get("author_association", "MEMBER") in _INSIDERS,
+        is_pull=bool(data.get("pull_request")),
+    )
+
+
+def _author(data: Json) -> str:
+    return str((data.get("user") or {}).get("login", ""))

@@ -1,0 +1,1 @@
+"""Schedules that are kept as Markdown tables."""

@@ -1,0 +1,1 @@
+"""The watch: finds late, stuck and costly jobs, with no AI."""

@@ -1,0 +1,147 @@
+"""One round of the watch: look, remember, start late jobs again, and tell people."""
+
+import logging
+from dataclasses import dataclass, replace
+
+from watchclock.base.errors import CannotLook
+from watchclock.base.finding import Finding, Status
+from watchclock.job.config import Config
+from watchclock.job.loading import load_config
+from watchclock.ledger import watch_state as state_format
+from watchclock.ledger.store import WATCH, MemoryStore, RefContent
+from watchclock.ledger.watch_state import QUIET, SUBJECT, WatchState
+from watchclock.system import notify
+from watchclock.system.site import Site
+from watchclock.watch import actions_api as api
+from watchclock.watch.dispatch import TRIES
+from watchclock.watch.findings import over
+from watchclock.watch.gathering import Gathering
+from watchclock.watch.ledgers import Ledgers, read_ledgers
+from watchclock.watch.next_round import signed
+from watchclock.watch.survey import Survey, WatchFacts, survey
+
+log = logging.getLogger(__name__)
+
+_RACES = 3
+
+
+@dataclass(frozen=True)
+class WatchOptions:
+    ledger: str | None = None
+    alert: bool = False
+    dispatch: bool = True
+    cancel: bool = False
+    pinged: bool = False  # An outside monitor expects this round.
+
+
+@dataclass(frozen=True)
+class Round:
+    findings: list[Finding]
+    left_out: list[str]
+    misconfigured: bool  # A standing check cannot be read.
+    told: bool  # Whatever is wrong has reached people as an alert.
+
+
+def watch(site: Site, options: WatchOptions) -> Round:
+    config = load_config(site)
+    ledgers = read_ledgers(site, config, options.ledger)
+    gathering = Gathering(site, config)
+    left_out = gathering.left_out
+    if isinstance(ledgers.store, MemoryStore):
+        left_out.append("Jobs: with `--ledger none` nothing is known about their runs.")
+    state = _state_in(ledgers, left_out)
+    scene = gathering.scene(ledgers, state)
+    # A person's look at the terminal is not a round that anybody relies on, or expects again.
+    on_duty = bool(site.env.on_actions or options.alert or options.pinged or options.ledger)
+    dispatching = options.dispatch and not site.env.flag("WATCHCLOCK_PAUSED")
+    result = _survey_and_remember(site, scene, ledgers, state, left_out, on_duty=on_duty, dispatching=dispatching)
+
+    findings = [*result.findings, *_dispatch(site, scene, result), *(_cancel(site, result) if options.cancel else ())]
+    told = False
+    if options.alert or notify.addresses(site.env):
+        undelivered = _alert(site, config, result, issues=options.alert)
+        findings += undelivered
+        told = not undelivered
+    return Round(findings, left_out, gathering.misconfigured, told)
+
+
+def _state_in(ledgers: Ledgers, left_out: list[str]) -> WatchState:
+    try:
+        return state_format.parse(ledgers.state.data) if ledgers.state else WatchState()
+    except CannotLook as error:
+        ledgers.state = None  # A later release's page is not ours to replace.
+        left_out.append(_unremembered(error))
+        return WatchState()
+
+
+def _survey_and_remember(
+    site: Site,
+    scene: WatchFacts,
+    ledgers: Ledgers,
+    state: WatchState,
+    left_out: list[str],
+    *,
+    on_duty: bool,
+    dispatching: bool,
+) -> Survey:
+    """A dispatch is counted before it is sent. Where the count cannot be kept, none is sent."""
+    now = site.now()
+    for _ in range(_RACES):
+        if ledgers.state is None:
+            break
+        result = survey(scene, state, now, dispatching=dispatching)
+        kept = signed(result.state, scene.workflows, site.env.workflow_file, now) if on_duty else result.state
+        try:
+            if ledgers.store.swap(WATCH, ledgers.state, state_format.encode(kept), {}):
+                awake = [over(SUBJECT, now, QUIET)] if on_duty else []
+                return replace(result, recoveries=[*result.recoveries, *awake])
+            ledgers.state = ledgers.store.read(WATCH).get(WATCH, RefContent())
+        except CannotLook as error:
+            left_out.append(_unremembered(error))
+            break
+        state = _state_in(ledgers, left_out)
+    else:
+        left_out.append(_unremembered(CannotLook("Other watches kept writing it.", "Run one at a time.")))
+    return survey(scene, state, now, dispatching=False)
+
+
+def _unremembered(error: CannotLook) -> str:
+    return f"Dispatching, and counting how long a check is unknown: the watch's state was not saved. {error}"
+
+
+def _dispatch(site: Site, scene: WatchFacts, result: Survey) -> list[Finding]:
+    findings = []
+    for file, jobs in result.dispatch.items():
+        assert scene.actions is not None
+        number = max(result.state.dispatches[job].count for job in jobs)
+        try:
+            api.dispatch(site.github, file, scene.actions.default_branch)
+        except CannotLook as error:
+            log.warning("%s is late, and could not be started again. %s", file, error)
+            continue
+        summary = f"{file} was started again for {', '.join(jobs)} (try {number} of {TRIES})."
+        findings.append(Finding("dispatch", Status.WAITING, summary, {"workflow": file, "jobs": jobs, "try": number}))
+    return findings
+
+
+def _cancel(site: Site, result: Survey) -> list[Finding]:
+    findings = []
+    for run in result.stuck:
+        evidence = {"workflow": run.workflow, "run": run.id, "url": run.url}
+        try:
+            api.cancel(site.github, run.id)
+            findings.append(Finding("cancel", Status.OK, f"Run {run.id} of {run.workflow} was cancelled.", evidence))
+        except CannotLook as error:
+            findings.append(Finding("cancel", Status.UNKNOWN, error.fault, evidence, error.remedy))
+    return findings
+
+
+def _alert(site: Site, config: Config, result: Survey, *, issues: bool) -> list[Finding]:
+    """A finding for an alert that could not be delivered, so that the step is red and says so."""
+    from watchclock.alerts.reporting import report
+
+    try:
+        report(site, config, result.problems, result.recoveries, issues=issues)
+    except CannotLook as error:
+        return [Finding("alert", Status.UNKNOWN, f"Alerts could not be delivered: {error.fault}", {}, error.remedy)]
+    return []

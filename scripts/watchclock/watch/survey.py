@@ -1,0 +1,186 @@
+"""One round of the watch: every watcher is asked, and what they say is put together."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from watchclock.alerts.causes import kind_of
+from watchclock.base.finding import Finding
+from watchclock.base.problem import Problem, Recovery
+from watchclock.job.limits import Limits
+from watchclock.ledger.health import subject_of
+from watchclock.ledger.history import History
+from watchclock.ledger.records import time_of
+from watchclock.ledger.watch_state import SUBJECT, WatchState
+from watchclock.watch import lateness, progress, spend, stalls, standing_checks, workflows
+from watchclock.watch.dispatch import DispatchPlan, plan_dispatches
+from watchclock.watch.facts import DAY, ActionsFacts, OpenPull, WatchedJob, WorkflowRun, workflow_subject
+from watchclock.watch.findings import Said, Unreadable, over
+from watchclock.watch.lateness import Unserved
+from watchclock.workflow.workflow_file import Workflow
+
+# How long a removed job, check or workflow has its issues closed, and a ledger with no job counts as in use.
+REMEMBERED = 35 * DAY
+
+
+@dataclass(frozen=True)
+class WatchFacts:
+    """All that was gathered. None stands for what could not be looked at."""
+
+    watched: Sequence[WatchedJob] = ()
+    histories: Mapping[str, History] | None = None  # Every ledger, also those of deleted jobs.
+    workflows: Sequence[Workflow] = ()
+    shared: Limits = field(default_factory=Limits)
+    actions: ActionsFacts | None = None
+    pulls: Sequence[OpenPull] | None = None
+    committed: Mapping[str, datetime | None] = field(default_factory=dict)  # When each job's files last changed.
+    said: Sequence[Said] = ()  # By the standing checks, and about what could not be read.
+    readable: frozenset[str] = frozenset()  # The subjects of the checks, and of the job files that can be read.
+    complete: bool = True  # False: something unreadable may define a job, so none counts as removed.
+
+
+@dataclass(frozen=True)
+class Survey:
+    findings: list[Finding]
+    problems: list[Problem]
+    recoveries: list[Recovery]
+    state: WatchState
+    dispatch: Mapping[str, list[str]]  # Each workflow to start, with the jobs that need it.
+    stuck: list[WorkflowRun]
+
+
+def survey(scene: WatchFacts, state: WatchState, now: datetime, *, dispatching: bool) -> Survey:
+    watched = [each for each in scene.watched if not _is_leftover(each, state, now)]
+    sights = {
+        each.name: lateness.sight_of(each, state.sights.get(each.name), scene.committed.get(each.name), now)
+        for each in watched
+    }
+    late = {each.name: lateness.unserved(each, sights[each.name], now) for each in watched}
+    said = [*scene.said, *(word for each in watched for word in _about_job(each, late[each.name], scene, now))]
+    if scene.histories is not None:
+        said += spend.watch_shared_budget(scene.shared, list(scene.histories.values()), now)
+
+    ours = [workflow for workflow in scene.workflows if workflows.concerns_us(workflow) or _starts(workflow, watched)]
+    plan, stuck = DispatchPlan(dict(state.dispatches)), list[WorkflowRun]()
+    if actions := scene.actions:
+        said += workflows.watch_enabled({each.file_name for each in ours}, scene.watched, actions, now)
+        said += workflows.watch_inactivity(scene.workflows, actions, now)
+    if actions and actions.runs_known:
+        stalled = {each.file_name: stalls.stalled_runs(each, watched, actions, now) for each in ours}
+        runaways = {word.subject for word in said if isinstance(word, Problem) and word.cause == spend.RUNAWAY}
+        said += _about_runs(ours, stalled, runaways, scene, actions, now)
+        stuck = _stuck(watched, stalled, actions, now)
+        if dispatching:
+            plan = plan_dispatches(watched, late, state.dispatches, actions, now)
+
+    blind = [word for word in said if isinstance(word, Unreadable)]
+    present = {*scene.readable, *(each.subject for each in watched if each.defined or each.workflows)}
+    present |= {workflow_subject(each.file_name) for each in ours} | {each.subject for each in blind} - {SUBJECT}
+    present |= {word.subject for word in said if isinstance(word, Problem) and word.cause in {"invalid", "disabled"}}
+    unknown_since = {each.subject: min(state.unknown_since.get(each.subject, now), now) for each in blind}
+    said += standing_checks.persisting(blind, unknown_since, now)
+    said += [
+        over(subject, now, standing_checks.UNKNOWN) for subject in sorted({SUBJECT, *present} - unknown_since.keys())
+    ]
+    said += [over(subject, now, standing_checks.INVALID) for subject in sorted(present)]
+    remembered = {subject: at for subject, at in state.subjects.items() if now - at < REMEMBERED}
+    if scene.complete:
+        said += _removed(remembered.keys() - present - {each.subject for each in watched}, present, scene, now)
+
+    return Survey(
+        findings=[
+            word.finding if isinstance(word, Unreadable) else word
+            for word in said
+            if isinstance(word, Finding | Unreadable)
+        ],
+        problems=(problems := [word for word in said if isinstance(word, Problem)]),
+        recoveries=_uncontested([word for word in said if isinstance(word, Recovery)], problems),
+        state=replace(
+            state,
+            sights=sights if scene.complete else {**state.sights, **sights},
+            dispatches=plan.counts if scene.complete else {**state.dispatches, **plan.counts},
+            unknown_since=unknown_since,
+            subjects={**remembered, **dict.fromkeys(sorted(present), now)},
+        ),
+        dispatch=plan.workflows,
+        stuck=stuck,
+    )
+
+
+def _is_leftover(watched: WatchedJob, state: WatchState, now: datetime) -> bool:
+    """Whether it is only the ledger of a job that is gone. One that has run since its file went has moved."""
+    if watched.defined or watched.workflows:
+        return False
+    seen = state.subjects.get(watched.subject)
+    return not _ran_since(watched.history, seen + DAY if seen else now - REMEMBERED)
+
+
+def _ran_since(history: History, moment: datetime) -> bool:
+    return bool(history.records) and time_of(history.records[-1]) >= moment
+
+
+def _removed(missing: Collection[str], present: Collection[str], scene: WatchFacts, now: datetime) -> list[Recovery]:
+    """Closes the issues of what the watch has seen before and misses now, and of jobs whose workflow is gone."""
+    known = {*present, *(each.subject for each in scene.watched)}
+    quiet = {
+        subject_of(name) for name, history in (scene.histories or {}).items() if not _ran_since(history, now - DAY)
+    }
+    gone = {subject for subject in missing if scene.actions or kind_of(subject) != "workflow"} | (quiet - known)
+    return [Recovery(subject, now) for subject in sorted(gone)]
+
+
+def _starts(workflow: Workflow, watched: Sequence[WatchedJob]) -> bool:
+    return any(workflow_subject(workflow.file_name) in each.related for each in watched)
+
+
+def _about_job(watched: WatchedJob, late: Unserved | None, scene: WatchFacts, now: datetime) -> list[Said]:
+    said = [
+        *progress.watch_ledger(watched, now),
+        *lateness.watch_slots(watched, late, scene.actions, now),
+        *stalls.watch_claim(watched, scene.actions, now),
+        *progress.watch_streak(watched, now),
+        *spend.watch_spend(watched, now),
+    ]
+    if scene.pulls is not None:
+        told = any(isinstance(word, Problem) and word.cause == "open-prs" for word in said)
+        said += progress.watch_pulls(watched, scene.pulls, now, told=told)
+    if not any(isinstance(word, Finding) for word in said):
+        said.append(progress.standing_of(watched, now))
+    return said
+
+
+def _about_runs(
+    ours: Sequence[Workflow],
+    stalled: Mapping[str, list[WorkflowRun]],
+    runaways: set[str],
+    scene: WatchFacts,
+    actions: ActionsFacts,
+    now: datetime,
+) -> Iterator[Said]:
+    records = (record for history in (scene.histories or {}).values() for record in history.records)
+    recorded = {record["run"].get("id", "") for record in records if "run" in record}
+    for workflow in ours:
+        told = _starts(workflow, [each for each in scene.watched if each.subject in runaways])
+        yield from stalls.watch_stalled(workflow, stalled[workflow.file_name], now)
+        yield from workflows.watch_frequency(workflow, actions, now, told=told)
+        if scene.histories is not None:
+            yield from workflows.watch_unrecorded(workflow, recorded, actions, now)
+
+
+def _stuck(
+    watched: Sequence[WatchedJob], stalled: Mapping[str, list[WorkflowRun]], actions: ActionsFacts, now: datetime
+) -> list[WorkflowRun]:
+    """The runs that may be cancelled. One that has gone on to another job's claim is at work."""
+    at_work = {live.run.get("id") for each in watched if (live := each.history.live(now))}
+    overruns = [run for each in watched if (run := stalls.overrun(each, actions, now)) and run.id not in at_work]
+    return list(dict.fromkeys([*overruns, *(run for runs in stalled.values() for run in runs)]))
+
+
+def _uncontested(recoveries: Sequence[Recovery], problems: Sequence[Problem]) -> list[Recovery]:
+    reported = {(problem.subject, problem.cause) for problem in problems}
+    return [
+        each
+        if each.causes is None
+        else replace(each, causes=frozenset(cause for cause in each.causes if (each.subject, cause) not in reported))
+        for each in recoveries
+    ]

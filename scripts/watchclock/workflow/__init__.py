@@ -1,0 +1,1 @@
+"""GitHub Actions workflows, as far as they concern Claude and watchclock."""

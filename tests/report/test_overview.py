@@ -1,0 +1,73 @@
+"""How a ledger becomes slots, days and totals."""
+
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.example_ledgers import DAILY, NOW, claim, due, ran, skipped
+from watchclock.base.outcomes import Outcome
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
+from watchclock.ledger.history import History
+from watchclock.ledger.records import new_record
+from watchclock.report.days import period_of
+from watchclock.report.overview import standing_of
+from watchclock.watch.facts import WatchedJob
+
+JOB = parse_job(DAILY, "docs.md", "docs", parse_config())
+
+
+def standing(records, now=NOW):
+    return standing_of(WatchedJob(JOB, History(records), schedules=(JOB.schedule,)), (), now, readable=True)
+
+
+SLOTS = {
+    "no run yet": ([], []),
+    "a retry mends its slot": (ran(0, "failed", "api-error") + ran(0, late=30), [("delivered", None)]),
+    "a failure keeps its cause": (ran(0, "failed", "denied"), [("failed", "denied")]),
+    "a live claim": ([claim(0, late=370)], [("running", None)]),
+    "a claim past its lease": ([claim(0)], [("unsettled", None)]),
+    "no work": (skipped("idle", 0), [("idle", None)]),
+    "work after an idle tick": (skipped("idle", 0) + ran(0, late=60), [("delivered", None)]),
+    "a wait": (skipped("idle", 0, why="open-prs"), [("waiting", "open-prs")]),
+    "a first tick that came too late": (skipped("idle", 0, why="late"), [("missed", "late")]),
+    "a recorded miss": (skipped("missed", 1) + ran(0), [("missed", None), ("delivered", None)]),
+    "ticks have stopped": (ran(2), [("delivered", None), ("missed", None), ("due", None)]),
+    "a paused job owes nothing": ([*ran(2), new_record("pause", due(1), why="manual")], [("delivered", None)]),
+    "a run outside the gate": ([new_record("settle", NOW, outcome="failed", cause="auth")], [("failed", "auth")]),
+}
+
+
+@pytest.mark.parametrize(("records", "expected"), SLOTS.values(), ids=SLOTS)
+def test_slots(records, expected):
+    assert [(slot.outcome, slot.cause) for slot in standing(records).slots] == expected
+
+
+def test_a_job_that_no_tick_reaches_is_a_problem_once_it_is_overdue():
+    assert standing(ran(1)).problems == []
+    assert [problem.cause for problem in standing(ran(2)).problems] == ["overdue"]
+
+
+def test_days_follow_the_zone_and_failures_count_towards_the_cost_of_a_delivery():
+    records = ran(95, cost=9) + ran(2, late=10) + ran(1, "failed", "lost", cost=None, late=90) + ran(0, late=20)
+
+    period = period_of(standing(records), NOW)
+
+    today = period.days[-1]
+    assert (str(today.date), today.outcomes, today.cost_usd) == ("2026-10-15", {"delivered": 1}, 1.0)
+    assert (period.cost_usd, period.reserved_usd, period.cost_per_delivery) == (7.0, 5.0, 3.5)
+    assert period.median_delay == timedelta(minutes=20)
+
+
+@given(st.dictionaries(st.integers(0, 70), st.tuples(st.sampled_from(Outcome), st.integers(0, 9))), st.integers(0, 6))
+def test_the_calendar_loses_no_run_and_no_dollar(runs, days_later):
+    records = [record for day in sorted(runs, reverse=True) for record in ran(day, runs[day][0], cost=runs[day][1])]
+    now = NOW + timedelta(days=days_later)
+
+    period = period_of(standing(records, now), now)
+
+    assert period.days[0].date.weekday() == 0 and 85 <= len(period.days) <= 91
+    assert sum(period.outcomes[outcome] for outcome in Outcome) == len(runs)
+    assert period.cost_usd == sum(cost for _, cost in runs.values())
