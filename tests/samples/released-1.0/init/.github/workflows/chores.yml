@@ -1,0 +1,37 @@
+# Does the due chores of a Markdown table. Claude commits and pushes, with git allowed by subcommand.
+name: chores
+
+on:
+  schedule:
+    # In UTC: at the job's slot, soon after, and spares. A tick that finds the slot delivered skips.
+    - cron: "47 8 * * *"
+    - cron: "27 9 * * *"
+    - cron: "7 0,5,14,19 * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency:
+  group: watchclock-chores
+  cancel-in-progress: false
+
+jobs:
+  work:
+    name: Work
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    permissions:
+      contents: write # The ledger, and Claude's push.
+      issues: write # Alerts.
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: acme/watchclock@v1
+        with:
+          job: .github/watchclock/chores.md
+          paused: ${{ vars.WATCHCLOCK_PAUSED }}
+          github_token: ${{ github.token }} # Claude's `git push` signs in with this.
+          # Set one of these two secrets.
+          claude_code_oauth_token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+          anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -1,0 +1,38 @@
+# Recurring work that hands over through STATE.md, LOG.md and DECISIONS.md, checked before the push.
+name: handover
+
+on:
+  schedule:
+    # In UTC: at the job's slot, soon after, and spares. A tick that finds the slot delivered skips.
+    - cron: "47 8 * * 1,4"
+    - cron: "27 9 * * 1,4"
+    - cron: "7 14 * * 1,4"
+    - cron: "7 19 * * 1-6"
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency:
+  group: watchclock-handover
+  cancel-in-progress: false
+
+jobs:
+  work:
+    name: Work
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    permissions:
+      contents: write # The ledger, and the push.
+      issues: write # Alerts.
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: acme/watchclock@v1
+        with:
+          job: .github/watchclock/handover.md
+          paused: ${{ vars.WATCHCLOCK_PAUSED }}
+          github_token: ${{ github.token }}
+          # Set one of these two secrets.
+          claude_code_oauth_token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+          anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -1,0 +1,40 @@
+# Turns each issue labelled `ready` into a reviewed draft pull request, and comments on the issue.
+name: issue-to-pr
+
+on:
+  issues:
+    types: [labeled]
+  schedule:
+    # In UTC. Each tick sweeps up one issue whose event was dropped, or that a workflow labelled.
+    - cron: "17 2,14 * * *"
+    - cron: "43 8,20 * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency:
+  group: watchclock-issue-to-pr
+  cancel-in-progress: false
+
+jobs:
+  work:
+    name: Work
+    if: github.event_name != 'issues' || github.event.label.name == 'ready'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    permissions:
+      contents: write # The ledger, and the pull request's branch.
+      issues: write # The comment, and alerts.
+      pull-requests: write # The draft pull request.
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: acme/watchclock@v1
+        with:
+          job: .github/watchclock/issue-to-pr.md
+          paused: ${{ vars.WATCHCLOCK_PAUSED }}
+          github_token: ${{ github.token }}
+          # Set one of these two secrets.
+          claude_code_oauth_token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+          anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}

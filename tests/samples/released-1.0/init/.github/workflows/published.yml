@@ -1,0 +1,32 @@
+# Checks from outside, with no AI, that each article marked as published is really online.
+name: published
+
+on:
+  schedule:
+    # In UTC. Every tick looks afresh, so the second makes up for a dropped first.
+    - cron: "23 3 * * *"
+    - cron: "53 15 * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency:
+  group: watchclock-published
+  cancel-in-progress: false
+
+jobs:
+  audit:
+    name: Audit
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: read # The checkout.
+      issues: write # Alerts.
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          ref: ${{ github.ref }} # The branch as it is now, however late the tick.
+      - uses: acme/watchclock/actions/audit@v1
+        with:
+          expect: .github/watchclock/published.yml
