@@ -20,8 +20,6 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
-from _launcher import LINKS_FILE, SCRIPTS, python_of, site_packages
-
 PYPI = "https://pypi.org/simple"
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
 NETWORK_REMEDY = "Check the network, or set PIP_INDEX_URL to an index that this machine can reach."
@@ -33,8 +31,8 @@ class SetupError(Exception):
     """The environment cannot be built. The message gives the cause and the next step."""
 
 
-def set_up(environment: str, lock: str | None, links: list[str], is_ready: Callable[[], bool]) -> None:
-    """Builds an environment with the libraries of `lock` and the folders `links` on its path, or exits with 3."""
+def set_up(environment: str, lock: str | None, links_file: str, links: list[str], is_ready: Callable[[], bool]) -> None:
+    """Builds an environment with the libraries of `lock` and the folders `links` in `links_file`, or exits with 3."""
     folder = Path(environment)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -42,7 +40,7 @@ def set_up(environment: str, lock: str | None, links: list[str], is_ready: Calla
             # Another launcher may be building it now. The lock is let go when its holder ends, however it ends.
             fcntl.flock(turn, fcntl.LOCK_EX)
             if not is_ready():
-                _build(environment, lock, links)
+                _build(environment, lock, links_file, links)
     except SetupError as error:
         message = str(error)
     except OSError as error:
@@ -53,20 +51,20 @@ def set_up(environment: str, lock: str | None, links: list[str], is_ready: Calla
     sys.exit(3)
 
 
-def _build(environment: str, lock: str | None, links: list[str]) -> None:
+def _build(environment: str, lock: str | None, links_file: str, links: list[str]) -> None:
     venv.create(environment, clear=True, symlinks=True)
     if lock:
         print(f"watchclock: libraries are missing or too old; installing them once in {environment}", file=sys.stderr)
         with tempfile.TemporaryDirectory(dir=environment) as scratch:
             _install(shutil.which("uv") or _fetch_uv(Path(scratch)), lock, environment)
     # This file comes last and whole, so it also says that the build was finished.
-    draft = Path(environment, LINKS_FILE)
+    draft = Path(environment, "links.draft")
     draft.write_bytes(b"".join(os.fsencode(link) + b"\n" for link in links))
-    draft.replace(Path(site_packages(environment), LINKS_FILE))
+    draft.replace(links_file)
 
 
 def _install(uv: str, lock: str, environment: str) -> None:
-    options = ["--quiet", "--color", "never", "--require-hashes", "--no-deps", "--python", python_of(environment)]
+    options = ["--quiet", "--color", "never", "--require-hashes", "--no-deps", "--python", environment]
     # The same index and the same certificates as for fetching uv itself.
     defaults = {"UV_SYSTEM_CERTS": "1"} | ({"UV_DEFAULT_INDEX": _index()} if _index() != PYPI else {})
     done = subprocess.run(
@@ -83,7 +81,7 @@ def _install(uv: str, lock: str, environment: str) -> None:
 
 
 def _fetch_uv(folder: Path) -> str:
-    pin = Path(SCRIPTS, "requirements-uv.txt").read_text(encoding="utf-8")
+    pin = Path(__file__).with_name("requirements-uv.txt").read_text(encoding="utf-8")
     version = pin.split()[0].removeprefix("uv==")
     page_url, page = _download(f"{_index().rstrip('/')}/uv/")
     system = UV_PLATFORMS.get(sys.platform, sys.platform)

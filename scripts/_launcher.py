@@ -18,7 +18,6 @@ if sys.version_info < (3, 11):
     sys.exit(2)
 
 SCRIPTS = os.path.dirname(os.path.realpath(__file__))
-LINKS_FILE = "watchclock.pth"
 
 # The oldest versions that work. A test holds these to pyproject.toml, which is too slow to read on every start.
 LIBRARIES = {
@@ -51,14 +50,13 @@ def launch(command: str) -> None:
     environment = environment_for(lock, borrowed)
 
     def is_ready() -> bool:
-        site = site_packages(environment)
-        finished = os.path.exists(python_of(environment)) and os.path.exists(os.path.join(site, LINKS_FILE))
-        return finished and (bool(borrowed) or satisfied(needed, [site]))
+        finished = os.path.exists(python_of(environment)) and os.path.exists(links_file(environment))
+        return finished and (bool(borrowed) or satisfied(needed, [site_packages(environment)]))
 
     if not is_ready():
         from _bootstrap import set_up
 
-        set_up(environment, None if borrowed else lock, [SCRIPTS, *borrowed], is_ready)
+        set_up(environment, None if borrowed else lock, links_file(environment), [SCRIPTS, *borrowed], is_ready)
     python = python_of(environment)
     os.execv(python, [python, "-I", "-m", "watchclock", command, *sys.argv[1:]])
 
@@ -92,6 +90,11 @@ def environment_for(lock: str, borrowed: list[str]) -> str:
 
 def python_of(environment: str) -> str:
     return os.path.join(environment, "bin", "python")
+
+
+def links_file(environment: str) -> str:
+    """Lists the folders that the environment imports from, beside its own."""
+    return os.path.join(site_packages(environment), "watchclock.pth")
 
 
 def site_packages(environment: str) -> str:

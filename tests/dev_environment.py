@@ -14,13 +14,13 @@ def enter_environment():
     """Starts the running script again in that environment, unless it is there already."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every process compiles every library again.
     sys.path.insert(0, str(ROOT / "scripts"))
-    from _launcher import LINKS_FILE, SCRIPTS, python_of, site_packages
+    from _launcher import SCRIPTS, links_file, python_of
 
     key = hashlib.sha256(LOCK.read_bytes() + ascii([sys.version, SCRIPTS]).encode()).hexdigest()
     environment = str(CACHE / f"dev-{key[:16]}")
     if sys.prefix != environment:
         from _bootstrap import set_up
 
-        python, links = Path(python_of(environment)), Path(site_packages(environment), LINKS_FILE)
-        set_up(environment, str(LOCK), [SCRIPTS], lambda: python.exists() and links.exists())
+        python, links = Path(python_of(environment)), links_file(environment)
+        set_up(environment, str(LOCK), links, [SCRIPTS], lambda: python.exists() and Path(links).exists())
         os.execv(python, [python, *sys.argv])
