@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from watchclock.base.result_line import ResultLine, parse_result_line
-from watchclock.base.times import iso, parse_duration, parse_time, parse_zone
+from watchclock.base.times import find_time, iso, parse_duration, parse_time, parse_zone
 
 TOKYO = ZoneInfo("Asia/Tokyo")
 
@@ -40,6 +40,13 @@ def test_what_is_no_duration_is_named(text):
 )  # fmt: skip
 def test_spellings_of_one_day(text):
     assert iso(parse_time(text, TOKYO)) == "2026-10-14T15:00:00Z"
+    assert iso(find_time(f"sent {text} to 3 lists", TOKYO)) == "2026-10-14T15:00:00Z"
+
+
+@pytest.mark.parametrize("text", ["2026 - 10 - 15", "2026/10.15", "19991231", "2026年10月15"])
+def test_a_loose_spelling_is_a_date_only_as_a_whole_value(text):
+    assert parse_time(text).day in {15, 31}
+    assert find_time(f"build {text} ok", TOKYO) is None
 
 
 @pytest.mark.parametrize(

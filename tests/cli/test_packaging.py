@@ -65,6 +65,10 @@ def test_it_installs_with_its_templates(run, tmp_path, tmp_path_factory, package
     assert "heartbeat" in run(tmp_path / "bin/watchclock", "--help")  # which imports every command
     [templates] = tmp_path.glob("lib/*/site-packages/watchclock/templates")
     assert files_under(templates) == files_under(ROOT / "workflows-templates")
+    (tmp_path / "w.yml").write_text("jobs: {a: {steps: [{uses: o/watchclock/actions/alert@v1, with: {titel: x}}]}}")
+    with pytest.raises(subprocess.CalledProcessError) as linted:
+        run(tmp_path / "bin/watchclock", "lint", tmp_path / "w.yml")
+    assert "Did you mean 'title'" in linted.value.output
 
 
 def pins_in(lock):

@@ -12,8 +12,9 @@ from support.linting import BARE, WORKFLOW, edited, found, run_lint
 from support.project import ROOT
 from watchclock.agent.claude_args import Flag, as_action_args
 from watchclock.lint import arguments
-from watchclock.lint.action_inputs import WATCHCLOCK_INPUTS, declared_inputs, our_inputs
+from watchclock.lint.action_inputs import declared_inputs
 from watchclock.lint.hazard import RULES
+from watchclock.workflow.our_actions import our_inputs
 
 CRON = '    - cron: "0 14 * * *"'
 AT_ZERO = edited(BARE, ("17 14", "0 14"))
@@ -90,8 +91,8 @@ def test_the_pre_commit_hook_runs_lint_for_the_files_that_it_reads(project):
 
 def test_the_known_inputs_are_those_that_the_actions_declare():
     assert declared_inputs("v1", base=False) == set(CLAUDE_CODE_ACTION_INPUTS)
-    ours = set(yaml.safe_load((ROOT / "action.yml").read_text())["inputs"])
-    assert WATCHCLOCK_INPUTS <= ours <= WATCHCLOCK_INPUTS | set(CLAUDE_CODE_ACTION_INPUTS)
+    assert our_inputs("run") == set(yaml.safe_load((ROOT / "action.yml").read_text())["inputs"])
+    assert {"job", "prompt", "name", "step", "force", "paused", "ledger", "ledger_token"} <= our_inputs("run")
     for path in ROOT.glob("actions/*/action.yml"):
         assert our_inputs(path.parent.name) == set(yaml.safe_load(path.read_text())["inputs"]), path
 

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 MAX_DURATION = timedelta(days=36_500)
 YEARS = range(1970, 3000)
+NAMED_ZONES = {"z": UTC, "utc": UTC, "gmt": UTC, "jst": timezone(timedelta(hours=9))}
 
 _UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "秒"), 1),
@@ -18,19 +20,31 @@ _UNITS = {
 _AMOUNT = re.compile(r"([0-9]{1,10}(?:\.[0-9]{1,6})?) ?([^\s0-9.]+) ?")
 _MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
            "november", "december")  # fmt: skip
-_CLOCK = r"""
-    (?:\ ?\([^()]{1,9}\))?
-    (?:[t,\ ]*(?P<hour>\d{1,2})[:時](?:(?P<minute>\d{1,2})分?(?::?(?P<second>\d\d)秒?(?:[.,]\d+)?)?)?
-       (?:\ ?(?P<half>am|pm))?
-       \ ?(?P<zone>z|utc|gmt|jst|[+-]\d\d(?::?\d\d)?)?)?
-"""
-_DATES = (
-    r"(?P<year>\d{4})\ ?[-/.年]\ ?(?P<month>\d{1,2})\ ?[-/.月]\ ?(?P<day>\d{1,2})(?!\d)(?:\ ?日)?",
-    r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
-    r"(?:[a-z]{3,9},?\ )?(?P<month>[a-z]{3,9})\.?\ (?P<day>\d{1,2})(?:st|nd|rd|th)?,?\ (?P<year>\d{4})",
-    r"(?:[a-z]{3,9},?\ )?(?P<day>\d{1,2})[-\ ](?P<month>[a-z]{3,9})\.?,?[-\ ](?P<year>\d{4})",
-    r"(?P<either>\d{1,2})[-/.](?P<other>\d{1,2})[-/.](?P<year>\d{4})",
-)
+# ALONE starts a spelling that is a date only when it is the whole value. Inside other text, it would be a guess.
+# A field's name takes a digit where it comes again.
+_GRAMMAR = r"""
+    (?<![\d.])
+    (?: (?P<year>YEAR) (?: (?P<mark>[-/.])(?=\d\d?(?P=mark)\d) | \ ?年(?=[\ \d]+月[\ \d]+日) | ALONE\ ?[-/.年] )
+        \ ?(?P<month>\d\d?)\ ?[-/.月]\ ?(?P<day>\d\d?)(?!\d)(?:\ ?日)?
+      | (?:ALONE|(?=2\d{3}[01]\d[0-3])) (?P<year2>\d{4})(?P<month2>\d\d)(?P<day2>\d\d)
+      | (?P<either>\d\d?)[-/.](?P<other>\d\d?)[-/.](?P<year3>YEAR)
+      | (?:ALONE[a-z]{3,9},?\ )?
+        (?: (?<![a-z_])(?P<month4>MONTH)\.?\ (?P<day4>\d\d?)(?:st|nd|rd|th)?,?\ (?P<year4>\d{4})
+          | (?P<day5>\d\d?)[-\ ](?P<month5>MONTH)\.?,?[-\ ](?P<year5>\d{4}) )
+    )(?:ALONE|(?<=日)|(?!\d))
+    (?:\ ?\([^()]{1,9}\)(?:ALONE|(?=[t,\ ]*\d\d?[:時])))?
+    (?:[t,\ ]*(?P<hour>\d\d?)(?::(?:ALONE|(?=\d\d))|時(?!間))
+       (?:(?P<minute>\d\d?)(?:ALONE|(?<=:\d\d)|(?=分))分?(?::?(?P<second>\d\d)秒?(?:[.,]\d+)?)?)?
+       (?:\ ?(?P<half>[ap]m)(?:ALONE|(?![a-z])))?
+       (?:\ ?(?P<zone>(?:z|utc|gmt|jst)(?![a-z])|[+-]\d\d(?::?\d\d|ALONE|(?<!\ ...))(?!\d)))?
+    )?
+""".replace("YEAR", r"(?:ALONE|(?=19|2))\d{4}").replace("MONTH", f"(?:{'|'.join(m[:3] for m in _MONTHS)})[a-z]{{0,6}}")
+
+
+@cache
+def date_pattern(*, alone: bool = False) -> re.Pattern[str]:
+    """Finds a date, with its time if it has one, inside other text: a log's line, a table's cell."""
+    return re.compile(_GRAMMAR.replace("ALONE", "" if alone else "(?!)"), re.VERBOSE | re.IGNORECASE)
 
 
 def plain(text: str) -> str:
@@ -57,11 +71,10 @@ def parse_duration(text: str) -> timedelta:
 
 def parse_time(text: str, zone: tzinfo = UTC, *, end_of_day: bool = False) -> datetime:
     """A date, or a date and time. One with no offset is read in `zone`; a bare date is that day's start or end."""
-    typed = plain(text[:100])
-    match = next(filter(None, (re.fullmatch(date + _CLOCK, typed, re.VERBOSE) for date in _DATES)), None)
+    match = date_pattern(alone=True).fullmatch(plain(text[:100]))
     if match is None:
         raise ValueError(f"{shown(text)} is not a date or time. Write it like 2026-10-15 or 2026-10-15T08:47:00Z.")
-    fields = match.groupdict()
+    fields = {name.rstrip("2345"): value for name, value in match.groupdict().items() if value}
     if "either" in fields:
         low, high = sorted((int(fields["either"]), int(fields["other"])))
         if low != high <= 12:
@@ -73,24 +86,28 @@ def parse_time(text: str, zone: tzinfo = UTC, *, end_of_day: bool = False) -> da
         raise ValueError(f"{shown(text)} is not on the calendar ({error}). Write it like 2026-10-15.") from None
 
 
+def find_time(text: str, zone: tzinfo) -> datetime | None:
+    """The first date in the text. ValueError if it is ambiguous or not on the calendar."""
+    match = date_pattern().search(plain(text))
+    return parse_time(match[0], zone) if match else None
+
+
 def _moment(fields: dict[str, str], zone: tzinfo, end_of_day: bool) -> datetime:
     year, month = int(fields["year"]), fields["month"]
     if year not in YEARS:
         raise ValueError(f"years run from {YEARS[0]} to {YEARS[-1]}")
     number = int(month) if month.isdigit() else next((n for n, m in enumerate(_MONTHS, 1) if m.startswith(month)), 0)
-    hour, minute, second = (int(fields[unit] or 0) for unit in ("hour", "minute", "second"))
-    if fields["half"]:
+    hour, minute, second = (int(fields.get(unit, 0)) for unit in ("hour", "minute", "second"))
+    if "half" in fields:
         hour = hour % 12 + (12 if fields["half"] == "pm" else 0)
-    if end_of_day and fields["hour"] is None:
+    if end_of_day and "hour" not in fields:
         hour, minute, second = 23, 59, 59
-    return datetime(year, number, int(fields["day"]), hour, minute, second, tzinfo=_offset(fields["zone"]) or zone)
+    return datetime(year, number, int(fields["day"]), hour, minute, second, tzinfo=_offset(fields.get("zone")) or zone)
 
 
 def _offset(text: str | None) -> tzinfo | None:
-    if text is None:
-        return None
-    if text.isalpha():
-        return timezone(timedelta(hours=9)) if text == "jst" else UTC
+    if text is None or text in NAMED_ZONES:
+        return NAMED_ZONES.get(text or "")
     digits = text[1:].replace(":", "")
     distance = timedelta(hours=int(digits[:2]), minutes=int(digits[2:] or 0))
     return timezone(-distance if text[0] == "-" else distance)

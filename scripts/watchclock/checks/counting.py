@@ -3,6 +3,7 @@
 A skipped tick parses these kinds and runs none, so here and in them, what is needed only for looking is imported then.
 """
 
+import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from pydantic import Field, model_validator
 
 from watchclock.base.finding import Finding, Status
-from watchclock.base.schema import Count, Many, Text
+from watchclock.base.schema import Count, Many, Regex, Text
 from watchclock.base.times import counted, iso, plain, spoken_time
 from watchclock.checks.base import Check, Context
 
@@ -79,11 +80,6 @@ def named(candidates: Sequence[Candidate]) -> str:
 
 def not_counted(near: Sequence[Candidate]) -> str:
     return f" Not counted: {named(near)}." if near else ""
-
-
-def missing_labels(wanted: Sequence[str], post: "Post") -> str | None:
-    missing = [label for label in wanted if plain(label) not in map(plain, post.labels)]
-    return f"lacks the label {missing[0]}" if missing else None
 
 
 class CountedCheck(Check):
@@ -157,3 +153,16 @@ class CountedCheck(Check):
         if any(candidate.objection == "by somebody else" for candidate in near):
             remedy += " If the run acts under another login, name it in `author`."
         return self.absent(context, summary + not_counted(near), evidence, remedy)
+
+
+class TitledCheck(CountedCheck):
+    """Counts issues, or pull requests."""
+
+    title: Regex | None = Field(None, description="A regular expression found in the title.")
+    labels: Many[Text] = Field((), description="It has all of these labels.")
+
+    def mismatch(self, post: "Post") -> str | None:
+        if self.title and not re.search(self.title, post.title):
+            return "another title"
+        missing = [label for label in self.labels if plain(label) not in map(plain, post.labels)]
+        return f"lacks the label {missing[0]}" if missing else None

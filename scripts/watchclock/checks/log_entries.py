@@ -4,10 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 
-from watchclock.base.dates_in_text import STAMP
-from watchclock.base.times import parse_time, shown
+from watchclock.base.times import NAMED_ZONES, date_pattern, parse_time, shown
 
 _LINE_START = 300  # A line's own date stands within this many characters.
 _HEADING = re.compile(r"#{2,6}\s")
@@ -23,7 +22,6 @@ _REORDERED = (
     (re.compile(rf"(\d\d)/{_MONTH}/(\d{{4}}):"), r"\1 \2 \3 "),
 )
 _NAMED_FORMATS = {"iso": "", "iso8601": "", "rfc3339": "", "epoch": "%s", "unix": "%s"}
-_NAMED_ZONES = {"UTC": UTC, "GMT": UTC, "JST": timezone(timedelta(hours=9))}
 _DIRECTIVES = {
     **dict.fromkeys("mdHIMS", r"\d\d?"),
     **dict.fromkeys("aAbB", "[A-Za-z]{3,9}"),
@@ -60,7 +58,7 @@ def last_entry(text: str, time_format: str | None, zone: tzinfo, now: datetime) 
     """None if no line has a date. ValueError if the last one's date cannot be read."""
     lines = _COLOUR.sub("", text).removeprefix("\ufeff").splitlines()
     with_digits = [index for index, line in enumerate(lines) if _DIGIT.search(line, 0, _LINE_START)]
-    pattern = _pattern(time_format) if time_format else STAMP
+    pattern = _pattern(time_format) if time_format else date_pattern()
     # An entry's body may mention other dates, so the surest kind of first line that the log has decides.
     has_headings = any(_HEADING.match(line) and _stamp(line, pattern) for line in lines)
     kinds: list[Callable[[re.Match[str]], object]] = [_is_heading] if has_headings else [_starts_line, bool]
@@ -72,13 +70,13 @@ def last_entry(text: str, time_format: str | None, zone: tzinfo, now: datetime) 
                     return LogEntry(
                         _formatted(match, time_format, zone, now), not re.search("%[HIs]", time_format), entry
                     )
-                return LogEntry(parse_time(match[0], zone), not match["clock"], entry)
+                return LogEntry(parse_time(match[0], zone), not match["hour"], entry)
     return None
 
 
 def _stamp(line: str, pattern: re.Pattern[str]) -> re.Match[str] | None:
     start = unicodedata.normalize("NFKC", line[:_LINE_START])
-    if pattern is STAMP:
+    if pattern is date_pattern():
         for spelling, usual in _REORDERED:
             start = spelling.sub(usual, start, 1)
     keyed = _TIME_KEY.search(start) if start.startswith("{") else None
@@ -109,7 +107,7 @@ def _formatted(match: re.Match[str], time_format: str, zone: tzinfo, now: dateti
         return datetime.fromtimestamp(int(named["s"]), UTC)
     # strptime knows few zones by name, and applies none.
     layout = unicodedata.normalize("NFKC", time_format).replace("%Z", named.get("Z", ""))
-    zone = _NAMED_ZONES.get(named.get("Z", ""), zone)
+    zone = NAMED_ZONES.get(named.get("Z", "").lower(), zone)
 
     def read(text: str, layout: str) -> datetime:
         moment = datetime.strptime(text, layout)  # noqa: DTZ007 - the next line gives it a zone.

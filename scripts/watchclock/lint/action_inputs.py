@@ -25,18 +25,6 @@ _ADDED = {
 _REMOVED = {1: "mcp_config", 21: "experimental_allowed_domains"}
 _NEWEST = 200
 
-WATCHCLOCK_INPUTS = frozenset({"job", "prompt", "name", "step", "force", "paused", "ledger", "ledger_token"})
-
-_OUR_OTHER_INPUTS = {
-    "alert": "status key title body",
-    "audit": "expect since execution_file alert name",
-    "gate": f"{' '.join(WATCHCLOCK_INPUTS)} claude_args settings allowed_bots",
-    "heartbeat": """max_age schedule misses timezone branch job authors ignore_authors subject paths ignore_paths since
-        grace replay alert name""",
-    "settle": "job name status execution_file ledger_token",
-    "watch": "ledger ledger_token alert dispatch cancel ping_url",
-}
-
 # What takes the place of an input on the other major version.
 REPLACEMENTS = {
     "direct_prompt": "prompt",
@@ -70,12 +58,6 @@ def version_of(uses: str, line: str) -> str | None:
     if re.fullmatch(r"v1\.0\.\d{1,6}", ref):
         return ref
     return "v1" if re.fullmatch(r"v1(\.\d+)*|main", ref) else None
-
-
-def our_inputs(part: str) -> frozenset[str]:
-    if part == "run":
-        return WATCHCLOCK_INPUTS | declared_inputs("v1", base=False)
-    return frozenset(["github_token", *_OUR_OTHER_INPUTS[part].split()])
 
 
 def declared_inputs(version: str | None, *, base: bool) -> frozenset[str]:

@@ -7,10 +7,11 @@ from watchclock.base.schema import nearest
 from watchclock.base.times import shown
 from watchclock.base.yaml_document import Fragment
 from watchclock.lint import arguments
-from watchclock.lint.action_inputs import REPLACEMENTS, declared_inputs, our_inputs
+from watchclock.lint.action_inputs import REPLACEMENTS, declared_inputs
 from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.hazard import Hazard
 from watchclock.lint.untrusted_text import Strangers
+from watchclock.workflow.our_actions import our_inputs
 from watchclock.workflow.step_script import as_word
 from watchclock.workflow.workflow_file import text_of
 
@@ -36,7 +37,7 @@ def unknown_input(use: ClaudeStep) -> Iterator[Hazard]:
             fix = nearest(name, known)
         elif name in REPLACEMENTS:
             fix = f"Use {REPLACEMENTS[name]}."
-        elif name in declared_inputs("v1", base=use.is_base_action):
+        elif not part and name in declared_inputs("v1", base=use.is_base_action):
             fix = "Move to a newer version of the action."
         else:
             fix = nearest(name, known)

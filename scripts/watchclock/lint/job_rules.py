@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from watchclock.agent.claude_args import parse_flags, values_of
+from watchclock.agent.claude_args import Flag, parse_flags, values_of
 from watchclock.base.errors import UsageError
 from watchclock.job.job_file import Job
 from watchclock.lint import tools
@@ -29,14 +29,14 @@ def job_hazards(job: Job, *, audited: bool = False) -> Iterator[Hazard]:
     if not (job.keys.expect or job.keys.publish or audited):
         failure = "The job promises nothing, so a run that did nothing ends as `unverified` and stays green."
         yield hazard("no-audit", job.document, failure, "Add `expect` or `publish`.")
-    yield from _tools(job)
+    yield from _tools(job, flags)
 
 
-def _tools(job: Job) -> Iterator[Hazard]:
+def _tools(job: Job, flags: list[Flag]) -> Iterator[Hazard]:
     allow, typed, settings = (job.document.at(*path) for path in (["tools", "allow"], ["claude_args"], ["settings"]))
     found = [(place, rule) for place in items(allow) or [allow] for rule in tools.rules_in([text_of(place)])]
     broad = [(place, rule) for place, rule in found if tools.is_broad(rule)]
-    in_flags = [(typed, word) for word in tools.broad_flags(shell_flags(" ".join(job.keys.claude_args)))]
+    in_flags = [(typed, word) for word in tools.broad_flags(flags)]
     for place, word in (*broad, *in_flags, *((settings, word) for word in tools.broad_settings(settings.value))):
         yield hazard("broad-tools", place, f"{word} {tools.BROAD}", tools.NARROW_IT)
     try:

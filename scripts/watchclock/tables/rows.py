@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 
-from watchclock.base.dates_in_text import STAMP, find_time
 from watchclock.base.errors import UsageError
-from watchclock.base.times import parse_time, plain, shown
+from watchclock.base.times import date_pattern, find_time, parse_time, plain, shown
 from watchclock.tables.markdown_tables import Line, Table, find_tables
 
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # When a row with no date is due.
@@ -202,7 +201,7 @@ def _padded(table: Table, line: Line) -> list[str]:
 
 def _refuse_shifted(table: Table, cells: list[str], index: int, place: str) -> None:
     """A stray pipe pushes words into the next column, where they would read as "done", or be overwritten."""
-    if len(cells) > len(table.headers) and not is_undone(cells[index]) and not STAMP.search(cells[index]):
+    if len(cells) > len(table.headers) and not is_undone(cells[index]) and not date_pattern().search(cells[index]):
         raise UsageError(
             f"{place}: this row has {len(cells)} cells and the header has {len(table.headers)}.",
             "Write a pipe inside a cell as \\|.",

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from watchclock.guard.command import Command, CommandOptions
 from watchclock.guard.refusal import Unreadable
 from watchclock.job.config import JOBS_FOLDER
+from watchclock.workflow.our_actions import OUR_PARTS
 
 EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{).)*?)\}\}", re.DOTALL)
-OUR_PARTS = ("run", "gate", "settle", "audit", "heartbeat", "alert", "watch")
 
 _ROOT = "/workspace"
 _WORKSPACE = re.compile(r"\$\{\{\s*github\.workspace\s*\}\}")

@@ -14,7 +14,8 @@ from watchclock.guard.command import Command
 from watchclock.job.config import JOBS_FOLDER
 from watchclock.job.job_file import name_from
 from watchclock.job.slots import Schedule, parse_cron
-from watchclock.workflow.step_script import OUR_PARTS, OurCall, called_scripts, claude_call, commands_of, our_call
+from watchclock.workflow.our_actions import OUR_PARTS
+from watchclock.workflow.step_script import OurCall, called_scripts, claude_call, commands_of, our_call
 
 WORKFLOWS_FOLDER = ".github/workflows"
 

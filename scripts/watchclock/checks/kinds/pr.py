@@ -1,15 +1,14 @@
 """`pr`: a pull request was opened or pushed to."""
 
-import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from watchclock.base import globs
-from watchclock.base.schema import Flag, Glob, Many, Regex, Text
+from watchclock.base.schema import Flag, Glob, Many, Text
 from watchclock.checks.base import Context, branch_name
-from watchclock.checks.counting import Candidate, CountedCheck, missing_labels
+from watchclock.checks.counting import Candidate, TitledCheck
 from watchclock.system.github.client import GitHub
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from watchclock.checks.work_commits import Commit
 
 
-class PullRequestCheck(CountedCheck):
+class PullRequestCheck(TitledCheck):
     """A pull request was opened or pushed to."""
 
     kind = "pr"
@@ -26,9 +25,7 @@ class PullRequestCheck(CountedCheck):
     how_to_make = "Push the branch and open the pull request, or have watchclock do both with `publish`."
 
     branch: Text | None = Field(None, description="The pull request's own branch; * is a wildcard.")
-    title: Regex | None = Field(None, description="A regular expression found in the title.")
     draft: Flag | None = Field(None, description="Whether it is a draft. By default, either.")
-    labels: Many[Text] = Field((), description="It has all of these labels.")
     paths: Many[Glob] = Field((), description="It changes a file that one of these patterns names.")
 
     def candidates(self, context: Context, whose: "Attribution") -> list[Candidate]:
@@ -79,11 +76,9 @@ class PullRequestCheck(CountedCheck):
 
         if self.branch and not wildcard_matches(pull.branch, branch_name(self.branch)):
             return f"from the branch {pull.branch}"
-        if self.title and not re.search(self.title, pull.post.title):
-            return "another title"
         if self.draft is not None and pull.draft != self.draft:
             return "a draft" if pull.draft else "not a draft"
-        return missing_labels(self.labels, pull.post)
+        return self.mismatch(pull.post)
 
 
 def _was_pushed_to(github: GitHub, pull: "Pull", whose: "Attribution") -> bool:
