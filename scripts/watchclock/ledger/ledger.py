@@ -1,9 +1,7 @@
 """A job's ledger: read it, decide, and write only if nobody else did in between."""
 
-import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from watchclock.base.errors import CannotLook, GitError, UsageError
 from watchclock.base.secrets import redact, redact_json
@@ -12,12 +10,20 @@ from watchclock.ledger import records as ledger_format
 from watchclock.ledger.history import History
 from watchclock.ledger.records import Record
 from watchclock.ledger.snapshot import fold
-from watchclock.ledger.store import ALL_JOBS, WATCH, GitStore, MemoryStore, RefContent, Store, job_key
+from watchclock.ledger.store import (
+    ALL_JOBS,
+    WATCH,
+    GitStore,
+    MemoryStore,
+    RefContent,
+    Revision,
+    Store,
+    job_key,
+    rewrite,
+)
 from watchclock.system.remotes import find_remote
 from watchclock.system.site import Site
 
-_RACES = 30
-_FAULTS = 3
 _PATCHES_KEPT = 10
 
 
@@ -93,44 +99,35 @@ class Ledger:
 
     def update(self, plan: Callable[[History], LedgerWrite]) -> LedgerWrite:
         """Writes what `plan` makes of the history. Whoever loses the swap reads again and plans again."""
-        faults = 0
-        for race in range(_RACES):
-            entry = plan(self.history)
-            if not entry.records:
-                return entry
-            try:
-                if self._swap(entry, self._site.now()):
-                    return entry
-                fault = None
-            except GitError as error:
-                fault = error
-            self._site.sleep(random.uniform(0, 0.05 * race))
-            # A push can land and its answer be lost.
-            if any(record["id"] == entry.records[-1]["id"] for record in self.refresh().records):
-                return entry
-            if fault and (faults := faults + 1) == _FAULTS:
-                hint = "Where the host refuses refs outside branches, set `ledger.branch_prefix` in config.yml."
-                raise CannotLook(
-                    f"The ledger of {self.name} cannot be written: {fault.fault}", f"{fault.remedy} {hint}"
-                )
-        raise CannotLook(
-            f"The ledger of {self.name} could not be written in {_RACES} tries.",
-            "Look for a loop that starts the job, or a stale lock on its ref.",
-        )
+        entry, planned = LedgerWrite(), self.history
 
-    def _swap(self, entry: LedgerWrite, now: datetime) -> bool:
+        def revise(page: RefContent) -> Revision | None:
+            nonlocal entry, planned
+            if page is not self._page:
+                self._page, self._history = page, history_of(self.name, page)
+            planned = self.history
+            if entry.records and any(record["id"] == entry.records[-1]["id"] for record in planned.records):
+                return None
+            entry = plan(planned)
+            if not entry.records:
+                return None
+            planned, revision = self._revised(entry)
+            return revision
+
+        self._page = rewrite(self.store, job_key(self.name), self._page, revise, self._site.sleep)
+        self._history = planned
+        return entry
+
+    def _revised(self, entry: LedgerWrite) -> tuple[History, Revision]:
         added = redact_json(list(entry.records), self._site.env.secrets)
         whole = History([*self.history.records, *added])
-        kept = fold(whole, now)
+        kept = fold(whole, self._site.now())
         if kept is whole.records:
             history, data = whole, ledger_format.extended(self._page.data, added)
         else:
             history, data = History(kept), ledger_format.encode(kept)
         stale = dict.fromkeys(_patches(self.history) - _patches(history))
-        page = self.store.swap(job_key(self.name), self._page, data, {**stale, **entry.files})
-        if page is not None:
-            self._page, self._history = page, history
-        return page is not None
+        return history, (data, {**stale, **entry.files})
 
 
 def _patches(history: History) -> set[str]:

@@ -1,17 +1,20 @@
 """Refs that are written by compare-and-swap: one for each job's ledger, and one for the watch's own state."""
 
 import os
+import random
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from watchclock.base.errors import GitError
+from watchclock.base.errors import CannotLook, GitError
 from watchclock.system.git import Git, Remote
 from watchclock.system.remotes import fetch
 
 WATCH = "watch"
 ALL_JOBS = "jobs/*"
+_RACES = 30
+_FAULTS = 3
 _NO_FILE = b"(the file is missing)"
 _WRITER = ("watchclock", "watchclock@localhost")
 _LOST_RACE = re.compile(r"stale info|fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old")
@@ -52,6 +55,45 @@ class Store(ABC):
     @abstractmethod
     def show_command(self, key: str, path: str) -> str:
         """What a person types to see one of the files. Empty where it is not kept."""
+
+
+# A key's new main file, and the files that change beside it.
+Revision = tuple[bytes, Mapping[str, bytes | None]]
+
+
+def rewrite(
+    store: Store,
+    key: str,
+    page: RefContent,
+    revise: Callable[[RefContent], Revision | None],
+    sleep: Callable[[float], None],
+) -> RefContent:
+    """Writes what `revise` makes of the key. Whoever loses the swap reads again and revises again.
+
+    A push can land and its answer be lost, so `revise` may meet its own work. With None it ends the loop.
+    """
+    label = "The watch's state" if key == WATCH else f"The ledger of {key.removeprefix(job_key(''))}"
+    faults: list[GitError] = []
+    for race in range(_RACES):
+        if (revision := revise(page)) is None:
+            return page
+        if len(faults) == _FAULTS:
+            hint = "Where the host refuses refs outside branches, set `ledger.branch_prefix` in config.yml."
+            raise CannotLook(f"{label} cannot be written: {faults[-1].fault}", f"{faults[-1].remedy} {hint}")
+        try:
+            if written := store.swap(key, page, *revision):
+                return written
+        except GitError as error:
+            faults.append(error)
+        sleep(random.uniform(0, 0.05 * race))
+        try:
+            page = store.read(key).get(key, RefContent())
+        except GitError as error:
+            raise CannotLook(f"{label} cannot be read: {error.fault}", error.remedy) from None
+    raise CannotLook(
+        f"{label} could not be written in {_RACES} tries.",
+        "Look for a loop that starts it, or a stale lock on its ref.",
+    )
 
 
 class MemoryStore(Store):

@@ -8,7 +8,7 @@ from watchclock.base.finding import Finding, Status
 from watchclock.job.config import Config
 from watchclock.job.loading import load_config
 from watchclock.ledger import watch_state as state_format
-from watchclock.ledger.store import WATCH, MemoryStore, RefContent
+from watchclock.ledger.store import WATCH, MemoryStore, RefContent, Revision, rewrite
 from watchclock.ledger.watch_state import QUIET, SUBJECT, WatchState
 from watchclock.system import notify
 from watchclock.system.site import Site
@@ -21,8 +21,6 @@ from watchclock.watch.next_round import signed
 from watchclock.watch.survey import Survey, WatchFacts, survey
 
 log = logging.getLogger(__name__)
-
-_RACES = 3
 
 
 @dataclass(frozen=True)
@@ -86,23 +84,24 @@ def _survey_and_remember(
 ) -> Survey:
     """A dispatch is counted before it is sent. Where the count cannot be kept, none is sent."""
     now = site.now()
-    for _ in range(_RACES):
-        if ledgers.state is None:
-            break
+    result: Survey | None = None
+
+    def revise(page: RefContent) -> Revision:
+        nonlocal result, state
+        state = state_format.parse(page.data)
         result = survey(scene, state, now, dispatching=dispatching)
         kept = signed(result.state, scene.workflows, site.env.workflow_file, now) if on_duty else result.state
-        try:
-            if ledgers.store.swap(WATCH, ledgers.state, state_format.encode(kept), {}):
-                awake = [over(SUBJECT, now, QUIET)] if on_duty else []
-                return replace(result, recoveries=[*result.recoveries, *awake])
-            ledgers.state = ledgers.store.read(WATCH).get(WATCH, RefContent())
-        except CannotLook as error:
-            left_out.append(_unremembered(error))
-            break
-        state = _state_in(ledgers, left_out)
-    else:
-        left_out.append(_unremembered(CannotLook("Other watches kept writing it.", "Run one at a time.")))
-    return survey(scene, state, now, dispatching=False)
+        return state_format.encode(kept), {}
+
+    try:
+        if ledgers.state:
+            rewrite(ledgers.store, WATCH, ledgers.state, revise, site.sleep)
+    except CannotLook as error:
+        left_out.append(_unremembered(error))
+        result = None
+    if result is None:
+        return survey(scene, state, now, dispatching=False)
+    return replace(result, recoveries=[*result.recoveries, *([over(SUBJECT, now, QUIET)] if on_duty else [])])
 
 
 def _unremembered(error: CannotLook) -> str:
