@@ -163,7 +163,8 @@ def test_exactly_the_days_of_the_calendar_are_times():
     "fields",
     [{"v": True}, {"v": "1"}, {"at": "2026-10-01T00:00:00"}, {"at": "2026-10-01T24:61:00Z"}, {"slot": "2026"},
      {"cost_usd": "1"}, {"cost_usd": float("nan")}, {"cost_usd": -1}, {"attempt": True}, {"items": [{"id": "a"}]},
-     {"items": [{"id": "a", "name": "a", "issue": "1"}]}, {"work": "a"}, {"run": {"id": 1}}],
+     {"items": [{"id": "a", "name": "a", "issue": "1"}]}, {"work": "a"}, {"run": {"id": 1}},
+     {"unfinished": "no"}, {"passed_over": "3"}],
     ids=str,
 )  # fmt: skip
 def test_a_field_of_the_wrong_kind_is_damage(fields):

@@ -10,6 +10,7 @@ from watchclock.job.job_file import Job
 from watchclock.job.slots import due_time
 from watchclock.ledger.decision import Go, Skip
 from watchclock.ledger.history import HELD, History
+from watchclock.ledger.record_types import ClaimedItem, Kind
 from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.tick import Tick, missed_before, schedule_text
 
@@ -35,10 +36,11 @@ def work_markers(job: Job, slot: str, items: Sequence[Item]) -> list[str]:
 
 
 def claim_record(job: Job, tick: Tick, slot: str, go: Go, *, base: str | None, branch: str | None) -> Record:
-    items = [
-        {"id": item.id, "name": item.name[:MAX_ITEM_NAME], **({"issue": item.issue} if item.issue else {})}
-        for item in go.items
-    ]
+    def claimed(item: Item) -> ClaimedItem:
+        named = ClaimedItem(id=item.id, name=item.name[:MAX_ITEM_NAME])
+        return {**named, "issue": item.issue} if item.issue else named
+
+    items = [claimed(item) for item in go.items]
     return new_record(
         "claim", tick.now, slot=slot, items=items, attempt=go.attempt, work=work_markers(job, slot, go.items),
         lease_until=tick.now + lease_length(job), reserved_usd=tick.reserve_usd, base=base, branch=branch,
@@ -56,10 +58,19 @@ def skip_records(job: Job, history: History, tick: Tick, slot: str, skip: Skip) 
         records.append(new_record("pause", tick.now, why=skip.why, note=skip.sentence))
     elif _is_news(history, tick, slot, skip):
         # Nothing before the job existed is missed.
-        kind = "missed" if skip.reason is Reason.LATE and history.latest_served else "idle"
+        kind: Kind = "missed" if skip.reason is Reason.LATE and history.latest_served else "idle"
         records += missed_before(job, history, slot, tick.now)
-        about = {"why": skip.why, "passed_over": skip.passed_over or None, "schedule": schedule_text(job)}
-        records.append(new_record(kind, tick.now, slot=slot, **about, run=dict(tick.run)))
+        records.append(
+            new_record(
+                kind,
+                tick.now,
+                slot=slot,
+                why=skip.why,
+                passed_over=skip.passed_over or None,
+                schedule=schedule_text(job),
+                run=dict(tick.run),
+            )
+        )
     return records
 
 

@@ -11,6 +11,7 @@ from watchclock.job.slots import due_time
 from watchclock.ledger.decision import out_of_attempts
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.item_trouble import cause_in, episode_key, episodes, has_own_items, is_bad, is_stopped
+from watchclock.ledger.record_types import Pause
 from watchclock.ledger.records import Record, time_of
 
 REPOSITORY = "repository"
@@ -74,7 +75,7 @@ def assess(job: Job, history: History, now: datetime) -> Health:
     return Health(problems, [recovery for recovery in recoveries if recovery.causes])
 
 
-def _pause(job: Job, record: Record, settled: list[Attempt], now: datetime) -> Problem:
+def _pause(job: Job, record: Pause, settled: list[Attempt], now: datetime) -> Problem:
     why = record.get("why", "manual")
     cause, title, remedy = _PAUSES.get(why, _PAUSES["manual"])
     shared = why == "shared-budget"

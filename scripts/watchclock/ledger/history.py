@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import cast
 
 from watchclock.base.outcomes import FINAL, Outcome
 from watchclock.job.slots import due_time
+from watchclock.ledger.record_types import ClaimedItem, Pause, Settle, Snapshot
 from watchclock.ledger.records import Record, time_of
 
 # Pauses that last until a person ends them. The others end with their reason.
@@ -22,19 +23,19 @@ class Attempt:
     claim: Record
     last: Record  # The newest record that moved it on. Whoever wrote that one holds the attempt.
     prepared: Record | None = None
-    settles: list[Record] = field(default_factory=list)  # More than one when publishing or looking was tried again.
+    settles: list[Settle] = field(default_factory=list)  # More than one when publishing or looking was tried again.
     cost_usd: float = 0.0  # The reservation, until a cost is reported.
 
     @property
     def id(self) -> str:
-        return str(self.claim["id"])
+        return self.claim["id"]
 
     @property
     def slot(self) -> str:
-        return str(self.claim.get("slot", ""))
+        return self.claim.get("slot", "")
 
     @property
-    def items(self) -> list[dict[str, Any]]:
+    def items(self) -> list[ClaimedItem]:
         return list(self.claim.get("items", ()))
 
     @property
@@ -52,7 +53,7 @@ class Attempt:
 
     @property
     def is_open(self) -> bool:
-        return bool(self.last["type"] != "settle")
+        return self.last["type"] != "settle"
 
     @property
     def lease_until(self) -> datetime:
@@ -82,9 +83,9 @@ class Attempt:
 class History:
     def __init__(self, records: Sequence[Record] = ()) -> None:
         self.records = list(records)
-        self.snapshot: Record = {}
-        self.pauses: dict[str, Record] = {}  # Those in force, by `why`.
-        self.outside: list[Record] = []  # Runs that `explain --record` booked. They have a cost and no claim.
+        self.snapshot = cast("Snapshot", {})
+        self.pauses: dict[str, Pause] = {}  # Those in force, by `why`.
+        self.outside: list[Settle] = []  # Runs that `explain --record` booked. They have a cost and no claim.
         self._attempts: dict[str, Attempt] = {}
         for record in self.records:
             self._take(record)
@@ -175,7 +176,7 @@ class History:
 
     @property
     def finished_runs(self) -> int:
-        return int(self.snapshot.get("runs", 0)) + sum(1 for attempt in self.attempts if attempt.outcome in FINAL)
+        return self.snapshot.get("runs", 0) + sum(1 for attempt in self.attempts if attempt.outcome in FINAL)
 
     def costs(self) -> list[tuple[datetime, float]]:
         """Every run that is not folded into the snapshot, with its start and its cost or reservation."""
@@ -201,4 +202,4 @@ class History:
                 return len(failed)
             if attempt.outcome == Outcome.FAILED and attempt.failures and attempt.slot != but_for:
                 failed.add(" ".join(attempt.item_ids) or attempt.slot)
-        return len(failed) + int(self.snapshot.get("failed_streak", 0))
+        return len(failed) + self.snapshot.get("failed_streak", 0)

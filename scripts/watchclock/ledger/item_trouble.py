@@ -5,7 +5,7 @@ import itertools
 from watchclock.base.outcomes import GOOD, Cause, Outcome
 from watchclock.job.job_file import Job
 from watchclock.ledger.history import Attempt, History
-from watchclock.ledger.records import Record
+from watchclock.ledger.record_types import Settle
 
 
 def episodes(job: Job, history: History) -> dict[str, list[Attempt]]:
@@ -49,15 +49,15 @@ def has_own_items(job: Job, attempt: Attempt) -> bool:
     return bool(attempt.items) and not watches_files and _names(attempt) != {attempt.slot}
 
 
-def is_bad(settle: Record) -> bool:
+def is_bad(settle: Settle) -> bool:
     return bool(settle.get("uses_attempt")) or is_stopped(settle)
 
 
-def is_stopped(settle: Record) -> bool:
+def is_stopped(settle: Settle) -> bool:
     return settle.get("outcome") == Outcome.STOPPED
 
 
-def cause_in(settle: Record) -> str:
+def cause_in(settle: Settle) -> str:
     return "stopped" if is_stopped(settle) else str(settle.get("cause", Cause.MISSING_ARTIFACT))
 
 

@@ -2,30 +2,29 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, Unpack, cast, get_args, get_origin, is_typeddict
 
 from pydantic_core import CoreSchema, ErrorDetails, SchemaValidator, ValidationError
 from pydantic_core import core_schema as schema
 
 from watchclock.base.errors import CannotLook
 from watchclock.base.times import YEARS, iso
+from watchclock.ledger.record_types import Fields, Kind, Time
+from watchclock.ledger.record_types import Record as Record
 
 FORMAT = 1
 MAX_BYTES = 64 * 1024 * 1024
 
-# A plain mapping, so that fields from a later release survive being read and written by this one.
-Record = dict[str, Any]
 
-
-def new_record(kind: str, at: datetime, **fields: Any) -> Record:
+def new_record(kind: Kind, at: datetime, **fields: Unpack[Fields[datetime | str | None, None]]) -> Record:
     given = {name: iso(value) if isinstance(value, datetime) else value for name, value in fields.items()}
     kept = {name: value for name, value in given.items() if value not in (None, "", [], {})}
-    return {"v": FORMAT, "id": os.urandom(8).hex(), "type": kind, "at": iso(at), **kept}
+    return cast("Record", {"v": FORMAT, "id": os.urandom(8).hex(), "type": kind, "at": iso(at), **kept})
 
 
-def time_of(record: Record, field: str = "at") -> datetime:
+def time_of(record: Mapping[str, Any], field: str = "at") -> datetime:
     return datetime.fromisoformat(record[field])
 
 
@@ -79,12 +78,6 @@ def _first_of(*choices: CoreSchema) -> CoreSchema:
     return schema.union_schema(list(choices), mode="left_to_right")
 
 
-def _object(required: dict[str, CoreSchema], optional: dict[str, CoreSchema]) -> CoreSchema:
-    both = (required | optional).items()
-    fields = {name: schema.typed_dict_field(kind, required=name in required) for name, kind in both}
-    return schema.typed_dict_schema(fields, extra_behavior="allow", config={"strict": True})
-
-
 # Every tick reads the whole ledger. So it is parsed and checked in one compiled pass, and a time as we write it is
 # known by its shape, with no call into Python.
 _DAY = r"((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30))"
@@ -93,19 +86,35 @@ _TIME = _first_of(
     schema.str_schema(pattern=rf"^2[0-9]{{3}}-{_DAY}T([01][0-9]|2[0-3])(:[0-5][0-9]){{2}}Z$"),
     schema.no_info_after_validator_function(_any_time, _TEXT),
 )
-_AMOUNT = _first_of(schema.int_schema(ge=0, lt=10**12), schema.float_schema(ge=0, lt=1e12))
-_TEXTS = ("claim", "outcome", "cause", "why", "note", "summary", "remedy", "detail", "session", "base", "branch",
-          "schedule", "saved", "cost_source", "result", "done_items")  # fmt: skip
-_OPTIONAL: dict[str, CoreSchema] = {
-    "slot": _first_of(_TIME, schema.str_schema(pattern=r"^(\D|$)")),
-    **dict.fromkeys(_TEXTS, _TEXT),
-    **dict.fromkeys(("cost_usd", "reserved_usd", "attempt", "count", "runs", "attempts", "failed_streak"), _AMOUNT),
-    **dict.fromkeys(("lease_until", "retry_at", "first_at"), _TIME),
-    **dict.fromkeys(("work", "links", "state", "also_done", "not_counted"), schema.list_schema(_TEXT)),
-    **dict.fromkeys(("item_failures", "outcomes"), schema.dict_schema(_TEXT, _AMOUNT)),
-    "items": schema.list_schema(_object({"id": _TEXT, "name": _TEXT}, {"issue": schema.int_schema()})),
-    "run": schema.dict_schema(_TEXT, _TEXT),
+_COUNT = schema.int_schema(ge=0, lt=10**12)
+_BY_TYPE: dict[object, CoreSchema] = {
+    str: _TEXT,
+    Time: _TIME,
+    bool: schema.bool_schema(),
+    int: _COUNT,
+    float: _first_of(_COUNT, schema.float_schema(ge=0, lt=1e12)),
 }
-_RECORD = SchemaValidator(
-    _object({"v": schema.int_schema(le=FORMAT), "id": _TEXT, "type": _TEXT, "at": _TIME}, _OPTIONAL)
-)
+_BY_NAME: dict[str, CoreSchema] = {
+    "v": schema.int_schema(le=FORMAT),
+    "at": _TIME,
+    "slot": _first_of(_TIME, schema.str_schema(pattern=r"^(\D|$)")),
+}
+
+
+def _schema_of(kind: Any) -> CoreSchema:
+    if is_typeddict(kind):
+        fields = {
+            name: schema.typed_dict_field(
+                _BY_NAME.get(name) or _schema_of(each), required=name in kind.__required_keys__
+            )
+            for name, each in kind.__annotations__.items()
+        }
+        return schema.typed_dict_schema(fields, extra_behavior="allow", config={"strict": True})
+    if get_origin(kind) is list:
+        return schema.list_schema(_schema_of(get_args(kind)[0]))
+    if get_origin(kind) is dict:
+        return schema.dict_schema(_TEXT, _schema_of(get_args(kind)[1]))
+    return _BY_TYPE.get(kind) or _schema_of(get_args(kind)[0])  # `X | Unset` and `NotRequired[X]`
+
+
+_RECORD = SchemaValidator(_schema_of(Record))

@@ -17,9 +17,9 @@ def fold(history: History, now: datetime) -> list[Record]:
     if not folding:
         return history.records
     folding -= {pause["id"] for pause in history.pauses.values()}
-    latest = history.latest_served or {}
-    folding -= {latest.get("id")}
-    needed = {a.id for a in history.attempts if a.is_open or a.slot == latest.get("slot")}
+    latest = history.latest_served
+    folding -= {latest and latest["id"]}
+    needed = {a.id for a in history.attempts if a.is_open or (latest and a.slot == latest["slot"])}
     # An attempt goes whole or not at all.
     needed.update(record["claim"] for record in history.records if "claim" in record and record["id"] not in folding)
     folding -= {record["id"] for record in history.records if record.get("claim", record["id"]) in needed}

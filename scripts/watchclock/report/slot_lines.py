@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from watchclock.base.outcomes import Outcome
 from watchclock.job.slots import due_time
 from watchclock.ledger.history import Attempt, History
+from watchclock.ledger.record_types import Settle
 from watchclock.ledger.records import Record, time_of
 
 # What a slot can be when no run has given it an outcome.
@@ -72,6 +73,6 @@ def _skip(record: Record) -> tuple[str, str | None]:
     return Outcome.WAITING.value if why else IDLE, why
 
 
-def _outside(record: Record) -> Slot:
+def _outside(record: Settle) -> Slot:
     outcome, link = record.get("outcome", UNSETTLED), record.get("run", {}).get("url", "")
     return Slot(None, time_of(record), outcome, record.get("cause"), 1, record.get("cost_usd", 0.0), link=link)

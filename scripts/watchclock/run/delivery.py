@@ -153,11 +153,16 @@ class Delivery:
 
         def plan(history: History) -> LedgerWrite:
             if not self.is_ours(history):
-                late = {"outcome": SUPERSEDED.outcome, "cause": SUPERSEDED.cause, "superseded": True, "saved": None}
+                late: dict[str, Any] = {
+                    "outcome": Outcome.FAILED,
+                    "cause": Cause.LOST,
+                    "superseded": True,
+                    "saved": None,
+                }
                 return LedgerWrite([new_record("settle", now, **about | late)] if self.run else [])
             settle = new_record(
                 "settle", now, **about, outcome=verdict.outcome, cause=verdict.cause, summary=verdict.summary,
-                remedy=verdict.remedy, detail=ending.result and ending.result.reason, retry_at=ending.retry_at,
+                remedy=verdict.remedy, retry_at=ending.retry_at, detail=ending.result.reason if ending.result else None,
                 uses_attempt=verdict.uses_attempt or None, unfinished=verdict.unfinished or None,
                 not_counted=self._not_counted(),
             )  # fmt: skip

@@ -1,6 +1,7 @@
 """Finishes what earlier runs left, from the evidence. Work that was done is not done again."""
 
 from dataclasses import replace
+from typing import Any
 
 from watchclock.base.ending import Ending
 from watchclock.base.errors import CannotLook
@@ -94,7 +95,7 @@ def _recorded(delivery: Delivery, verdict: Verdict) -> TickResult | None:
 
 
 def _take_up(session: Session, attempt: Attempt) -> Delivery:
-    ledger, prepared = session.ledger, attempt.prepared or {}
+    ledger, prepared = session.ledger, dict[str, Any](attempt.prepared or {})
     ending = Ending(
         cause=next((cause for cause in Cause if cause == prepared.get("cause")), None),
         summary=prepared.get("summary", ""),

@@ -64,7 +64,7 @@ def _prepare(delivery: Delivery, evidence: Evidence) -> bool:
     prepared = new_record(
         "prepared", now, claim=claim["id"], slot=claim["slot"], lease_until=now + PUBLISH_LEASE, **delivery.facts,
         cause=ending.cause, summary=ending.summary, remedy=ending.remedy, retry_at=ending.retry_at,
-        result=ending.result and str(ending.result), changed=evidence.work.changed, state=list(evidence.state),
+        result=str(ending.result or ""), changed=evidence.work.changed, state=list(evidence.state),
     )  # fmt: skip
     waiting = {waiting_path(path): data for path, data in evidence.state.items()}
     delivery.state = {**evidence.state, **dict.fromkeys(waiting)}

@@ -36,11 +36,11 @@ def standing_of(watched: WatchedJob, now: datetime) -> Finding:
     """The line for a job about which no watcher has anything to say."""
     job, history = watched.job, watched.history
     last = history.attempts[-1] if history.attempts else None
-    newest = next((record for record in reversed(history.records) if record["type"] in {"idle", "settle"}), {})
+    newest = next((record for record in reversed(history.records) if record["type"] in {"idle", "settle"}), None)
     status = Status.OK
     if last and last.is_live(now):
         words = f"has been running since {spoken_time(last.started, job.zone)}"
-    elif newest.get("type") == "idle":
+    elif newest and newest["type"] == "idle":
         status = Status.WAITING if newest.get("why") else Status.OK
         words = f"is waiting ({newest['why']})" if newest.get("why") else "is idle"
     elif last:

@@ -117,7 +117,8 @@ def _watched(name: str, job: Job | None, history: History, starts: Sequence[JobS
 
 def _stand_in(name: str, history: History) -> Job:
     """A job with what its ledger tells: the schedule under which its last slot was served."""
-    crons, _, zone = (history.latest_served or {}).get("schedule", "").removesuffix(")").rpartition(" (")
+    served = history.latest_served
+    crons, _, zone = (served.get("schedule", "") if served else "").removesuffix(")").rpartition(" (")
 
     def job_with(**keys: object) -> Job:
         text = f"---\n{json.dumps({'limits': _STAND_IN_LIMITS, **keys})}\n---\nNot known."

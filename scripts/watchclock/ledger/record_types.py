@@ -1,0 +1,128 @@
+"""The fields of each type of record. mypy checks reads and writes against them, and `records.parse` the ledger itself.
+
+A new field is one line here. A new type is a class, a base of `Fields` and a word in `Kind`.
+`Time` is text in a record, and may be a datetime on its way in. `Unset` is a None on its way in, which is left out.
+"""
+
+from typing import Generic, Literal, Never, NotRequired, TypedDict, TypeVar
+
+Time = TypeVar("Time")
+Unset = TypeVar("Unset")
+Kind = Literal["claim", "prepared", "settle", "idle", "missed", "pause", "resume", "snapshot"]
+
+
+class Header(TypedDict):
+    v: int
+    id: str
+    type: str
+    at: str
+
+
+class ClaimedItem(TypedDict):
+    id: str
+    name: str
+    issue: NotRequired[int]
+
+
+class ClaimFields(TypedDict, Generic[Time, Unset], total=False):
+    slot: Time
+    items: list[ClaimedItem]
+    attempt: int
+    work: list[str]
+    lease_until: Time
+    reserved_usd: float | Unset
+    base: str | Unset
+    branch: str | Unset
+    schedule: str
+    run: dict[str, str] | Unset
+
+
+class _AttemptFields(TypedDict, Generic[Time, Unset], total=False):
+    claim: str
+    slot: Time
+    cost_usd: float | Unset
+    cost_source: str | Unset
+    session: str | Unset
+    cause: str | Unset
+    summary: str
+    remedy: str
+    retry_at: Time
+    also_done: list[str] | Unset
+
+
+class PreparedFields(_AttemptFields[Time, Unset], total=False):
+    lease_until: Time
+    result: str | Unset
+    changed: bool | Unset
+    state: list[str]
+
+
+class SettleFields(_AttemptFields[Time, Unset], total=False):
+    outcome: str
+    detail: str | Unset
+    links: list[str]
+    not_counted: list[str]
+    saved: str | Unset
+    uses_attempt: bool | Unset
+    unfinished: bool | Unset
+    superseded: bool | Unset
+    run: dict[str, str] | Unset
+
+
+class SkipFields(TypedDict, Generic[Time, Unset], total=False):
+    """Of `idle` and `missed`."""
+
+    slot: Time
+    why: str
+    passed_over: int | Unset
+    count: int
+    schedule: str
+    run: dict[str, str] | Unset
+
+
+class PauseFields(TypedDict, Generic[Time, Unset], total=False):
+    """Of `pause` and `resume`."""
+
+    why: str
+    note: str
+
+
+class SnapshotFields(TypedDict, Generic[Time, Unset], total=False):
+    first_at: Time
+    attempts: int
+    runs: int
+    cost_usd: float | Unset
+    outcomes: dict[str, int]
+    failed_streak: int
+    done_items: str
+    item_failures: dict[str, int]
+
+
+class Fields(
+    ClaimFields[Time, Unset],
+    PreparedFields[Time, Unset],
+    SettleFields[Time, Unset],
+    SkipFields[Time, Unset],
+    PauseFields[Time, Unset],
+    SnapshotFields[Time, Unset],
+):
+    """A name means one thing in every type."""
+
+
+class Claim(Header, ClaimFields[str, Never]): ...
+
+
+class Prepared(Header, PreparedFields[str, Never]): ...
+
+
+class Settle(Header, SettleFields[str, Never]): ...
+
+
+class Pause(Header, PauseFields[str, Never]): ...
+
+
+class Snapshot(Header, SnapshotFields[str, Never]): ...
+
+
+class Record(Header, Fields[str, Never]):
+    """A record of any type. It is a plain dict, so the fields of a later release survive being read and written."""
