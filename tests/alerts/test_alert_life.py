@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from watchclock.alerts import reporting
+from watchclock.alerts.findings import judge
 from watchclock.base.finding import Finding, Status
 from watchclock.base.markers import NOTICE
 from watchclock.base.problem import Recovery
@@ -55,7 +56,7 @@ def test_late_news_changes_nothing(desk):
 
 @pytest.mark.parametrize(
     ("fields", "left"),
-    [({}, []), ({"causes": {"stopped"}}, [1, 2]), ({"causes": {"stopped:7"}}, [2]), ({"keep": {"stopped:7"}}, [1])],
+    [({}, []), ({"causes": {"stopped"}}, [1, 2]), ({"causes": {"stopped:7"}}, [2]), ({"causes": {"stopped:8"}}, [1])],
 )
 def test_a_recovery_covers_whole_causes(desk, fields, left):
     desk.report([desk.problem(cause="stopped:7"), desk.problem(cause="stopped:8")])
@@ -98,7 +99,7 @@ def test_closed_by_person(desk, closer, pause_began, expected):
 def test_only_good_evidence_closes_a_check(desk, statuses, left):
     def report(statuses):
         findings = [Finding("heartbeat", Status(status), "No work for 9 days.") for status in statuses]
-        return reporting.report_findings(desk.site, desk.config, "check:work", findings)
+        return reporting.report(desk.site, desk.config, *judge("work", findings, desk.github.now()))
 
     assert [change.cause for change in report(["failed", "ok"])] == ["heartbeat"]
     report(statuses)

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 
 from support.alerts import Desk
 from support.github import BOT
+from support.watching import World
 from watchclock.alerts.marker import MAX_BODY, Body, Marker, Phase, marker_from_json, read_body, write_body
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -79,3 +80,11 @@ def test_long_text_is_cut_and_leaves_no_part_of_a_secret(desk, filler):
     issue = desk.github.issue(1)
     assert len(issue.body) <= MAX_BODY and len(issue.title) <= 256
     assert "s3cr3t" not in issue.title + issue.body
+
+
+def test_only_the_issue_says_that_closing_it_resumes_a_job(desk):
+    world = World().add("pause", why="manual")
+    said = world.watch()
+    desk.report(said.problems)
+    assert "Close this issue, or run `watchclock resume nightly`." in desk.github.issue(1).body
+    assert [finding.remedy for finding in said.findings] == ["Run `watchclock resume nightly`."]

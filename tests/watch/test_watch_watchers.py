@@ -20,7 +20,8 @@ def daily(world, costs, **ending):
 
 
 def closes(result, subject, cause):
-    return any(each.subject == subject and each.covers(cause) for each in result.recoveries)
+    reported = any((each.subject, each.cause) == (subject, cause) for each in result.problems)
+    return not reported and any(each.subject == subject and each.covers(cause) for each in result.recoveries)
 
 
 @pytest.mark.parametrize(

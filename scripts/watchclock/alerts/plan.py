@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from watchclock.alerts import wording
-from watchclock.alerts.causes import LAPSE, RAISED, explains, key_of, kind_of
+from watchclock.alerts.causes import LAPSE, RAISED, explains, key_of, kind_of, name_of
 from watchclock.alerts.marker import Alert, Key, Marker, Phase, Sighting
 from watchclock.alerts.step import Action, AlertStep
 from watchclock.base.problem import Problem, Recovery
@@ -49,7 +49,7 @@ def plan_silence(alerts: Sequence[Alert], subject: str, until: datetime, now: da
     holders += [alert for alert in own if alert not in holders and (alert.marker.silent_until or now) > now]
     if holders:
         return [AlertStep(each.marker.key, Action.SILENCED, each, _silent(each, until)) for each in holders]
-    cause = {"key": RAISED, "account": subject.partition(":")[2]}.get(kind_of(subject), "silence")
+    cause = {"key": RAISED, "account": name_of(subject)}.get(kind_of(subject), "silence")
     title, text = wording.standby(subject)
     marker = Marker(subject, cause, Phase.STANDBY, title, now, now, now, silent_until=until)
     return [AlertStep(marker.key, Action.SILENCED, None, Alert(marker, text, open=False))]

@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from watchclock.alerts import wording
-from watchclock.alerts.causes import ACCOUNT_WIDE, HEARTBEAT, kind_of, name_of
+from watchclock.alerts.causes import ACCOUNT_WIDE, kind_of, name_of
+from watchclock.alerts.findings import check_subject
 from watchclock.alerts.issue_store import IssueStore
 from watchclock.alerts.marker import Alert
 from watchclock.alerts.plan import plan, plan_silence
 from watchclock.alerts.sending import AlertChange, AlertSender, Planner
 from watchclock.alerts.step import AlertStep
 from watchclock.base.errors import CannotLook
-from watchclock.base.finding import Finding, Status, worst
 from watchclock.base.problem import Problem, Recovery
-from watchclock.base.times import counted
 from watchclock.job.config import Config, parse_config
 from watchclock.job.loading import load_jobs
+from watchclock.ledger.health import subject_of
 from watchclock.system import notify
 from watchclock.system.site import Site
-
-__all__ = ["AlertChange", "closed_by_person", "report", "report_findings", "require_channel", "silence"]
 
 
 def report(
@@ -45,17 +43,6 @@ def report(
     return _deliver(site, config, planner, issues=issues, thorough=thorough)
 
 
-def report_findings(
-    site: Site, config: Config, subject: str, findings: Sequence[Finding], *, issues: bool = True
-) -> list[AlertChange]:
-    """Failed findings are one problem, and all ok is a recovery. `waiting` and `unknown` prove neither."""
-    if failed := [finding for finding in findings if finding.status is Status.FAILED]:
-        return report(site, config, [_problem_from(site, subject, failed)], [], issues=issues)
-    healthy = bool(findings) and worst(findings) is Status.OK
-    recoveries = [Recovery(subject, site.now(), link=site.env.run_url)] if healthy else []
-    return report(site, config, [], recoveries, issues=issues)
-
-
 def closed_by_person(site: Site, subject: str, cause: str, since: datetime) -> bool:
     """Whether a person closed the issue of a problem that was first seen at or after `since`."""
     if not site.has_github:
@@ -71,8 +58,8 @@ def silence(site: Site, config: Config, name: str, until: datetime) -> list[Aler
     """`name` is a key, a job, a standing check or an account-wide cause, or a whole subject such as `job:nightly`."""
     require_channel(site)
     now = site.now()
-    configured = [f"job:{job.name}" for job in load_jobs(site, config)[0]]
-    configured += [f"check:{check}" for check in config.watch.value or ()]
+    configured = [subject_of(job.name) for job in load_jobs(site, config)[0]]
+    configured += [check_subject(check) for check in config.watch.value or ()]
     configured += [f"account:{cause}" for cause in ACCOUNT_WIDE]
 
     def planner(alerts: Sequence[Alert]) -> list[AlertStep]:
@@ -99,17 +86,3 @@ def _deliver(site: Site, config: Config, planner: Planner, *, issues: bool, thor
     elif notify.addresses(site.env):
         delivery.through_apprise()
     return delivery.finish()
-
-
-def _problem_from(site: Site, subject: str, failed: Sequence[Finding]) -> Problem:
-    name = name_of(subject)
-    quiet = all(finding.check == HEARTBEAT for finding in failed)
-    return Problem(
-        subject,
-        HEARTBEAT if quiet else "failed",
-        title=f"{name} sees no recent work" if quiet else f"{name} has {counted(len(failed), 'failing check')}",
-        summary=" ".join(finding.summary for finding in failed),
-        remedy=" ".join(dict.fromkeys(finding.remedy for finding in failed if finding.remedy)),
-        at=site.now(),
-        link=site.env.run_url,
-    )

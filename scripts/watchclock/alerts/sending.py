@@ -24,6 +24,10 @@ class AlertChange:
     issue: int | None
 
 
+class IssuesUnread(CannotLook):
+    """The issues could not even be listed, so no alert is known to be open."""
+
+
 class AlertSender:
     def __init__(self, site: Site, planner: Planner) -> None:
         self._site = site
@@ -32,6 +36,7 @@ class AlertSender:
         self._notifies = bool(notify.addresses(site.env))
         self._changes: list[AlertChange] = []
         self._errors: list[CannotLook] = []
+        self._failure: type[CannotLook] = CannotLook
 
     def through_issues(self, settings: AlertSettings, *, thorough: bool) -> None:
         store = IssueStore(self._site, settings)
@@ -42,6 +47,7 @@ class AlertSender:
                 done = _after_race(done, self._write(store, self._planner(store.catch_up())))
         except CannotLook as error:
             self._errors.append(error)
+            self._failure = CannotLook if done else IssuesUnread
         github_failed = bool(self._errors)
         for step, number in done:
             self._changes.append(AlertChange(*step.key, step.action, number))
@@ -65,7 +71,7 @@ class AlertSender:
         if self._errors:
             faults = " ".join(list(dict.fromkeys(error.fault for error in self._errors))[:3])
             remedies = " ".join(dict.fromkeys(error.remedy for error in self._errors))
-            raise CannotLook(f"An alert could not be delivered. {faults}", remedies)
+            raise self._failure(f"An alert could not be delivered. {faults}", remedies)
         return self._changes
 
     def _write(self, store: IssueStore, steps: Sequence[AlertStep]) -> list[tuple[AlertStep, int | None]]:

@@ -39,6 +39,7 @@ def cleaned(problem: Problem, secrets: Sequence[str]) -> Problem:
         title=clean(problem.title),
         summary=clean(problem.summary),
         remedy=clean(problem.remedy),
+        issue_remedy=clean(problem.issue_remedy),
         detail=clean(problem.detail),
         link=clean(problem.link),
     )
@@ -61,7 +62,8 @@ def text(problem: Problem) -> str:
     parts = (
         inline(_cut(problem.summary, _MAX_SENTENCES)),
         problem.detail.strip() and block(problem.detail.strip("\n"), _MAX_DETAIL),
-        problem.remedy.strip() and f"**To fix:** {inline(_cut(problem.remedy, _MAX_SENTENCES))}",
+        problem.remedy.strip()
+        and f"**To fix:** {inline(_cut(problem.issue_remedy or problem.remedy, _MAX_SENTENCES))}",
     )
     return "\n\n".join(filter(None, parts)).strip()
 

@@ -1,4 +1,4 @@
-"""What flows hand to the alerts: things that are wrong, and things that are right again."""
+"""What commands hand to the alerts: things that are wrong, and things that are right again."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,15 +18,17 @@ class Problem:
     cost_usd: float | None = None
     remind: bool = True  # False for what is said once: a pause that somebody asked for, a job that has ended.
     related: frozenset[str] = frozenset()  # Subjects whose trouble explains this one: its workflow, a heartbeat's job.
+    issue_remedy: str = ""  # The remedy as its own issue words it, where that differs: "Close this issue".
 
 
 @dataclass(frozen=True)
 class Recovery:
+    """A problem with the same subject and cause, in the same report, outweighs it."""
+
     subject: str
     at: datetime  # When the good evidence was seen. It closes nothing that failed later.
     causes: frozenset[str] | None = None  # None: every cause.
     link: str = ""
-    keep: frozenset[str] = frozenset()  # Causes that stay open when `causes` is None.
 
     def covers(self, cause: str) -> bool:
-        return cause not in self.keep if self.causes is None else cause in self.causes
+        return self.causes is None or cause in self.causes

@@ -10,6 +10,7 @@ import click
 
 from watchclock.alerts import reporting
 from watchclock.alerts.causes import RAISED
+from watchclock.alerts.sending import AlertChange
 from watchclock.alerts.step import Action
 from watchclock.base.markdown import inline
 from watchclock.base.problem import Problem, Recovery
@@ -112,7 +113,7 @@ def _subject(site: Site, key: str) -> str:
     return f"key:{redact(key, site.env.secrets)}"
 
 
-def _answer(output: Output, key: str, changes: Sequence[reporting.AlertChange]) -> int:
+def _answer(output: Output, key: str, changes: Sequence[AlertChange]) -> int:
     action, issue = (changes[0].action, changes[0].issue) if changes else (Action.NONE, None)
     said = ("nothing to do" if action is Action.NONE else action) + (f", issue #{issue}" if issue else "")
     output.say(f"{key}: {said}")

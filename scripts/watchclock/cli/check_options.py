@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from watchclock.base.booleans import parse_bool
-from watchclock.base.errors import CannotLook, WatchclockError
-from watchclock.base.finding import Finding, Status, worst
+from watchclock.base.errors import WatchclockError
+from watchclock.base.finding import Finding
 from watchclock.base.markdown import inline
 from watchclock.cli.common import Parsed
 from watchclock.cli.output import Output
@@ -53,32 +53,25 @@ def send_alert(
     """Gives 0, or the exit code for an alert that had to be delivered and was not."""
     if alerting is Alerting.OFF:
         return 0
-    from watchclock.alerts.reporting import report_findings
+    from watchclock.alerts.findings import judge
+    from watchclock.alerts.reporting import report
+    from watchclock.alerts.sending import IssuesUnread
     from watchclock.job.loading import load_config
 
+    problems, recoveries = judge(name.strip() or _default_name(site, command), findings, site.now(), site.env.run_url)
     try:
-        report_findings(site, load_config(site), f"check:{name.strip() or _default_name(site, command)}", findings)
+        report(site, load_config(site), problems, recoveries)
     except WatchclockError as error:
-        failed = worst(findings) is Status.FAILED
-        said = f"{'No alert was raised' if failed else 'Earlier alerts were left as they are'}. {error}"
+        said = f"{'No alert was raised' if problems else 'Earlier alerts were left as they are'}. {error}"
         if alerting is Alerting.IF_POSSIBLE:
-            log.log(logging.WARNING if failed else logging.INFO, "%s", said)
-        elif not failed and isinstance(error, CannotLook) and _issues_are_out_of_sight(site):
+            log.log(logging.WARNING if problems else logging.INFO, "%s", said)
+        elif not problems and isinstance(error, IssuesUnread):
             log.warning("%s", said)  # No alert is known to be open, and the next success looks again.
         else:
             log.error("%s", said)
             output.summary(f"\n{inline(said)}")
             return error.exit_code
     return 0
-
-
-def _issues_are_out_of_sight(site: Site) -> bool:
-    try:
-        if site.has_github:
-            site.github.get("issues", per_page=1)
-    except CannotLook:
-        return True
-    return False
 
 
 def _default_name(site: Site, command: str) -> str:

@@ -1,6 +1,6 @@
 """What a job's ledger says is wrong, and what is right again. Gate, settle and watch all ask here, so they agree."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from watchclock.base.outcomes import FINAL, FREE, GOOD, Cause, Outcome
@@ -17,7 +17,8 @@ from watchclock.ledger.records import Record, time_of
 REPOSITORY = "repository"
 # An item's issue stays open until the item is delivered, but is raised anew only for this long.
 _ITEM_NEWS = timedelta(days=8)
-_RESUME = "Close this issue, or run `watchclock resume {job}`."
+_RESUME = "Run `watchclock resume {job}`."
+_RESUME_ON_ISSUE = "Close this issue, or run `watchclock resume {job}`."
 _BUDGET = "Wait for the next period, when work goes on by itself, or raise the limit."
 _PAUSES = {
     "breaker": ("paused-breaker", "paused itself after failing", _RESUME),
@@ -47,8 +48,8 @@ _TITLES: dict[str | None, str] = {
 
 @dataclass
 class Health:
-    problems: list[Problem] = field(default_factory=list)
-    recoveries: list[Recovery] = field(default_factory=list)
+    problems: list[Problem]
+    recoveries: list[Recovery]
 
 
 def subject_of(name: str) -> str:
@@ -67,12 +68,7 @@ def assess(job: Job, history: History, now: datetime) -> Health:
         *filter(None, (_failure(job, history, settled, now), _long_wait(job, history, now), _late(job, history))),
         *item_problems,
     ]
-    standing = {(problem.subject, problem.cause) for problem in problems}
-    recoveries = [
-        replace(recovery, causes=frozenset(c for c in recovery.causes or () if (recovery.subject, c) not in standing))
-        for recovery in (*_recoveries(job, history, settled, now), *item_recoveries)
-    ]
-    return Health(problems, [recovery for recovery in recoveries if recovery.causes])
+    return Health(problems, [*_recoveries(job, history, settled, now), *item_recoveries])
 
 
 def _pause(job: Job, record: Pause, settled: list[Attempt], now: datetime) -> Problem:
@@ -87,12 +83,20 @@ def _pause(job: Job, record: Pause, settled: list[Attempt], now: datetime) -> Pr
         remedy=remedy.format(job=job.name),
         at=time_of(record),
         remind=why == "breaker",
+        issue_remedy=_RESUME_ON_ISSUE.format(job=job.name) if remedy == _RESUME else "",
     )
     if why != "breaker" or not settled:
         return problem
     last = _told(job, _since_good(settled) or settled[-1:], "")
-    summary, remedy = f"{problem.summary} {last.summary}", f"{last.remedy} Then: {problem.remedy}"
-    return replace(last, cause=cause, title=problem.title, summary=summary, remedy=remedy, at=min(problem.at, now))
+    return replace(
+        last,
+        cause=cause,
+        title=problem.title,
+        summary=f"{problem.summary} {last.summary}",
+        remedy=f"{last.remedy} Then: {problem.remedy}",
+        issue_remedy=f"{last.remedy} Then: {problem.issue_remedy}",
+        at=min(problem.at, now),
+    )
 
 
 def _failure(job: Job, history: History, settled: list[Attempt], now: datetime) -> Problem | None:

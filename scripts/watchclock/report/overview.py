@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from watchclock.alerts.causes import kind_of
 from watchclock.base.errors import CannotLook, UsageError, WatchclockError
 from watchclock.base.problem import Problem
 from watchclock.base.times import iso
@@ -56,7 +57,7 @@ class Standing:
             "paused": self.paused if known else None,
             "spend": spend if known else None,
             "problems": [
-                {"cause": problem.cause.partition(":")[0], "summary": problem.summary, "remedy": problem.remedy}
+                {"cause": kind_of(problem.cause), "summary": problem.summary, "remedy": problem.remedy}
                 for problem in self.problems
             ],
             "error": " ".join(map(str, self.errors)) or None,
@@ -102,13 +103,8 @@ def standing_of(
         spent_today=history.spent_since(period_start("day", now, job.zone)),
         spent_this_month=history.spent_since(period_start("month", now, job.zone)),
         budgets=budgets(job.limits, [history], now, job.zone),
-        problems=[*map(_off_the_issue, assess(job, history, now).problems), *overdue],
+        problems=[*assess(job, history, now).problems, *overdue],
     )
-
-
-def _off_the_issue(problem: Problem) -> Problem:
-    """A remedy is worded for the alert that carries it."""
-    return replace(problem, remedy=problem.remedy.replace("Close this issue, or run", "Run"))
 
 
 def _with_unserved(watched: WatchedJob, now: datetime) -> list[Slot]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
+from watchclock.alerts.findings import check_subject
 from watchclock.base.errors import CannotLook, UsageError
 from watchclock.checks.base import Check, Context
 from watchclock.checks.engine import parse_checks, parse_named_checks, run_checks
@@ -135,7 +136,7 @@ class Gathering:
         for name, checks in named.items():
             followed = {name_from(job) for check in checks if (job := getattr(check, "job", None))}
             self.said += standing_checks.watch_check(name, [next(findings) for _ in checks], followed, now)
-            self._readable.add(standing_checks.check_subject(name))
+            self._readable.add(check_subject(name))
 
     def _checks(self) -> dict[str, list[Check]]:
         section, named = self.config.watch, dict[str, list[Check]]()
@@ -144,7 +145,7 @@ class Gathering:
                 named |= parse_named_checks(replace(section, value={name: value}))
             except UsageError as error:
                 self.misconfigured = True
-                self.said += standing_checks.watch_invalid(standing_checks.check_subject(name), error, self.site.now())
+                self.said += standing_checks.watch_invalid(check_subject(name), error, self.site.now())
         return named
 
 

@@ -4,42 +4,28 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from watchclock.alerts.causes import HEARTBEAT, name_of
+from watchclock.alerts.causes import name_of
+from watchclock.alerts.findings import check_subject, joined, judge
 from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.problem import Problem
-from watchclock.base.times import counted, spoken_time
+from watchclock.base.times import spoken_time
 from watchclock.ledger.health import subject_of
 from watchclock.ledger.watch_state import SUBJECT
-from watchclock.watch.findings import Said, Unreadable, over, trouble
+from watchclock.watch.findings import Said, Unreadable, trouble
 
 INVALID, UNKNOWN = "invalid", "unknown"
 PERSISTS = timedelta(hours=12)
 
 
-def check_subject(name: str) -> str:
-    return f"check:{name}"
-
-
 def watch_check(name: str, findings: Sequence[Finding], jobs: Collection[str], now: datetime) -> Iterator[Said]:
     """`jobs` are those that its heartbeats follow: their trouble explains its silence."""
-    subject = check_subject(name)
     for finding in findings:
         named = replace(finding, summary=f"{name}: {finding.summary}", evidence={**finding.evidence, "name": name})
-        yield Unreadable(subject, named) if finding.status is Status.UNKNOWN else named
-    if all(finding.status is Status.OK for finding in findings):
-        yield over(subject, now, HEARTBEAT, "failed")
-    if failed := [finding for finding in findings if finding.status is Status.FAILED]:
-        quiet = all(finding.check == HEARTBEAT for finding in failed)
-        yield Problem(
-            subject,
-            HEARTBEAT if quiet else "failed",
-            title=f"{name} sees no recent work" if quiet else f"{name} has {counted(len(failed), 'failing check')}",
-            summary=" ".join(finding.summary for finding in failed),
-            remedy=_remedies(failed),
-            at=now,
-            related=frozenset(map(subject_of, jobs)),
-        )
+        yield Unreadable(check_subject(name), named) if finding.status is Status.UNKNOWN else named
+    problems, recoveries = judge(name, findings, now, related=frozenset(map(subject_of, jobs)))
+    yield from problems
+    yield from recoveries
 
 
 def watch_invalid(subject: str, error: UsageError, now: datetime) -> Iterator[Said]:
@@ -50,11 +36,6 @@ def watch_invalid(subject: str, error: UsageError, now: datetime) -> Iterator[Sa
 def persisting(blind: Sequence[Unreadable], since: Mapping[str, datetime], now: datetime) -> Iterator[Problem]:
     for subject, first in since.items():
         if now - first >= PERSISTS:
-            findings = [each.finding for each in blind if each.subject == subject]
+            said, remedy = joined([each.finding for each in blind if each.subject == subject])
             title = "the watch cannot see everything" if subject == SUBJECT else f"{name_of(subject)} cannot be checked"
-            summary = f"This has lasted since {spoken_time(first)}. {' '.join(each.summary for each in findings)}"
-            yield Problem(subject, UNKNOWN, title, summary, _remedies(findings), now)
-
-
-def _remedies(findings: Sequence[Finding]) -> str:
-    return " ".join(dict.fromkeys(finding.remedy for finding in findings if finding.remedy))
+            yield Problem(subject, UNKNOWN, title, f"This has lasted since {spoken_time(first)}. {said}", remedy, now)

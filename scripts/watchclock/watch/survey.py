@@ -93,8 +93,8 @@ def survey(scene: WatchFacts, state: WatchState, now: datetime, *, dispatching: 
             for word in said
             if isinstance(word, Finding | Unreadable)
         ],
-        problems=(problems := [word for word in said if isinstance(word, Problem)]),
-        recoveries=_uncontested([word for word in said if isinstance(word, Recovery)], problems),
+        problems=[word for word in said if isinstance(word, Problem)],
+        recoveries=[word for word in said if isinstance(word, Recovery)],
         state=replace(
             state,
             sights=sights if scene.complete else {**state.sights, **sights},
@@ -174,13 +174,3 @@ def _stuck(
     at_work = {live.run.get("id") for each in watched if (live := each.history.live(now))}
     overruns = [run for each in watched if (run := stalls.overrun(each, actions, now)) and run.id not in at_work]
     return list(dict.fromkeys([*overruns, *(run for runs in stalled.values() for run in runs)]))
-
-
-def _uncontested(recoveries: Sequence[Recovery], problems: Sequence[Problem]) -> list[Recovery]:
-    reported = {(problem.subject, problem.cause) for problem in problems}
-    return [
-        each
-        if each.causes is None
-        else replace(each, causes=frozenset(cause for cause in each.causes if (each.subject, cause) not in reported))
-        for each in recoveries
-    ]
