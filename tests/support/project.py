@@ -10,6 +10,7 @@
 in 2020. watchclock sees `project.env` and nothing else. The test's own `git`, `push` and `clone` go straight to the
 bare repository, so tokens, faults and branch rules bind only the code under test. A hosted clone stores no
 credentials until `persist_credentials()`. `now=` sets watchclock's time alone: the fake's is `github.set_time()`.
+Given `claude.env`, watchclock runs as user 1000 in a network namespace that reaches only the test's own servers.
 """
 
 import json as jsonlib
@@ -22,6 +23,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.git import ISOLATED, OWNER, moment, run_git, signature
+from support.loopback import isolated, relay
 from support.warm_process import SECONDS, run_warm
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -173,10 +175,11 @@ class Project:
 
     def start(self, *args, now=None, env=None, json=True):
         """Starts watchclock and returns the Popen, for `finish`. A variable set to None in `env` is removed."""
+        command, variables = [sys.executable, "-m", "watchclock", *_arguments(args, now, json)], self._variables(env)
         return subprocess.Popen(
-            [sys.executable, "-m", "watchclock", *_arguments(args, now, json)],
+            isolated(command) if _has_claude(variables) else command,
             cwd=self.path,
-            env={"PYTHONPATH": str(ROOT / "scripts")} | self._variables(env),
+            env={"PYTHONPATH": str(ROOT / "scripts")} | variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -193,12 +196,18 @@ class Project:
         return _result(process.returncode, stdout, stderr)
 
     def watchclock(self, *args, now=None, env=None, input=None, json=True):  # noqa: A002 - as in subprocess.run
-        if done := run_warm(_arguments(args, now, json), self.path, self._variables(env), input):
+        variables = self._variables(env)
+        namespace = relay() if _has_claude(variables) else None
+        if done := run_warm(_arguments(args, now, json), self.path, variables, input, namespace):
             return _result(*done)
         return self.finish(self.start(*args, now=now, env=env, json=json), input)
 
     def _variables(self, env):
         return {name: str(value) for name, value in (self.env | (env or {})).items() if value is not None}
+
+
+def _has_claude(variables):
+    return "ANTHROPIC_BASE_URL" in variables
 
 
 def _arguments(args, now, json):

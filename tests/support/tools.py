@@ -1,4 +1,4 @@
-"""Gets the programs that the tests need and PyPI does not have: act, actionlint and Chromium."""
+"""Gets the programs that the tests need and PyPI does not have: act, actionlint and a few of Debian's."""
 
 import hashlib
 import io
@@ -21,6 +21,7 @@ BUILDS = {
     "actionlint": ("h8bc977c_0", "1fff5ee0d83045ef90104ca83f52b4c44feb4ab2036fc7903fe9733f50721209"),
 }
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+DEBIAN_PACKAGES = {"bubblewrap": ["bwrap"], "chromium": CHROMIUM_NAMES, "git-lfs": ["git-lfs"], "socat": ["socat"]}
 
 
 def ensure_workflow_tools(prefix):
@@ -70,14 +71,17 @@ def find_chromium():
     return next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
 
 
-def ensure_chromium():
-    """Whether there is a Chromium, after installing Debian's if that takes no password."""
-    if not find_chromium() and os.geteuid() == 0 and shutil.which("apt-get"):
-        print("Installing Chromium with apt-get", flush=True)
+def _missing_packages():
+    return [package for package, programs in DEBIAN_PACKAGES.items() if not any(map(shutil.which, programs))]
+
+
+def ensure_system_packages():
+    """The packages that are still missing, after installing Debian's if that takes no password."""
+    if (missing := _missing_packages()) and os.geteuid() == 0 and shutil.which("apt-get"):
+        print(f"Installing {', '.join(missing)} with apt-get", flush=True)
         env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        for arguments in (["update"], ["install", "--yes", "--no-install-recommends", "chromium"]):
+        for arguments in (["update"], ["install", "--yes", "--no-install-recommends", *missing]):
             subprocess.run(["apt-get", "-qq", *arguments], env=env, stdout=subprocess.DEVNULL)
-    if not find_chromium():
-        print("The report's test needs Chromium on PATH. On Debian: sudo apt-get install chromium", file=sys.stderr)
-        return False
-    return True
+    if missing := _missing_packages():
+        print(f"The tests need more programs. On Debian: sudo apt-get install {' '.join(missing)}", file=sys.stderr)
+    return missing

@@ -9,6 +9,7 @@ import importlib
 import json
 import os
 import pkgutil
+import runpy
 import signal
 import subprocess
 import sys
@@ -23,8 +24,11 @@ SECONDS = 180
 _busy = threading.Lock()
 
 
-def run_warm(args, cwd, env, stdin):
-    """The exit code, stdout and stderr. None if the caller must start an interpreter of its own."""
+def run_warm(args, cwd, env, stdin, relay=None):
+    """The exit code, stdout and stderr. None if the caller must start an interpreter of its own.
+
+    With a `relay` of loopback.py, the command runs in a namespace.
+    """
     # These act when Python starts, which for a fork is long past.
     needs_a_start = any(name.startswith(("PYTHON", "LC_")) for name in env) or env.get("LANG") != "C.UTF-8"
     if needs_a_start or not _busy.acquire(blocking=False):
@@ -34,7 +38,7 @@ def run_warm(args, cwd, env, stdin):
             streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
             streams[0].write_text(stdin or "", encoding="utf-8")
             parent = _parent()
-            print(json.dumps([args, str(cwd), env, list(map(str, streams))]), file=parent.stdin, flush=True)
+            print(json.dumps([args, str(cwd), env, list(map(str, streams)), relay]), file=parent.stdin, flush=True)
             return int(parent.stdout.readline()), *(stream.read_text(encoding="utf-8") for stream in streams[1:])
     finally:
         _busy.release()
@@ -67,7 +71,7 @@ def _serve():
         print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
 
 
-def _command(args, cwd, env, streams):
+def _command(args, cwd, env, streams, relay):
     from watchclock.cli.main import main
 
     signal.alarm(SECONDS)
@@ -79,6 +83,8 @@ def _command(args, cwd, env, streams):
     time.tzset()
     tempfile.tempdir = None
     try:
+        if relay:
+            runpy.run_path(str(Path(__file__).with_name("namespace.py")))["enter"](relay)
         main(args)
     except SystemExit as end:
         return end.code or 0

@@ -1,21 +1,18 @@
 """Holds the fake's replies to GitHub's own OpenAPI description, which is downloaded once into .cache/."""
 
-import base64
 import fcntl
 import hashlib
-import io
 import json
-import tarfile
-import urllib.request
 from functools import cache, reduce
 from operator import getitem
 from pathlib import Path
 
 from support.github.routing import ROUTES
+from support.npm import npm_file
 
-PACKAGE = "https://registry.npmjs.org/@octokit/openapi/-/openapi-24.0.0.tgz"
+PACKAGE = "@octokit/openapi@24.0.0"
 INTEGRITY = "sha512-KIpEIm6oND1tyTT3m/xyJZVJuduifs9BKLevaIjm+MBheg4ossTzLrx2leNgJoXccoIx5SjGGH/Esu/yecjirg=="
-MEMBER = "package/generated/api.github.com.json"
+MEMBER = "generated/api.github.com.json"
 CACHE = Path(__file__).resolve().parents[3] / ".cache" / "github-openapi"
 NULL = {"enum": [None]}
 ERRORS = {"error": "basic-error", "invalid": "validation-error"}
@@ -48,18 +45,9 @@ def _schemas():
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not trimmed.exists():
             partial = trimmed.with_suffix(".partial")
-            partial.write_text(json.dumps(_trim(_download())))
+            partial.write_text(json.dumps(_trim(json.loads(npm_file(PACKAGE, INTEGRITY, MEMBER).read_bytes()))))
             partial.replace(trimmed)
     return json.loads(trimmed.read_text())
-
-
-def _download():
-    with urllib.request.urlopen(PACKAGE, timeout=120) as response:
-        package = response.read()
-    digest = "sha512-" + base64.b64encode(hashlib.sha512(package).digest()).decode()
-    assert digest == INTEGRITY, f"{PACKAGE} has the digest {digest}, not {INTEGRITY}"
-    with tarfile.open(fileobj=io.BytesIO(package), mode="r|gz") as archive:
-        return json.load(archive.extractfile(next(member for member in archive if member.name == MEMBER)))
 
 
 def _trim(description):
