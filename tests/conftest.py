@@ -7,6 +7,7 @@ from support.github import BareRepository, FakeGitHub, serve
 from support.project import Project
 
 pytest_plugins = ["support.act", "support.claude"]
+SLOW_FIXTURES = {"project", "hosted", "github", "claude", "act"}
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -35,3 +36,21 @@ def hosted(github, tmp_path_factory):
     clone = Project(tmp_path_factory.mktemp("hosted"), github.git.path, github.clone_url)
     clone.env |= github.env
     return clone
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Only tests that need no repository, CLI, act or browser.")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out by --quick, though its fixtures are light")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=list(filter(_is_slow, items)))
+        items[:] = [item for item in items if not _is_slow(item)]
+
+
+def _is_slow(item):
+    return bool(SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("slow"))

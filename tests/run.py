@@ -1,4 +1,4 @@
-"""Installs what the checks need under .cache/ and runs them all: `python tests/run.py [pytest arguments]`."""
+"""Installs what the checks need under .cache/ and runs them all: `python tests/run.py [--quick] [pytest options]`."""
 
 import os
 import subprocess
@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 from dev_environment import CACHE, ROOT, enter_environment
+
+QUICK = ("ruff check", "ruff format", "pytest")
 
 
 def checks(pytest_arguments):
@@ -25,14 +27,20 @@ def checks(pytest_arguments):
 
 def main():
     enter_environment()
-    from support.tools import ensure_chromium, ensure_workflow_tools
+    from support.claude import pinned_cli
+    from support.tools import ensure_system_packages, ensure_workflow_tools
 
     os.chdir(ROOT)
     tools = CACHE / "tools"
     os.environ["PATH"] = os.pathsep.join([f"{sys.prefix}/bin", os.environ["PATH"], str(tools / "bin")])
     ensure_workflow_tools(tools)
-    failed = [] if ensure_chromium() else ["chromium"]
-    for name, command in checks(sys.argv[1:]).items():
+    chosen, failed = checks(sys.argv[1:]), []
+    if "--quick" in sys.argv:
+        chosen = {name: chosen[name] for name in QUICK}
+    else:
+        failed = ensure_system_packages()
+        pinned_cli()
+    for name, command in chosen.items():
         print(f"== {name}", flush=True)
         if subprocess.run(command).returncode:
             failed.append(name)

@@ -30,6 +30,8 @@ jobs:
       - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
         with:
           python-version: ${{ matrix.python }}
-      - name: Allow the network namespace that act runs in
+      - name: Install the programs that the tests use
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends bubblewrap git-lfs socat
+      - name: Allow the namespaces that act and Claude run in
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       - run: python tests/run.py

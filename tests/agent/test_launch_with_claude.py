@@ -22,6 +22,7 @@ def ending(desk, claude, step="success", log=True):
     return read_ending(desk.folder, desk.log if log else None, step=step, variables=claude.env)
 
 
+@pytest.mark.both_clis
 def test_the_baseline_writes_only_in_the_workspace_and_is_light(desk, claude, model):
     desk.write({"secret.txt": "swordfish"})
     targets = ["docs/new.md", ".github/workflows/x.yml", ".claude/settings.json", "../outside.md"]
@@ -42,6 +43,7 @@ def test_the_baseline_writes_only_in_the_workspace_and_is_light(desk, claude, mo
 
 
 @pytest.mark.parametrize("flags", ["", "--setting-sources user"])
+@pytest.mark.both_clis
 def test_neither_the_repository_nor_the_user_drops_our_hooks(desk, claude, model, flags):
     undo = {"disableAllHooks": True, "env": {"CLAUDE_CODE_SIMPLE": "1", "CLAUDE_CODE_SAFE_MODE": "1"}}
     undo["permissions"] = {"allow": ["Bash"], "defaultMode": "bypassPermissions"}
@@ -115,15 +117,19 @@ TRANSCRIPTS = {
 
 
 @pytest.mark.parametrize(("keys", "turns", "cause"), TRANSCRIPTS.values(), ids=TRANSCRIPTS)
+@pytest.mark.both_clis
 def test_the_transcript_tells_what_the_log_would_have(desk, claude, model, keys, turns, cause):
     model.script(*turns)
     desk.run(claude, desk.plan(keys), env=claude.subscription_env)
     logged, transcribed = ending(desk, claude), ending(desk, claude, log=False)
     assert logged.cause == transcribed.cause == cause
-    for name in ("cost_usd", "denials", "retry_at", "result", "session_id"):
+    for name in ("denials", "retry_at", "result", "session_id"):
         assert getattr(logged, name) == getattr(transcribed, name)
+    # The pinned CLI writes no cost in a transcript. Once the model has answered, that is unknown and not zero.
+    assert transcribed.cost_usd == (None if claude.is_pinned and logged.cost_usd else logged.cost_usd)
 
 
+@pytest.mark.both_clis
 def test_a_killed_run_has_no_known_cost(desk, claude, model):
     model.script(write("a", ""), STALL)
     with desk.start(claude, desk.plan()) as process:

@@ -7,6 +7,7 @@ import pytest
 from support.model import NO_CREDIT, OVERLOADED, UNAUTHORIZED, tool, usage_limit, write
 
 
+@pytest.mark.both_clis
 def test_tools_run_and_a_subagent_follows_its_own_script(claude, model, tmp_path):
     review = tool("Agent", description="Review", prompt="Look over the notes", subagent_type="general-purpose")
     model.script(["Writing.", write("a.md", "one"), write("b.md", "two")], review, lambda seen: seen.results[0].text)

@@ -213,7 +213,12 @@ def _events(message):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         payload = self.rfile.read(int(self.headers["Content-Length"]))
-        if self.path.partition("?")[0] != "/v1/messages":
+        path = self.path.partition("?")[0]
+        if path == "/v1/messages/count_tokens":
+            # Where this is missing, the CLI counts by sending the model a message.
+            self._send(200, json.dumps({"input_tokens": len(payload) // 4}), {"Content-Type": "application/json"})
+            return
+        if path != "/v1/messages":
             self._refuse(ApiError(404, "not_found_error", "Not found"))
             return
         model = self.server.model
