@@ -7,6 +7,8 @@ from support.github import BareRepository, FakeGitHub, serve
 from support.project import Project
 
 pytest_plugins = ["support.act", "support.claude"]
+# What --quick leaves out: tests that use one of these fixtures, or whose id contains one of these texts.
+SLOW_TESTS = ("/campaign/", "test_benchmark_setup", "test_launchers", "test_packaging", "_on_a_phone")
 SLOW_FIXTURES = {"project", "hosted", "github", "claude", "act"}
 
 settings.register_profile(
@@ -42,10 +44,6 @@ def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="Only tests that need no repository, CLI, act or browser.")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: left out by --quick, though its fixtures are light")
-
-
 def pytest_collection_modifyitems(config, items):
     if config.getoption("quick"):
         config.hook.pytest_deselected(items=list(filter(_is_slow, items)))
@@ -53,4 +51,4 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _is_slow(item):
-    return bool(SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("slow"))
+    return bool(SLOW_FIXTURES.intersection(item.fixturenames) or any(part in item.nodeid for part in SLOW_TESTS))

@@ -1,4 +1,4 @@
-"""Keeps single files of hash-pinned npm packages under .cache/. No package is installed, so none of its scripts runs."""
+"""Keeps single files of hash-pinned npm packages under .cache/. None of their scripts runs."""
 
 import base64
 import fcntl

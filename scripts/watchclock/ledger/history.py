@@ -14,6 +14,8 @@ from watchclock.ledger.records import Record, time_of
 
 # Pauses that last until a person ends them. The others end with their reason.
 HELD = frozenset({"breaker", "manual"})
+# What a run counts as when it reported no cost and `usd_per_run` is off. As zero, no budget would ever stop it.
+UNKNOWN_COST_USD = 5.0
 
 
 @dataclass
@@ -98,6 +100,8 @@ class History:
         elif kind in {"prepared", "settle"} and (attempt := self._attempts.get(record.get("claim", ""))):
             if record.get("cost_source") == "reported":
                 attempt.cost_usd = record.get("cost_usd", 0.0)
+            elif _has_unknown_cost(record):
+                attempt.cost_usd = attempt.cost_usd or UNKNOWN_COST_USD
             if record.get("superseded"):
                 return
             attempt.last = record
@@ -106,7 +110,9 @@ class History:
             else:
                 attempt.settles.append(record)
         elif kind == "settle":
-            self.outside.append(record)
+            self.outside.append(record.copy())
+            if _has_unknown_cost(record):
+                self.outside[-1]["cost_usd"] = UNKNOWN_COST_USD
         elif kind == "pause":
             self.pauses[record.get("why", "manual")] = record
         elif kind == "resume":
@@ -203,3 +209,7 @@ class History:
             if attempt.outcome == Outcome.FAILED and attempt.failures and attempt.slot != but_for:
                 failed.add(" ".join(attempt.item_ids) or attempt.slot)
         return len(failed) + self.snapshot.get("failed_streak", 0)
+
+
+def _has_unknown_cost(record: Record) -> bool:
+    return record.get("cost_source") in {"reserved", "unknown"} and "cost_usd" not in record
