@@ -2,12 +2,14 @@
 
 from datetime import timedelta
 
+from pydantic import Field, create_model
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from watchclock.base.schema import listed
-from watchclock.checks.engine import kinds
+from watchclock.base.schema import Model, listed
+from watchclock.checks.engine import KINDS
 from watchclock.job.config import ConfigKeys
 from watchclock.job.keys import JobKeys
+from watchclock.sources.engine import KINDS as SOURCES
 
 CHECKS = {"$ref": "#/$defs/Checks"}
 
@@ -40,8 +42,21 @@ class _AsTyped(GenerateJsonSchema):
         return {"anyOf": [several["items"], several]}
 
 
+def job_keys():
+    """The job's keys with those that each kind of source reads for itself."""
+    fields = {name: field for kind in SOURCES.all().values() for name, field in kind.model_fields.items()}
+    when = create_model("When", __base__=Model, **{name: _optional(field) for name, field in fields.items()})
+    when_field = (when | None, JobKeys.model_fields["when"])
+    return create_model("JobKeys", __base__=JobKeys, when=when_field)
+
+
+def _optional(field):
+    default = None if field.is_required() else field.default
+    return field.rebuild_annotation(), Field(default, description=field.description)
+
+
 def job_schema():
-    schema = _schema(JobKeys, "A watchclock job's front matter")
+    schema = _schema(job_keys(), "A watchclock job's front matter")
     schema["properties"]["expect"] |= CHECKS
     schema["properties"]["settings"] |= {"type": ["object", "string"]}
     return schema
@@ -54,7 +69,7 @@ def config_schema():
 
 
 def _schema(model, title):
-    models = [(each, "validation") for each in (model, *kinds().values())]
+    models = [(each, "validation") for each in (model, *KINDS.all().values())]
     definitions = models_json_schema(models, schema_generator=_AsTyped)[1]["$defs"]
     _add_checks(definitions)
     top = definitions.pop(model.__name__)
@@ -64,7 +79,7 @@ def _schema(model, title):
 def _add_checks(definitions):
     """The forms that `parse_checks` takes: one check or a list, each with its options, a lone value or nothing."""
     forms, bare = {}, []
-    for name, kind in kinds().items():
+    for name, kind in KINDS.all().items():
         options, lone = definitions[kind.__name__], kind.shorthand or name
         ways = [{"$ref": f"#/$defs/{kind.__name__}"}]
         if name == "any_of":
@@ -77,7 +92,7 @@ def _add_checks(definitions):
             bare.append(name)
         forms[name] = {"description": options["description"], "anyOf": ways}
 
-    command = definitions[kinds()["command"].__name__]
+    command = definitions[KINDS.all()["command"].__name__]
     command["properties"]["command"] = command["properties"]["run"]
     command["oneOf"] = [{"required": command.pop("required")}, {"required": ["command"]}]
 

@@ -4,22 +4,21 @@ import json
 from typing import get_args
 
 import yaml
-from json_schemas import as_typed
+from json_schemas import as_typed, job_keys
 
 from watchclock.base.schema import Model
 from watchclock.checks.base import Check
-from watchclock.checks.engine import kinds
+from watchclock.checks.engine import KINDS
 from watchclock.job.config import ConfigKeys
-from watchclock.job.keys import JobKeys
 from watchclock.job.limits import Limits
 
 
 def key_tables():
     return {
-        "job": _table(("Key", "Default", "Meaning"), _keys(JobKeys)),
+        "job": _table(("Key", "Default", "Meaning"), _keys(job_keys())),
         "limits": _table(("Key", "Default", "Meaning"), _keys(Limits, unset="`off`")),
         "config": _table(("Key", "Default", "Meaning"), _keys(ConfigKeys)),
-        "checks": "\n\n".join([_options(_keys(Check)), *(_kind(name, kind) for name, kind in kinds().items())]),
+        "checks": "\n\n".join([_options(_keys(Check)), *(_kind(name, kind) for name, kind in KINDS.all().items())]),
     }
 
 

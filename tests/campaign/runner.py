@@ -15,11 +15,13 @@ from watchclock.base.outcomes import Cause
 from watchclock.base.result_line import parse_result_line
 from watchclock.ledger.ledger import Ledger
 from watchclock.run.announce import announce
-from watchclock.run.frozen import Run
+from watchclock.run.claimed_run import Run
+from watchclock.run.evidence import gather
 from watchclock.run.gate import gate
 from watchclock.run.opening import TickRequest, read_tick
 from watchclock.run.session import Session
 from watchclock.run.settle import settle
+from watchclock.run.workplace import Workplace
 from watchclock.system.environment import Environment
 from watchclock.system.github.client import GitHub
 from watchclock.system.site import Site
@@ -51,15 +53,15 @@ class Runner:
 
     def _tick(self):
         world, session = self.world, self._session()
-        tick = read_tick(session, TickRequest(world.job.name), world.job.limits.usd_per_run)
-        passage = gate(session, tick, lambda claim, items: None)
-        self.result = passage.result
-        if passage.claim:
-            run = Run(passage.claim, passage.items, NOWHERE, "", (), world.clock.now().timestamp())
-            self.result = settle(session, run, self._agent(session, run, tick.now + world.job.limits.timeout))
+        tick = read_tick(session, TickRequest(world.job.name))
+        passed = gate(session, tick, lambda ticket: None)
+        self.result = passed.result
+        if passed.ticket:
+            run = Run(session, passed.ticket, Workplace(NOWHERE, "", (), world.clock.now().timestamp()))
+            self.result = settle(run, gather(run, self._agent(session, run, tick.now + world.job.limits.timeout)))
         if oracle.is_false_green(world, self.result):
             world.false_greens.append(f"run {self._id} for {self.result.slot}")
-        announce(session, news=bool(passage.claim) or passage.news)
+        announce(session, news=bool(passed.ticket) or passed.news)
 
     def _session(self):
         world = self.world
@@ -69,7 +71,7 @@ class Runner:
         site.in_repository = False
         ledger = Ledger(site, RemoteStore(self._link), world.job.name)
         checkout, branches = Checkout(world.remote.resolve("main")), RemoteBranches(self._link)
-        return Session(site, world.job, world.config, world.checks, ledger, checkout, "main", branches, issues=True)
+        return Session(site, world.job, world.config, ledger, checkout, "main", branches, issues=True)
 
     def _agent(self, session, run, deadline):
         world = self.world

@@ -11,7 +11,6 @@ from campaign.adapters import Remote
 from campaign.clock import Clock
 from campaign.rates import CALM
 from support.github import FakeGitHub
-from watchclock.checks.engine import parse_checks
 from watchclock.job.config import parse_config
 from watchclock.job.job_file import parse_job
 from watchclock.ledger import records
@@ -56,7 +55,6 @@ class World:
         self.config = parse_config()
         text = f"---\nschedule: '{cron}'\ntimezone: {zone}\nlimits: {limits}\n{KINDS[kind]}\n---\nWrite the report."
         self.job = parse_job(text, "daily.md", "daily", self.config)
-        self.checks = parse_checks(self.job.document.at("expect"))
         self.run_ids = itertools.count(1001)
         self.signed_out_until = START
         self.struck = Counter()

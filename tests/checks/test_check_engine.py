@@ -12,7 +12,7 @@ from watchclock.base.errors import UsageError
 from watchclock.base.result_line import ResultLine
 from watchclock.base.yaml_document import load
 from watchclock.checks.base import Check, Context
-from watchclock.checks.engine import kind_names, kinds, parse_checks, parse_named_checks, run_checks
+from watchclock.checks.engine import KINDS, parse_checks, parse_named_checks, run_checks
 
 
 def parse(text):
@@ -58,7 +58,7 @@ def test_mistakes(text, message):
         parse(text)
 
 
-WORDS = st.sampled_from([*kind_names(), "path", "since", "grace", "min", "run", "checks", "2h", "1", "true", "*", ""])
+WORDS = st.sampled_from([*KINDS.names, "path", "since", "grace", "min", "run", "checks", "2h", "1", "true", "*", ""])
 
 
 @given(st.recursive(WORDS | st.none(), lambda inner: st.lists(inner) | st.dictionaries(WORDS, inner), max_leaves=8))
@@ -96,7 +96,7 @@ def test_which_checks_are_local_and_which_prove_delivery(text):
 
 
 def test_every_option_of_every_kind_is_described():
-    assert all(field.description for kind in kinds().values() for field in kind.model_fields.values())
+    assert all(field.description for kind in KINDS.all().values() for field in kind.model_fields.values())
 
 
 def test_reading_checks_imports_only_what_they_need():

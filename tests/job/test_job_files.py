@@ -11,6 +11,7 @@ from watchclock.base.yaml_document import decode
 from watchclock.job.config import parse_config
 from watchclock.job.job_file import name_from, parse_job
 from watchclock.job.keys import NAME
+from watchclock.sources.engine import source_of
 
 CLEAN = job_text(
     'schedule: "47 8 * * mon"', "timezone: Asia/Tokyo", "limits: {usd_per_run: 2}", prompt="調べて\nください"
@@ -70,7 +71,7 @@ FAULTS = {
 def test_a_fault_names_its_place_and_value(name):
     text, message = FAULTS[name]
     with pytest.raises(UsageError) as raised:
-        read(text)
+        source_of(read(text))
     assert message in str(raised.value)
 
 

@@ -5,6 +5,7 @@ import subprocess
 from watchclock.agent.launch import Brief, plan_launch
 from watchclock.job.config import parse_config
 from watchclock.job.job_file import parse_job
+from watchclock.outputs.engine import outputs_of
 
 
 class Desk:
@@ -22,8 +23,9 @@ class Desk:
             (self.workspace / path).parent.mkdir(parents=True, exist_ok=True)
             (self.workspace / path).write_bytes(content.encode() if isinstance(content, str) else content)
 
-    def plan(self, keys="", prompt="Do the work.", **brief):
-        job = parse_job(f"---\n{keys}\n---\n{prompt}\n", "job.md", "job", parse_config())
+    def plan(self, keys="", prompt="Do the work.", values=None, **brief):
+        job = parse_job(f"---\n{keys}\n---\n{prompt}\n", "job.md", "job", parse_config()).bound(values or {})
+        brief["outputs"] = [rule for output in outputs_of(job) for rule in output.house_rules()]
         return plan_launch(Brief(job, self.workspace, self.folder, variables_of_user={"HOME": str(self.home)}, **brief))
 
     def start(self, claude, launch, *more_flags, env=None):

@@ -55,14 +55,14 @@ def _parent():
 
 def _serve():
     import watchclock
-    from watchclock.checks.engine import kinds
+    from watchclock.checks.engine import KINDS
     from watchclock.job.config import ConfigKeys
     from watchclock.job.keys import JobKeys
 
     for module in pkgutil.walk_packages(watchclock.__path__, "watchclock."):
         if not module.name.endswith(("__main__", "_hook")):
             importlib.import_module(module.name)
-    for model in (JobKeys, ConfigKeys, *kinds().values()):
+    for model in (JobKeys, ConfigKeys, *KINDS.all().values()):
         model.model_rebuild()
     gc.freeze()
     for line in sys.stdin:

@@ -21,7 +21,6 @@ from watchclock.base.schema import fill, filled, parse_count, parse_usd
 from watchclock.base.yaml_document import Fragment
 from watchclock.guard.job_policy import policy_for
 from watchclock.job.job_file import Job
-from watchclock.job.keys import JobKeys
 from watchclock.system.files import read_text
 
 __all__ = ["Brief", "Launch", "budget_of", "plan_launch", "python_command"]
@@ -41,13 +40,13 @@ _FOLDED = {
 
 @dataclass(frozen=True)
 class Brief:
-    job: Job
+    job: Job  # Bound to this run.
     workspace: Path
     folder: Path  # The run's private folder, outside the workspace. It need not exist yet.
-    values: Mapping[str, str] = field(default_factory=dict)  # For the placeholders.
     variables: Mapping[str, str] = field(default_factory=dict)  # WATCHCLOCK_JOB and the rest.
     items: Sequence[Item] = ()
     work: Sequence[str] = ()  # This run's markers.
+    outputs: Sequence[str] = ()  # The house rules of the job's outputs.
     promises: Sequence[str] = ()  # One line for each check.
     state: Mapping[str, str] = field(default_factory=dict)  # The text of each state file.
     stop_hook: Sequence[str] = ()
@@ -101,10 +100,10 @@ def budget_of(job: Job, extra_args: str = "") -> float | None:
 def plan_launch(brief: Brief) -> Launch:
     """Reads the workspace and writes nothing. Whatever would waste a run is a UsageError here, before any spend."""
     job, root, files = brief.job, brief.workspace.resolve(), RunFiles(brief.folder)
-    keys = filled(job.keys, brief.values)
+    keys = job.keys
     flags = _users_flags(job, brief.extra_args)
     task = _task(brief, flags)
-    settings = _settings(brief, keys, flags)
+    settings = _settings(brief, flags)
     allow, deny = settings["permissions"]["allow"], settings["permissions"]["deny"]
     named = [tool for tool in _rules(brief, values_of(flags, "--tools")) if tool != "default"]
     tools = tool_list([*allow, *named, *(["Skill"] if slash_command(task) else [])], deny)
@@ -112,7 +111,7 @@ def plan_launch(brief: Brief) -> Launch:
     context = project_files.read_context(root, [path for path in keys.context if path not in keys.state], job.label)
     prompt, overflow = _fitted(brief, task, material(context, brief.state, brief.items))
     posts = any(rule.startswith(("Bash", "mcp__")) and rule not in _TABLE_RULES for rule in allow)
-    rules = house_rules(keys, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)
+    rules = house_rules(keys, brief.outputs, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)
     session_id = str(uuid.uuid4())
     private = [str(brief.folder.resolve())]
     policy = policy_for(
@@ -132,7 +131,7 @@ def plan_launch(brief: Brief) -> Launch:
         Flag("--settings", (str(files.settings),)),
         Flag("--append-system-prompt-file", (str(files.house_rules),)),
         Flag("--session-id", (session_id,)),
-        *_limits(brief, keys, flags),
+        *_limits(brief, flags),
         *(Flag(name, _filled(brief, values)) for name, values in flags if name not in _FOLDED),
     ]
     if replacement := _filled(brief, values_of(flags, "--system-prompt")):
@@ -163,7 +162,7 @@ def _users_flags(job: Job, extra_args: str) -> list[Flag]:
 
 def _filled(brief: Brief, values: Iterable[str]) -> tuple[str, ...]:
     """Placeholders are filled after a list is split, so that an item's text cannot add a flag or a rule."""
-    return tuple(fill(value, brief.values) for value in values)
+    return tuple(fill(value, brief.job.values) for value in values)
 
 
 def _rules(brief: Brief, lists: Sequence[str]) -> list[str]:
@@ -175,7 +174,7 @@ def _rules(brief: Brief, lists: Sequence[str]) -> list[str]:
 
 def _task(brief: Brief, flags: Sequence[Flag]) -> str:
     job = brief.job
-    task = fill(job.prompt, brief.values, inert)
+    task = fill(job.prompt, brief.job.values, inert)
     if not task.strip():
         raise UsageError(f"{job.label}: the prompt is empty, so nothing would run.", "Write the task in it.")
     command = slash_command(task)
@@ -211,7 +210,7 @@ def _appended(brief: Brief, flags: Sequence[Flag]) -> list[str]:
     return [*_filled(brief, values_of(flags, "--append-system-prompt")), *texts]
 
 
-def _settings(brief: Brief, keys: JobKeys, flags: Sequence[Flag]) -> Settings:
+def _settings(brief: Brief, flags: Sequence[Flag]) -> Settings:
     job, root = brief.job, brief.workspace.resolve()
     sources = [
         job.document.at("settings"),
@@ -221,7 +220,7 @@ def _settings(brief: Brief, keys: JobKeys, flags: Sequence[Flag]) -> Settings:
     theirs: Settings = {}
     for source in sources:
         theirs = merged(theirs, project_files.read_settings(source, root))
-    theirs |= {name: filled(theirs[name], brief.values) for name in ("env", "permissions") if name in theirs}
+    theirs |= {name: filled(theirs[name], brief.job.values) for name in ("env", "permissions") if name in theirs}
     if theirs.get("disableAllHooks"):
         log.warning("%s: settings: disableAllHooks is ignored, because the guard is a hook.", job.label)
 
@@ -232,13 +231,13 @@ def _settings(brief: Brief, keys: JobKeys, flags: Sequence[Flag]) -> Settings:
     allow += [path_rule("Edit", str(root), "/**"), *(_TABLE_RULES if brief.edits_tables else ())]
     if slash_command(job.prompt):
         allow.append("Skill")
-    if "protected-path" not in keys.tools.unguard:
+    if "protected-path" not in job.keys.tools.unguard:
         deny += [path_rule("Edit", str(root / folder), "/**") for folder in PROTECTED]
     for_the_job = {"env": dict(brief.variables), "permissions": {"allow": allow, "deny": deny}}
     return merged(merged(theirs, for_the_job), hooks.fixed_settings(RunFiles(brief.folder), brief.stop_hook))
 
 
-def _limits(brief: Brief, keys: JobKeys, flags: Sequence[Flag]) -> list[Flag]:
+def _limits(brief: Brief, flags: Sequence[Flag]) -> list[Flag]:
     typed_turns = values_of(flags, "--max-turns")
     try:
         turns = parse_count(typed_turns[-1], 1) if typed_turns else brief.job.limits.turns
@@ -247,6 +246,6 @@ def _limits(brief: Brief, keys: JobKeys, flags: Sequence[Flag]) -> list[Flag]:
     budget = budget_of(brief.job, brief.extra_args)
     if budget == 0:
         raise UsageError(f"{brief.job.label}: a budget of $0 a run pays for nothing.", "Raise it, or pause the job.")
-    model = [keys.model, *values_of(flags, "--model")][-1]
+    model = [brief.job.keys.model, *values_of(flags, "--model")][-1]
     chosen = {"--model": model, "--max-turns": turns, "--max-budget-usd": budget}
     return [Flag(name, (str(value).removesuffix(".0"),)) for name, value in chosen.items() if value]

@@ -40,17 +40,16 @@ def _fenced(text: str) -> str:
     return f"{fence}text\n{text.rstrip()}\n{fence}"
 
 
-def house_rules(keys: JobKeys, promises: Sequence[str], work: Sequence[str], *, posts: bool, tables: bool) -> str:
+def house_rules(
+    keys: JobKeys, outputs: Sequence[str], promises: Sequence[str], work: Sequence[str], *, posts: bool, tables: bool
+) -> str:
     """`posts`: the agent has tools with which it can commit or post by itself."""
     rules = [
         "Nobody is there to answer or approve. Decide for yourself, and finish everything in this turn.",
         "If a tool is refused, do not work around the refusal. Note what you could not do, and go on with the rest.",
         f"You cannot write to {', '.join((*PROTECTED, *keys.tools.protect))}.",
     ]
-    if keys.publish:
-        how = "opens the pull request" if keys.publish.how == "pr" else "pushes them"
-        paths = "" if keys.publish.paths == ("**",) else f" under {', '.join(keys.publish.paths)}"
-        rules.append(f"Leave your changes in the files{paths}. When you finish, watchclock commits them and {how}.")
+    rules += outputs
     if promises:
         rules.append("The work counts as delivered only if:" + "".join(f"\n  - {promise}" for promise in promises))
     if posts and work:

@@ -1,1 +1,1 @@
-"""Words and helpers that every package uses. Nothing here reads a file or the clock."""
+"""Words and helpers that every package uses."""

@@ -27,6 +27,12 @@ class Finding:
     evidence: Mapping[str, Any] = field(default_factory=dict)
     remedy: str = ""
 
+    @property
+    def leaves(self) -> list["Finding"]:
+        """Itself or, for a group of checks, what its members found."""
+        members = map(Finding.from_json, self.evidence.get("alternatives", ()))
+        return [leaf for member in members for leaf in member.leaves] or [self]
+
     def to_json(self) -> dict[str, Any]:
         return {
             "check": self.check,
@@ -39,6 +45,10 @@ class Finding:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Finding":
         return cls(data["check"], Status(data["status"]), data["summary"], data["evidence"], data["remedy"])
+
+
+def leaves_of(findings: Iterable[Finding]) -> list[Finding]:
+    return [leaf for finding in findings for leaf in finding.leaves]
 
 
 def worst(findings: Iterable[Finding]) -> Status:

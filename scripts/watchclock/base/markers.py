@@ -1,7 +1,7 @@
 """What tells one run's artifacts from everybody else's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -40,6 +40,10 @@ def work_trailer(work: str) -> str:
 
 def work_marker(work: str) -> str:
     return f"<!-- {work_trailer(work)} -->"
+
+
+def with_markers(work: Sequence[str], *paragraphs: str) -> str:
+    return "\n\n".join([*filter(None, paragraphs), "\n".join(map(work_marker, work))])
 
 
 def work_in(text: str) -> list[str]:

@@ -112,16 +112,35 @@ def parse_usd(text: str) -> float:
     return float(amount.replace(",", ""))
 
 
-class RegexText(str):
-    """A regular expression: what fills its placeholders is escaped."""
+class TypedText(str):
+    """Text whose kind decides how its placeholders are filled."""
+
+    def filled(self, values: Mapping[str, str]) -> str:
+        return self
 
 
-class GlobText(str):
-    """A path pattern: what fills its placeholders is escaped."""
+class RegexText(TypedText):
+    def filled(self, values: Mapping[str, str]) -> str:
+        return RegexText(fill(self, values, re.escape))
 
 
-class CommandText(str):
-    """A shell command: its placeholders are never filled."""
+class GlobText(TypedText):
+    def filled(self, values: Mapping[str, str]) -> str:
+        return GlobText(fill(self, values, globs.escape))
+
+
+class FileNameText(TypedText):
+    def filled(self, values: Mapping[str, str]) -> str:
+        """What fills a placeholder stays inside one name."""
+        return FileNameText(fill(self, values, lambda text: re.sub(r"[^\w-]+", "-", text)))
+
+
+class CommandText(TypedText):
+    """A shell command. It is never filled: it gets the values as variables, so that no shell reads them as code."""
+
+
+class WordsText(TypedText):
+    """Flags or rules. Each is filled after the text is split, so that an item's name cannot add one."""
 
 
 def _regex(text: str) -> RegexText:
@@ -168,6 +187,7 @@ Text = Annotated[str, *scalar(str, "string", "number", "boolean")]
 Regex = Annotated[Text, AfterValidator(_regex)]
 Glob = Annotated[str, AfterValidator(_glob)]
 Command = Annotated[Text, AfterValidator(CommandText)]
+Words = Annotated[Text, AfterValidator(WordsText)]
 RelativePath = Annotated[str, AfterValidator(_relative_path)]
 ZoneName = Annotated[str, AfterValidator(lambda name: parse_zone(name.strip()).key)]
 # Kept as text, because the zone that a bare date belongs to is known only later.
@@ -180,7 +200,7 @@ def fill(text: str, values: Mapping[str, str], escape: Callable[[str], str] = st
 
 
 def filled(value: T, values: Mapping[str, str]) -> T:
-    """A copy of a model, or of any of its values, with the placeholders replaced everywhere but in commands."""
+    """A copy of a model, or of any of its values, with the placeholders replaced."""
     result: Any = value
     if isinstance(value, BaseModel):
         result = value.model_copy(
@@ -190,7 +210,6 @@ def filled(value: T, values: Mapping[str, str]) -> T:
         result = type(value)(filled(item, values) for item in value)
     elif isinstance(value, dict):
         result = {key: filled(item, values) for key, item in value.items()}
-    elif isinstance(value, str) and not isinstance(value, CommandText):
-        escapes: dict[type, Callable[[str], str]] = {RegexText: re.escape, GlobText: globs.escape}
-        result = type(value)(fill(value, values, escapes.get(type(value), str)))
+    elif isinstance(value, str):
+        result = value.filled(values) if isinstance(value, TypedText) else fill(value, values)
     return result  # type: ignore[no-any-return]

@@ -17,6 +17,7 @@ from watchclock.base.markers import RunScope
 from watchclock.base.schema import Duration, Model, Text, fill, validate
 from watchclock.base.times import iso, parse_duration, parse_time, spoken_time
 from watchclock.base.yaml_document import Fragment
+from watchclock.system.executor import Executor
 from watchclock.system.site import Site
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class Context:
     values: Mapping[str, str] = field(default_factory=dict)  # For `{{ job }}` and the other placeholders.
     patient: bool = True  # Whether to wait out GitHub's list lag before calling something missing.
     pauses: Iterator[int] = field(default_factory=lambda: iter(LAG_PAUSES))  # Shared by the checks that run together.
+    executor: Executor | None = None  # A run's own. Elsewhere, programs get no variables of a job.
 
     def wait_for_lists(self) -> bool:
         """Pauses, and says whether another look is worth taking."""
@@ -77,6 +79,12 @@ class Check(Model):
     takes_turns: ClassVar[bool] = False
     # Whether it reads a list that can lag behind a write.
     lags: ClassVar[bool] = False
+    # Whether it looks for something that was posted on GitHub, and so needs a token.
+    finds_posts: ClassVar[bool] = False
+    # Whether any commit or pull request of the run makes it hold, also one that watchclock made.
+    met_by_publishing: ClassVar[bool] = False
+    # Whether the agent needs `watchclock table` to make it hold.
+    edits_tables: ClassVar[bool] = False
     # The option that a lone value stands for, as in `file: report.md`. By default, the one named like the kind.
     shorthand: ClassVar[str | None] = None
 
@@ -105,6 +113,11 @@ class Check(Model):
     def beside(self, finding: Finding, proofs: Sequence[Finding]) -> Finding:
         """This check's finding, in the light of what was found with it by the checks that can prove delivery."""
         return finding
+
+    @property
+    def leaves(self) -> Sequence["Check"]:
+        """Itself or, for a group, its members. Ask these what a check needs, so that a group acts as they do."""
+        return (self,)
 
     @property
     def is_hearsay(self) -> bool:

@@ -88,6 +88,7 @@ class CountedCheck(Check):
     local = False
     takes_turns = True
     lags = True
+    finds_posts = True
     noun: ClassVar[str]
     verb: ClassVar[str]
     how_to_make: ClassVar[str]

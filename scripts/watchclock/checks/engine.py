@@ -1,37 +1,33 @@
-"""Reads lists of checks and runs them. A kind is imported only when it is used."""
+"""Reads lists of checks and runs them."""
 
-import importlib
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from watchclock.base.errors import WatchclockError
 from watchclock.base.finding import Finding, Status
+from watchclock.base.kinds import Kinds
 from watchclock.base.schema import filled, nearest
 from watchclock.base.times import shown
 from watchclock.base.yaml_document import Fragment, canonical
 from watchclock.checks.base import LAG_PAUSES, Check, Context
+
+if TYPE_CHECKING:
+    from watchclock.job.job_file import Job
 
 MAX_CHECKS = 200
 _AT_ONCE = 4
 _EXAMPLE = "Write one like `- pr: {title: docs}` or `- command: make test`."
 
 
-@cache
-def kind_names() -> tuple[str, ...]:
-    return tuple(sorted(path.stem for path in Path(__file__).with_name("kinds").glob("[a-z]*.py")))
+KINDS = Kinds[Check]("watchclock.checks.kinds")
 
 
-def kinds() -> dict[str, type[Check]]:
-    """Every kind by its name. This imports them all."""
-    return {name: _kind(name) for name in kind_names()}
-
-
-def _kind(name: str) -> type[Check]:
-    members = vars(importlib.import_module(f"{__package__}.kinds.{name}")).values()
-    checks = (member for member in members if isinstance(member, type) and issubclass(member, Check))
-    return next(check for check in checks if getattr(check, "kind", None) == name)
+def checks_of(job: "Job") -> list[Check]:
+    """The job's `expect`, each check as it stands in this job."""
+    checks = filled(parse_checks(job.document.at("expect")), job.values)
+    proofs = sum(check.proves_delivery for check in checks)
+    return [check.within(job, alone=proofs == check.proves_delivery) for check in checks]
 
 
 def parse_checks(fragment: Fragment) -> list[Check]:
@@ -62,21 +58,21 @@ def _parse_entry(entry: Fragment) -> list[Check]:
     if not isinstance(entry.value, dict):
         raise entry.error(f"{shown(entry.value)} is not a check.", _EXAMPLE)
     for key in entry.value:
-        if canonical(key) not in kind_names():
+        if canonical(key) not in KINDS.names:
             raise entry.at(key).error(f"{shown(key)} is not a kind of check.", _remedy(key, list(entry.value)))
-    return [_kind(canonical(key)).parse(entry.at(key)) for key in entry.value]
+    return [KINDS[canonical(key)].parse(entry.at(key)) for key in entry.value]
 
 
 def _remedy(stranger: str, keys: Sequence[str]) -> str:
     for name in map(canonical, keys):
-        if name in kind_names() and canonical(stranger) in _kind(name).model_fields:
+        if name in KINDS.names and canonical(stranger) in KINDS[name].model_fields:
             return f"It is an option of `{name}`: indent it under that."
-    return nearest(stranger, kind_names())
+    return nearest(stranger, KINDS.names)
 
 
 def run_checks(checks: Sequence[Check], context: Context) -> list[Finding]:
     """One finding for each check, in order."""
-    ready = [filled(check, context.values) for check in checks]
+    ready = checks if context.executor else filled(checks, context.values)  # A run's checks are bound already.
     found = list(zip(ready, _look_at_all(ready, replace(context, pauses=iter(LAG_PAUSES))), strict=True))
     proofs = [finding for check, finding in found if check.proves_delivery]
     return [check.beside(finding, proofs) for check, finding in found]

@@ -9,7 +9,7 @@ import click
 from watchclock.base.errors import UsageError
 from watchclock.base.yaml_document import Fragment, load
 from watchclock.checks.base import Check, parse_since
-from watchclock.checks.engine import kind_names, parse_checks
+from watchclock.checks.engine import KINDS, parse_checks
 from watchclock.cli.check_options import Alerting, alert_options, send_alert
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
@@ -50,7 +50,7 @@ def command(
 def _read_document(site: Site, expect: str) -> Fragment:
     typed = expect.strip()
     path = site.directory / typed
-    is_file = os.path.isfile(path) and typed not in kind_names()  # noqa: PTH113 - Path.is_file raises for long text.
+    is_file = os.path.isfile(path) and typed not in KINDS.names  # noqa: PTH113 - Path.is_file raises for long text.
     if is_file or _FILE_NAME.fullmatch(typed):
         document = load(read_text(path, typed), typed)
     else:

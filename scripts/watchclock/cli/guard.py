@@ -2,7 +2,6 @@
 
 import click
 
-from watchclock.base.schema import filled
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.guard.hook import ALLOW, BLOCK, judge_stdin
@@ -17,7 +16,7 @@ from watchclock.system.site import Site
 def command(site: Site, output: Output, job: str) -> int:
     """Try JOB's guard on a PreToolUse event from stdin: exit 0 allows, 2 blocks."""
     loaded = load_job(site, job)
-    keys = filled(loaded.keys, {"job": loaded.name})
+    keys = loaded.bound({"job": loaded.name}).keys
     policy = policy_for(keys, str(site.root), ledger_branches=load_config(site).ledger.branch_prefix)
     refusal = judge_stdin(policy)
     if refusal is None:

@@ -5,7 +5,7 @@ import click
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.cli.tick_options import answer, job_arguments
-from watchclock.run.handover import find_note
+from watchclock.run.last_gate import find_note
 from watchclock.run.tick import settle_job
 from watchclock.system.site import Site
 

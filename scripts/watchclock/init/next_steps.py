@@ -7,6 +7,8 @@ from watchclock.init.customise import PLACEHOLDER
 from watchclock.init.templates import Template
 from watchclock.job.crons import outpaces_ticks
 from watchclock.job.job_file import Job
+from watchclock.outputs.engine import outputs_of
+from watchclock.sources.engine import source_of
 
 _CLAUDE_SECRETS = {"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY"}
 _OPTIONAL = {"WATCHCLOCK_PING_URL": "If you have an outside monitor, set the secret WATCHCLOCK_PING_URL to its URL."}
@@ -21,12 +23,8 @@ def needs_on_actions(template: Template, job: Job | None, uses: str) -> Iterator
     if job and job.is_agent:
         yield "Set the secret CLAUDE_CODE_OAUTH_TOKEN (from `claude setup-token`), or ANTHROPIC_API_KEY."
     yield from (_OPTIONAL.get(name, f"Set the secret {name}.") for name in _other_secrets(template))
-    if job and job.keys.publish and job.keys.publish.how == "pr":
-        yield 'Under Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests".'
-    elif job and _pushes(job):
-        yield "Check that the default branch's rules let GitHub Actions push to it."
-    if job and job.keys.when and job.keys.when.issues:
-        yield f"Create the label {', '.join(job.keys.when.issues.label)}."
+    for part in filter(None, [*outputs_of(job), source_of(job)] if job else []):
+        yield from part.set_up_steps()
     yield "Commit the files, and push them to the default branch."
 
 
@@ -40,11 +38,6 @@ def needs_locally(template: Template, job: Job) -> Iterator[str]:
     if variables:
         yield f"Give the scheduler these variables: {', '.join(variables)}."
     yield "Commit and push the job and the files that it reads. The scheduler's files are for this machine alone."
-
-
-def _pushes(job: Job) -> bool:
-    has_table = job.keys.when and job.keys.when.table
-    return bool(job.keys.publish or has_table)
 
 
 def _other_secrets(template: Template) -> list[str]:

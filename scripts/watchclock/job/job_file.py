@@ -3,13 +3,14 @@
 import hashlib
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from zoneinfo import ZoneInfo
 
 from frontmatter.default_handlers import YAMLHandler
 
 from watchclock.base.errors import UsageError
-from watchclock.base.schema import validate
+from watchclock.base.schema import M, filled, validate
 from watchclock.base.yaml_document import Fragment, load
 from watchclock.job.config import Config
 from watchclock.job.keys import NAME, JobKeys
@@ -31,8 +32,29 @@ class Job:
     text: str
     prompt: str
     keys: JobKeys
-    document: Fragment  # The front matter with its lines. Each kind of check validates its own part of `expect`.
+    document: Fragment  # The front matter with its lines. Each kind of check or source validates its own part.
     limits: Limits  # The job's, over the defaults in config.yml.
+    values: Mapping[str, str] = field(default_factory=dict)  # What its placeholders were bound to.
+
+    def bound(self, values: Mapping[str, str]) -> "Job":
+        """The job with its placeholders filled. A run does this once, so that no reader of a key has to."""
+        return replace(self, keys=filled(self.keys, values), values=values)
+
+    def options(self, model: type[M], *path: str) -> M:
+        """The part of the front matter that a kind of source or output reads for itself."""
+        return filled(validate(model, self.document.at(*path)), self.values)
+
+    def has(self, *path: str) -> bool:
+        return self.document.at(*path).value not in (None, "", [])
+
+    @property
+    def publishes(self) -> bool:
+        """Whether watchclock delivers the changed files."""
+        return self.keys.publish is not None
+
+    @property
+    def watches_files(self) -> bool:
+        return self.has("when", "changed")
 
     @property
     def zone(self) -> ZoneInfo:

@@ -1,20 +1,22 @@
 """The keys of a job's front matter."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from watchclock.base.schema import (
     Command,
+    FileNameText,
     Flag,
     Glob,
     Many,
     Model,
-    Positive,
     Regex,
     RelativePath,
     Text,
+    Words,
+    WordsText,
     ZoneName,
     nearest,
 )
@@ -49,40 +51,10 @@ def _author(text: str) -> str:
 def _state_file(path: str) -> str:
     if path == "ledger.jsonl" or path.startswith(".watchclock/"):
         raise ValueError(f"the ledger uses the path {shown(path)} itself. Give the file another name.")
-    return path
+    return FileNameText(path)
 
 
-class IssueSource(Model):
-    label: Many[Text] = Field(description="Open issues with this label, or with all of these.", min_length=1)
-    exclude_labels: Many[Text] = Field(default=(), description="Issues with any of these are passed over.")
-
-
-class TableSource(Model):
-    path: RelativePath = Field(description="The Markdown file.")
-    due: Text = Field(description="The column of due dates.")
-    done: Text | None = Field(default=None, description="The column that says when a row was done.")
-    key: Text | None = Field(default=None, description="The column that names a row; the first by default.")
-    recurring: Flag = Field(default=False, description="Rows come due again, and the run moves their dates itself.")
-
-
-class When(Model):
-    issues: IssueSource | None = Field(default=None, description="Labelled issues.")
-    table: TableSource | None = Field(default=None, description="Due rows of a Markdown table.")
-    changed: Many[Glob] = Field(default=(), description="A change in these files.")
-    command: Command | None = Field(
-        default=None, description="Exit 0 means work and 1 none; each output line is an item."
-    )
-    take: Positive = Field(default=1, description="How many items go to one run.")
-
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        given = [name for name in ("issues", "table", "changed", "command") if getattr(self, name)]
-        if len(given) != 1:
-            found = " and ".join(given) or "none"
-            raise ValueError(
-                f"a job has one source of work, and this has {found}. Use issues, table, changed or command."
-            )
-        return self
+Rules = Annotated[str, AfterValidator(WordsText)]
 
 
 class DenyInput(Model):
@@ -91,8 +63,8 @@ class DenyInput(Model):
 
 
 class Tools(Model):
-    allow: Many[str] = Field(default=(), description="Claude Code permission rules, added to the baseline.")
-    deny: Many[str] = Field(default=(), description="Claude Code rules that are refused.")
+    allow: Many[Rules] = Field(default=(), description="Claude Code permission rules, added to the baseline.")
+    deny: Many[Rules] = Field(default=(), description="Claude Code rules that are refused.")
     domains: Many[str] = Field(default=(), description="The only hosts that the agent may reach.")
     protect: Many[Glob] = Field(default=(), description="More paths that the agent cannot write.")
     deny_input: Many[DenyInput] = Field(default=(), description="Tool calls that are refused for their input.")
@@ -124,14 +96,14 @@ class JobKeys(Model):
         default=(), description="When work is due: crons."
     )
     timezone: ZoneName = Field(default="UTC", description="The zone of the schedule and of dates.")
-    when: When | None = Field(default=None, description="Where items of work come from, with no AI.")
+    when: Any = Field(default=None, description="Where items of work come from, with no AI.")
     run: Command | None = Field(default=None, description="A shell command in place of the prompt.")
     context: Many[Glob] = Field(default=(), description="Files placed in the prompt.")
     state: Many[Annotated[RelativePath, AfterValidator(_state_file)]] = Field(
         default=(), description="Files that carry over between runs, inside the ledger."
     )
     model: str | None = Field(default=None, description="The Claude model.")
-    claude_args: Many[Text] = Field(default=(), description="More flags for Claude Code.")
+    claude_args: Many[Words] = Field(default=(), description="More flags for Claude Code.")
     settings: Any = Field(default=None, description="More Claude Code settings: a mapping, JSON text or a file's path.")
     tools: Tools = Field(default_factory=Tools, description="What the agent may do.")
     publish: Publish | None = Field(default=None, description="watchclock delivers the changed files.")

@@ -31,6 +31,7 @@ class Facts:
     other_jobs: Sequence[History] | None = None
     open_prs: int | None = None
     items: Sequence[Item] | None = None
+    take: int = 1  # How many of them go to one run.
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ def _work(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go
         # An item that has failed goes alone, so that it drags no other down with it.
         failures = history.item_failures[ready[0].id]
         taken = ready[:1] if failures else [item for item in ready if not history.item_failures[item.id]]
-        return Go(max(history.slot_failures(slot), failures) + 1, tuple(taken[: job.keys.when.take]))
+        return Go(max(history.slot_failures(slot), failures) + 1, tuple(taken[: facts.take]))
     if pending:
         return Skip(Reason.WAITING, f"{counted(len(pending), 'item')} will be tried again at a later tick.", "retry")
     stopped = {item for attempt in history.attempts if attempt.outcome == Outcome.STOPPED for item in attempt.item_ids}

@@ -45,8 +45,7 @@ def episode_key(cause: str, item_id: str) -> str:
 
 def has_own_items(job: Job, attempt: Attempt) -> bool:
     """A changed tree, or a slot that stands in for an item, is replaced by the next one. Its trouble is the job's."""
-    watches_files = job.keys.when is not None and bool(job.keys.when.changed)
-    return bool(attempt.items) and not watches_files and _names(attempt) != {attempt.slot}
+    return bool(attempt.items) and not job.watches_files and _names(attempt) != {attempt.slot}
 
 
 def is_bad(settle: Settle) -> bool:

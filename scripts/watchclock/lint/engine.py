@@ -12,7 +12,7 @@ from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding
 from watchclock.base.times import shown
 from watchclock.base.yaml_document import Fragment, load
-from watchclock.checks.engine import parse_checks, parse_named_checks
+from watchclock.checks.engine import checks_of, parse_checks, parse_named_checks
 from watchclock.job.config import JOBS_FOLDER, Config, parse_config
 from watchclock.job.job_file import Job, parse_job
 from watchclock.job.loading import find_job, job_files, label_of, load_config, load_jobs, read_job
@@ -22,6 +22,8 @@ from watchclock.lint.hazard import Hazard, Ignores, invalid
 from watchclock.lint.job_rules import job_hazards
 from watchclock.lint.repository_rules import long_loop, symlinked_claude
 from watchclock.lint.workflow_rules import step_hazards
+from watchclock.outputs.engine import outputs_of
+from watchclock.sources.engine import source_of
 from watchclock.system.files import read_text
 from watchclock.system.site import Site
 from watchclock.workflow.workflow_file import WORKFLOWS_FOLDER, Cron, Step, Workflow, parse_workflow, text_of
@@ -114,7 +116,9 @@ class _Linter:
 
     def _validate(self, job: Job) -> None:
         """The parts of a job that are otherwise first read when it runs."""
-        parse_checks(job.document.at("expect"))
+        checks_of(job)
+        source_of(job)
+        outputs_of(job)
         if isinstance((settings := job.document.at("settings")).value, dict):
             typed_settings(settings)
 

@@ -26,7 +26,7 @@ def job_hazards(job: Job, *, audited: bool = False) -> Iterator[Hazard]:
     if job.limits.usd_per_run is None and not values_of(flags, "--max-budget-usd"):
         failure = "The budget is off, so one run can use up the credit or the quota."
         yield hazard("no-budget", limits.at("usd_per_run"), failure, "Set `limits.usd_per_run`, like 5.")
-    if not (job.keys.expect or job.keys.publish or audited):
+    if not (job.keys.expect or job.publishes or audited):
         failure = "The job promises nothing, so a run that did nothing ends as `unverified` and stays green."
         yield hazard("no-audit", job.document, failure, "Add `expect` or `publish`.")
     yield from _tools(job, flags)

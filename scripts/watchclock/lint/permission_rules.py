@@ -7,6 +7,7 @@ from watchclock.base.yaml_document import Fragment
 from watchclock.lint.claude_step import ClaudeStep, gh_token, is_job_token, raises_alerts
 from watchclock.lint.hazard import Hazard, hazard
 from watchclock.lint.tools import is_broad
+from watchclock.outputs.engine import outputs_of
 from watchclock.workflow.workflow_file import Step, entries, items, text_of
 
 _DEFAULT_TOKEN = "${{ github.token }}"
@@ -155,7 +156,5 @@ def _needs(use: ClaudeStep) -> Iterator[tuple[str, str, str]]:
         yield "actions", "read", "the watch cannot see workflow runs"
     if use.starts_job and not use.input("ledger_token") and use.input("ledger").strip() in {"", "origin"}:
         yield "contents", "write", _NO_LEDGER
-    if use.job and (publish := use.job.keys.publish):
-        yield "contents", "write", "the work cannot be pushed"
-        if publish.how == "pr":
-            yield "pull-requests", "write", "the pull request cannot be opened"
+    for output in outputs_of(use.job) if use.job else ():
+        yield from ((scope, "write", failure) for scope, failure in output.permissions.items())

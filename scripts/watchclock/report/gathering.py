@@ -14,10 +14,10 @@ from watchclock.ledger.budget import budgets
 from watchclock.ledger.history import History
 from watchclock.report.overview import Overview, Standing, standing_of
 from watchclock.system.site import Site
+from watchclock.watch.definitions import file_of, name_by_file, read_definitions
 from watchclock.watch.facts import WatchedJob
 from watchclock.watch.ledgers import Ledgers, read_ledgers
 from watchclock.watch.roster import roster
-from watchclock.workflow.definitions import file_of, name_by_file, read_definitions
 
 
 def gather(site: Site, wanted: Sequence[str], where: str | None) -> Overview:

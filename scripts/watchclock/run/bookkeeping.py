@@ -37,8 +37,7 @@ def open_books(site: Site, wanted: str, asked: str | None, *, issues: bool = Fal
         used = [*(used or [usual]), "origin"]
     workspace = Workspace(site.git, None)
     return [
-        Session(site, job, config, (), ledgers[at], workspace, None, None, issues)
-        for at in dict.fromkeys(used or [usual])
+        Session(site, job, config, ledgers[at], workspace, None, None, issues) for at in dict.fromkeys(used or [usual])
     ]
 
 

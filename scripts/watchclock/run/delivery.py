@@ -1,30 +1,29 @@
-"""The part of settling that any runner can do from the ledger: publish, look at the remote, and record."""
+"""The part of settling that any runner can do from a ticket and a bundle: deliver, look at the remote, and record."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from watchclock.base.errors import PublishError, WatchclockError
-from watchclock.base.finding import Finding, Status
+from watchclock.base.errors import PublishError
+from watchclock.base.finding import Finding, Status, leaves_of
 from watchclock.base.outcomes import GOOD, Cause, Outcome
-from watchclock.base.schema import filled
+from watchclock.checks.base import Check
 from watchclock.checks.engine import run_checks
-from watchclock.job.keys import Publish
 from watchclock.ledger.decision import breaker
+from watchclock.ledger.gate_records import PUBLISH_LEASE
 from watchclock.ledger.history import History
 from watchclock.ledger.ledger import LedgerWrite, patch_file
 from watchclock.ledger.records import Record, new_record
-from watchclock.outputs.deliver import publish
-from watchclock.outputs.parcel import Parcel
-from watchclock.run.evidence import check_context, items_of, remote_checks, values_of
-from watchclock.run.frozen import Run
+from watchclock.ledger.state_files import waiting_path
+from watchclock.outputs.base import FinishedWork
+from watchclock.outputs.engine import deliver
+from watchclock.run import stored_bundle
+from watchclock.run.bundle import Bundle
+from watchclock.run.claimed_run import Run
 from watchclock.run.recheck import recheck
-from watchclock.run.session import Session
 from watchclock.run.tick_result import TickResult
-from watchclock.run.verdict import Verdict, Work, judge
-from watchclock.sources.engine import stamp
-from watchclock.system.branches import Edits
-from watchclock.system.files import replace_file
+from watchclock.run.verdict import Verdict, judge
 
 SUPERSEDED = Verdict(
     Outcome.FAILED,
@@ -34,168 +33,169 @@ SUPERSEDED = Verdict(
 )
 
 
-@dataclass
 class Delivery:
     """One attempt on its way to a verdict."""
 
-    session: Session
-    claim: Record
-    held_by: str  # The id of our last record for it. If another follows that one, the attempt is no longer ours.
-    work: Work
-    run: Run | None = None  # None on a runner that did not do the work.
-    patch: bytes = b""
-    state: Mapping[str, bytes | None] = field(default_factory=dict)  # What the ledger gets on delivery.
-    findings: list[Finding] = field(default_factory=list)
-    facts: dict[str, Any] = field(default_factory=dict)  # More fields for the record: the cost, the links.
+    def __init__(self, run: Run, bundle: Bundle, held_by: str, *, cost_is_booked: bool = False) -> None:
+        self.run = run
+        self.bundle = bundle
+        self.held_by = held_by  # Our last record for it. If another follows that one, the attempt is no longer ours.
+        self.findings = list(bundle.findings)
+        self.links: list[str] = []
+        self.work = _finished_work(run, bundle)
+        self.outputs = [output for output in run.outputs if output.has_work(self.work)]
+        self._cost = {} if cost_is_booked else _cost(run, bundle)  # It stands in one settle record only.
+        self._saved = ""
 
-    def is_ours(self, history: History) -> bool:
-        attempt = history.attempt(self.claim["id"])
-        return attempt is not None and attempt.last["id"] == self.held_by
+    def prepare(self) -> bool:
+        """Puts into the ledger all that another runner needs to finish the delivery."""
+        bundle, ending = self.bundle, self.bundle.work.ending
+        prepared = new_record(
+            "prepared", self.run.session.site.now(), **self._about(), cause=ending.cause, summary=ending.summary,
+            remedy=ending.remedy, retry_at=ending.retry_at, result=str(ending.result or ""),
+            changed=bundle.work.changed, state=list(bundle.state),
+        )  # fmt: skip
+        return self.hold(prepared, stored_bundle.files_for(self.run.ticket, bundle, self.run.session.site.env.secrets))
 
     def hold(self, prepared: Record, files: Mapping[str, bytes | None]) -> bool:
-        """Renews the lease by recording `prepared`, unless the attempt has passed to another runner."""
+        """Records `prepared` with a new lease, unless the attempt has passed to another runner."""
+        site = self.run.session.site
+        renewed = prepared | new_record("prepared", site.now(), lease_until=site.now() + PUBLISH_LEASE)
 
         def plan(history: History) -> LedgerWrite:
-            live = history.live(self.session.site.now())
-            free = self.is_ours(history) and (live is None or live.id == self.claim["id"])
-            return LedgerWrite([prepared] if free else [], files)
+            live = history.live(site.now())
+            free = self._is_ours(history) and (live is None or live.id == self.bundle.claim)
+            return LedgerWrite([renewed] if free else [], files)
 
-        if not self.session.ledger.update(plan).records:
+        if not self.run.session.ledger.update(plan).records:
             return False
-        self.held_by = prepared["id"]
+        self.held_by = renewed["id"]
         return True
 
     def finish(self) -> Verdict:
-        """Publishes, runs the remote checks and stamps the table. Any of it can be repeated."""
-        session, job = self.session, self.session.job
+        """Delivers the outputs and runs the remote checks. Any of it can be repeated."""
+        if failure := self._deliver(after_checks=False):
+            return failure
+        self.look(self.run.remote_checks)
+        verdict = judge(self.run.job, self.bundle.work, self.findings, can_look_again=True)
+        # What has arrived stays there: doing the work again would only add a second copy.
+        if self.links and verdict.outcome is Outcome.FAILED:
+            return replace(verdict, unfinished=True)
+        return self.confirmed(verdict)
+
+    def look(self, checks: Sequence[Check], *, patient: bool = True) -> None:
+        self.findings += run_checks(checks, self.run.context(self.bundle.work.ending.result, patient=patient))
+
+    def confirmed(self, verdict: Verdict) -> Verdict:
+        """Delivers the outputs that wait for the checks, if those held."""
+        return (verdict.outcome is Outcome.DELIVERED and self._deliver(after_checks=True)) or verdict
+
+    def _deliver(self, *, after_checks: bool) -> Verdict | None:
+        """Gives a verdict if an output failed."""
         try:
-            if job.keys.publish and self.patch:
-                self._publish(filled(job.keys.publish, values_of(session, self.claim, self.run)), self.patch)
+            for output in self.outputs:
+                if output.waits_for_checks == after_checks and (link := deliver(output, self.work)):
+                    self.links.append(link)
+                    self.findings.append(Finding("publish", Status.OK, f"Published {link}", {"url": link}))
         except PublishError as error:
-            return self._unpublished(error)
-        context = check_context(session, self.claim, self.run, self.work.ending.result)
-        self.findings += run_checks(remote_checks(session), context)
-        verdict = judge(job, self.work, self.findings, can_look_again=True)
-        if not self.patch:
-            return self.stamped(verdict)
-        # What has been published stays published: doing the work again would only add a second copy.
-        return replace(verdict, unfinished=True) if verdict.outcome is Outcome.FAILED else verdict
-
-    def stamped(self, verdict: Verdict) -> Verdict:
-        """Marks delivered rows in the table, where there are no other changes for the stamp to travel with."""
-        try:
-            if verdict.outcome is Outcome.DELIVERED and self.stamps():
-                self._stamp()
-        except PublishError as error:
-            return self._unpublished(error)
-        return verdict
-
-    def _unpublished(self, error: PublishError) -> Verdict:
-        self.findings.append(Finding("publish", Status.FAILED, error.fault, remedy=error.remedy))
-        return Verdict(Outcome.FAILED, error.fault, Cause.PUBLISH_FAILED, error.remedy, unfinished=not error.final)
-
-    def stamps(self) -> Edits:
-        job = self.session.job
-        table = filled(job.keys.when.table, values_of(self.session, self.claim, self.run)) if job.keys.when else None
-        if table is None or table.done is None or table.recurring:
-            return {}
-        ids = [item["id"] for item in self.claim.get("items", ())]
-        if self.work.ending.leaves_undone(len(ids)):
-            return {}
-        return {table.path: stamp(table, ids, self.session.site.now(), job.zone)}
-
-    def _stamp(self) -> None:
-        session, options = self.session, self.session.job.keys.publish
-        if options or session.site.env.on_actions:
-            options = options or Publish.model_validate({"as": "push"})
-            self._publish(filled(options, values_of(session, self.claim, self.run)), b"")
-            return
-        try:
-            for path, edit in self.stamps().items():
-                place = (self.session.workspace.root / path).resolve()
-                replace_file(place, edit(place.read_bytes()))
-        except (OSError, WatchclockError) as error:
-            raise PublishError(
-                f"The table could not be stamped: {error}", "Mend it; a later tick tries again."
-            ) from None
-
-    def _publish(self, options: Publish, patch: bytes) -> None:
-        session, claim = self.session, self.claim
-        if session.branches is None or "base" not in claim or "branch" not in claim:
-            raise PublishError("There is no remote branch to publish to.", "Check out a branch that `origin` has.")
-        parcel = Parcel(
-            job=session.job.name,
-            slot=claim["slot"],
-            options=options,
-            work=claim["work"],
-            items=items_of(claim, self.run),
-            base=claim["base"],
-            branch=claim["branch"],
-            by_agent=session.job.is_agent,
-            patch=patch,
-            complete=not self.work.ending.leaves_undone(len(claim.get("items", ()))),
-            edits=self.stamps(),
-            last_words=self.work.ending.last_words if session.job.is_agent else "",
-            run_url=claim.get("run", {}).get("url", ""),
-        )
-        link = publish(session.site, session.branches, parcel, recheck(session, claim, self.run, parcel, self.work))
-        self.facts["links"] = [link]
-        self.findings.append(Finding("publish", Status.OK, f"Published {link}", {"url": link}))
+            self.findings.append(Finding("publish", Status.FAILED, error.fault, remedy=error.remedy))
+            return Verdict(Outcome.FAILED, error.fault, Cause.PUBLISH_FAILED, error.remedy, unfinished=not error.final)
+        return None
 
     def record(self, verdict: Verdict) -> TickResult:
-        session, now = self.session, self.session.site.now()
-        ending, good = self.work.ending, verdict.outcome in GOOD
-        files = dict(self.state) if good else {}
-        if self.patch and not good and not self.facts.get("links") and (place := self._saved_at()):
-            files[patch_file(self.claim["id"])] = self.patch
-            self.facts["saved"] = f"The changes are saved: `{place} | git apply --3way`."
-        about = {"claim": self.claim["id"], "slot": self.claim["slot"], **self.facts}
+        session, now, ending = self.run.session, self.run.session.site.now(), self.bundle.work.ending
+        files = self._files_to_keep(verdict)
+        about = self._about() | {"links": self.links}
 
         def plan(history: History) -> LedgerWrite:
-            if not self.is_ours(history):
-                late: dict[str, Any] = {
-                    "outcome": Outcome.FAILED,
-                    "cause": Cause.LOST,
-                    "superseded": True,
-                    "saved": None,
-                }
-                return LedgerWrite([new_record("settle", now, **about | late)] if self.run else [])
+            if not self._is_ours(history):
+                late = new_record("settle", now, **about, outcome=Outcome.FAILED, cause=Cause.LOST, superseded=True)
+                return LedgerWrite([late] if self.run.workplace else [])
             settle = new_record(
                 "settle", now, **about, outcome=verdict.outcome, cause=verdict.cause, summary=verdict.summary,
-                remedy=verdict.remedy, retry_at=ending.retry_at, detail=ending.result.reason if ending.result else None,
+                remedy=verdict.remedy, detail=ending.result.reason if ending.result else None,
+                retry_at=ending.retry_at, saved=self._saved,
                 uses_attempt=verdict.uses_attempt or None, unfinished=verdict.unfinished or None,
                 not_counted=self._not_counted(),
             )  # fmt: skip
-            return LedgerWrite([settle, *self._tripped(History([*history.records, settle]))], files)
+            after = History([*history.records, settle])
+            stale = stored_bundle.no_longer_needed(after, self.bundle.claim)
+            return LedgerWrite([settle, *self._tripped(after)], files | stale)
 
         written = session.ledger.update(plan).records
         return self.result(verdict if written and not written[0].get("superseded") else SUPERSEDED)
 
+    def _files_to_keep(self, verdict: Verdict) -> dict[str, bytes | None]:
+        """The state of a good run, or the changes of one that did not deliver them."""
+        bundle, name = self.bundle, patch_file(self.bundle.claim)
+        if verdict.outcome in GOOD:
+            return {**bundle.state, **dict.fromkeys(map(waiting_path, bundle.state))}
+        patch = bundle.patch or (b"" if verdict.unfinished else bundle.unpublished)
+        if self.links or not patch or not (command := self.run.session.ledger.show_command(name)):
+            return {}
+        self._saved = f"The changes are saved: `{command} | git apply --3way`."
+        return {name: patch}
+
+    def _about(self) -> dict[str, Any]:
+        own = {"claim": self.bundle.claim, "slot": self.run.claim["slot"], "also_done": list(self.bundle.also_done)}
+        return own | self._cost
+
+    def _is_ours(self, history: History) -> bool:
+        attempt = history.attempt(self.bundle.claim)
+        return attempt is not None and attempt.last["id"] == self.held_by
+
     def _not_counted(self) -> list[str]:
         """The links of what a failed check saw and turned down."""
-        failed = (finding for finding in self.findings if finding.status is Status.FAILED)
+        failed = (finding for finding in leaves_of(self.findings) if finding.status is Status.FAILED)
         return [miss["url"] for finding in failed for miss in finding.evidence.get("near_misses", ()) if "url" in miss]
 
-    def _saved_at(self) -> str:
-        return self.session.ledger.show_command(patch_file(self.claim["id"]))
-
     def _tripped(self, history: History) -> Sequence[Record]:
-        skip = None if "breaker" in history.pauses else breaker(self.session.job, history, self.claim["slot"])
-        return [new_record("pause", self.session.site.now(), why=skip.why, note=skip.sentence)] if skip else []
+        run = self.run
+        skip = None if "breaker" in history.pauses else breaker(run.job, history, run.claim["slot"])
+        return [new_record("pause", run.session.site.now(), why=skip.why, note=skip.sentence)] if skip else []
 
     def result(self, verdict: Verdict) -> TickResult:
-        said = self.work.ending.result
+        run, said = self.run, self.bundle.work.ending.result
         reason = f" Its reason: {said.reason}" if said and said.reason and verdict.outcome is Outcome.STOPPED else ""
-        saved = self.facts.get("saved", "") if verdict is not SUPERSEDED else ""
         return TickResult(
-            job=self.session.job.name,
-            slot=self.claim["slot"],
+            job=run.job.name,
+            slot=run.claim["slot"],
             summary=verdict.summary + reason,
-            items=tuple(item.name for item in items_of(self.claim, self.run)),
-            attempt=self.claim.get("attempt"),
+            items=tuple(item.name for item in run.items),
+            attempt=run.claim.get("attempt"),
             outcome=verdict.outcome,
             cause=verdict.cause,
-            cost_usd=self.facts.get("cost_usd"),
+            cost_usd=self._cost.get("cost_usd"),
             findings=tuple(self.findings),
-            remedy=f"{verdict.remedy} {saved}".strip(),
+            remedy=f"{verdict.remedy} {'' if verdict is SUPERSEDED else self._saved}".strip(),
         )
+
+
+def _finished_work(run: Run, bundle: Bundle) -> FinishedWork:
+    session, claim = run.session, run.claim
+    work = FinishedWork(
+        job=run.job,
+        slot=claim["slot"],
+        markers=run.markers,
+        items=run.items,
+        ending=bundle.work.ending,
+        run_url=claim.get("run", {}).get("url", ""),
+        base=claim.get("base"),
+        branch=claim.get("branch"),
+        patch=bundle.patch,
+        site=session.site,
+        branches=session.branches,
+        root=lambda: session.workspace.root,
+        recheck=partial(recheck, run, bundle),
+    )
+    return replace(work, edits={path: edit for output in run.outputs for path, edit in output.edits(work).items()})
+
+
+def _cost(run: Run, bundle: Bundle) -> dict[str, Any]:
+    ending = bundle.work.ending
+    if not run.job.is_agent:
+        return {"cost_usd": 0.0, "cost_source": "reported"}
+    if ending.cost_usd is not None:
+        return {"cost_usd": ending.cost_usd, "cost_source": "reported", "session": ending.session_id}
+    reserved = run.claim.get("reserved_usd")
+    return {"cost_usd": reserved, "cost_source": "unknown" if reserved is None else "reserved"}

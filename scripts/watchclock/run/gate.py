@@ -4,9 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from watchclock.base.item import Item
 from watchclock.base.outcomes import Cause, Outcome, Reason
-from watchclock.base.schema import filled
 from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, is_pending, over_budget, resting_items
 from watchclock.ledger.gate_records import claim_record, records_before_claim, skip_records
 from watchclock.ledger.history import HELD, History
@@ -17,11 +15,14 @@ from watchclock.ledger.tick import Tick, slot_for
 from watchclock.run.announce import announce
 from watchclock.run.session import Session
 from watchclock.run.tick_result import TickResult
+from watchclock.run.ticket import Ticket
+from watchclock.sources.base import Search
+from watchclock.sources.engine import source_of
 
 log = logging.getLogger(__name__)
 
-# Called with a claim before it is written. It raises if the work could not start, so that nothing is spent.
-Preflight = Callable[[Record, tuple[Item, ...]], None]
+# Called before a claim is written. It raises if the work could not start, so that nothing is spent.
+Preflight = Callable[[Ticket], None]
 
 
 @dataclass
@@ -29,8 +30,7 @@ class GateResult:
     """How a tick came through the gate."""
 
     result: TickResult
-    claim: Record | None = None
-    items: tuple[Item, ...] = ()
+    ticket: Ticket | None = None
     news: bool = False  # Something ended that an open alert may be about.
 
 
@@ -38,23 +38,23 @@ def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = 
     finished = [] if dry_run or tick.switched_off else _finish_leftovers(session, tick)
     if not dry_run:
         _resume_if_closed(session, tick)
-    passages: list[GateResult] = []
+    results: list[GateResult] = []
 
     def plan(history: History) -> LedgerWrite:
         # Leftovers and lost races take time. The retry delay and the lease count from the present.
         present = replace(tick, now=max(tick.now, session.site.now()))
-        passage, records = _pass(session, history, present, preflight, dry_run=dry_run)
-        passages.append(passage)
+        passed, records = _pass(session, history, present, preflight, dry_run=dry_run)
+        results.append(passed)
         return LedgerWrite([] if dry_run else records)
 
     session.ledger.update(plan)
-    passage = passages[-1]  # The earlier ones lost a race.
-    if passage.claim and not dry_run and (skip := _lost_shared_budget(session, tick, passage.claim)):
-        passage = GateResult(_skipped(session, passage.result.slot, skip))
-    if finished and passage.claim is None:
-        passage.result = _with_finished(passage.result, finished)
-    passage.news |= bool(finished)
-    return passage
+    passed = results[-1]  # The earlier ones lost a race.
+    if passed.ticket and not dry_run and (skip := _lost_shared_budget(session, tick, passed.ticket.claim)):
+        passed = GateResult(_skipped(session, passed.result.slot, skip))
+    if finished and passed.ticket is None:
+        passed.result = _with_finished(passed.result, finished)
+    passed.news |= bool(finished)
+    return passed
 
 
 def _pass(
@@ -70,11 +70,13 @@ def _pass(
         written = {record["type"] for record in records}
         news = "resume" in written or ("idle" in written and owes_items(job, history))
         return GateResult(_skipped(session, slot, decision), news=news), records
+    session.stand_on_target(session.bound_job(slot, tick.now, decision.items))
     claim = claim_record(job, tick, slot, decision, base=session.workspace.base, branch=session.branch)
-    preflight(claim, decision.items)
+    ticket = Ticket.issue(job, session.config, claim, decision.items)
+    preflight(ticket)
     names = tuple(item.name for item in decision.items)
     result = TickResult(job.name, slot, "The slot has work to do.", items=names, attempt=decision.attempt)
-    return GateResult(result, claim, decision.items), [*records_before_claim(job, history, tick, slot), claim]
+    return GateResult(result, ticket), [*records_before_claim(job, history, tick, slot), claim]
 
 
 def _decision(session: Session, history: History, tick: Tick, slot: str, *, dry_run: bool) -> Go | Skip:
@@ -86,34 +88,28 @@ def _decision(session: Session, history: History, tick: Tick, slot: str, *, dry_
             log.warning("With no GitHub token and repository, this dry run leaves out `limits.open_prs`.")
             facts = replace(facts, open_prs=0)
         elif answer is Need.OPEN_PRS:
-            from watchclock.outputs.deliver import count_open_pulls
+            from watchclock.outputs.open_pulls import count_open_pulls
 
-            publishes = session.job.keys.publish is not None
-            facts = replace(
-                facts, open_prs=count_open_pulls(session.site.github, session.job.name, marked_only=publishes)
-            )
+            count = count_open_pulls(session.site.github, session.job.name, marked_only=session.job.publishes)
+            facts = replace(facts, open_prs=count)
         else:
-            facts = replace(facts, items=_items(session, history, tick, slot))
+            facts = _with_items(facts, session, history, tick, slot)
     return answer
 
 
-def _items(session: Session, history: History, tick: Tick, slot: str) -> list[Item]:
-    """The source's items, read only until one run has enough."""
-    from watchclock.sources.engine import find_items
-
-    job = session.job
-    assert job.keys.when is not None
-    when = filled(job.keys.when, session.values(slot, tick.now))
-    variables = session.variables(slot, tick.now)
+def _with_items(facts: Facts, session: Session, history: History, tick: Tick, slot: str) -> Facts:
+    """The source's items are read only until one run has enough."""
+    job = session.bound_job(slot, tick.now)
+    source = source_of(job)
+    assert source is not None
+    session.stand_on_target(job)
     resting, items, ready = resting_items(job, history, tick), [], 0
-    for item in find_items(
-        when, session.site, session.workspace, job=job.name, slot=slot, zone=job.zone, variables=variables
-    ):
+    for item in source.items(Search(job, slot, session.site, session.workspace, session.executor(job))):
         items.append(item)
         ready += is_pending(job, history, tick, item) and item.id not in resting
-        if ready == when.take:
+        if ready == source.take:
             break
-    return items
+    return replace(facts, items=items, take=source.take)
 
 
 def _skipped(session: Session, slot: str, skip: Skip) -> TickResult:
@@ -127,9 +123,8 @@ def _finish_leftovers(session: Session, tick: Tick) -> list[TickResult]:
     from watchclock.run.recovery import finish_leftovers
 
     finished = finish_leftovers(session, tick)
-    ours_to_move = session.workspace.temporary or session.site.env.on_actions
     branches, branch = session.branches, session.branch
-    if finished and ours_to_move and branches and branch and (tip := branches.tip(branch)):
+    if finished and session.owns_workspace and branches and branch and (tip := branches.tip(branch)):
         session.workspace.move_to(tip)  # It may now hold what was just published.
     return finished
 

@@ -1,4 +1,4 @@
-"""Gets from "this job, now" to a session on the branch's live tip, and to the tick that knocks."""
+"""Gets from "this job, now" to a session on the branch's live tip, and to its tick."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ from watchclock.base.errors import UsageError
 from watchclock.base.markers import NOTICE, work_in
 from watchclock.base.times import parse_zone
 from watchclock.base.yaml_document import decode
-from watchclock.checks.engine import parse_checks
+from watchclock.checks.engine import checks_of
 from watchclock.job.config import CONFIG_PATHS, Config, parse_config
 from watchclock.job.job_file import Job, name_from, parse_job
 from watchclock.job.loading import find_job, load_config, read_job
@@ -17,6 +17,7 @@ from watchclock.job.slots import Schedule, parse_cron
 from watchclock.ledger.ledger import Ledger, open_store
 from watchclock.ledger.tick import Tick
 from watchclock.run.session import Session
+from watchclock.sources.engine import source_of
 from watchclock.system.branches import Branches
 from watchclock.system.files import read_text
 from watchclock.system.remotes import default_branch, fetch_branch
@@ -44,7 +45,7 @@ class TickRequest:
 
 
 def ledger_place(site: Site, job: Job | None, asked: str | None) -> str:
-    return asked or ("origin" if site.env.on_actions or (job and job.keys.publish) else "local")
+    return asked or ("origin" if site.env.on_actions or (job and job.publishes) else "local")
 
 
 def open_session(site: Site, request: TickRequest) -> Session:
@@ -55,35 +56,34 @@ def open_session(site: Site, request: TickRequest) -> Session:
     config = load_config(site)
     job = _read(site, request, config)
     where = ledger_place(site, job, request.ledger)
-    if job.keys.publish and site.origin is None:
+    if job.publishes and site.origin is None:
         remedy = "Add one with `git remote add origin URL`."
-        _cannot_publish(job, request, "this repository has no remote `origin`", remedy)
+        cannot_publish(job, "this repository has no remote `origin`", remedy, dry_run=request.dry_run)
         where = request.ledger or "local"
-    if (request.dry_run or not site.env.on_actions) and (job.keys.publish or where not in {"local", "none"}):
+    if (request.dry_run or not site.env.on_actions) and (job.publishes or where not in {"local", "none"}):
         home, tip = _home_branch(site, branch)
         if tip:
             job, config = _as_of(site, request, job, config, workspace.base, tip)
-        if tip and request.own_worktree and (job.keys.publish or site.env.on_actions):
+        if tip and request.own_worktree and (job.publishes or site.env.on_actions):
             workspace, branch = Workspace(site.git, tip, temporary=True), home
-        elif job.keys.publish and not (branch and site.git.commit_of(f"refs/remotes/origin/{branch}")):
+        elif job.publishes and not (branch and site.git.commit_of(f"refs/remotes/origin/{branch}")):
             branch = home
     branches = Branches(site.git, site.origin) if site.origin else None
-    if branches and (workspace.temporary or site.env.on_actions):
-        branch = _stand_on_target(job, workspace, branches, branch)
-    if job.keys.publish and not (branch and workspace.base):
-        remedy = "Give actions/checkout a `ref`." if site.env.on_actions else "Commit to a branch, and push it."
-        _cannot_publish(job, request, "no branch with a commit is checked out", remedy)
-    if where == "none":  # Nothing remembers a first attempt, so it is also the last.
-        job = replace(job, limits=job.limits.model_copy(update={"attempts": 1}))
-    checks = parse_checks(job.document.at("expect"))
+    checks_of(job)  # A mistake in these is told on any tick, not only on one that has work.
+    source_of(job)
     ledger = Ledger(site, open_store(site, config, where), job.name)
-    return Session(site, job, config, checks, ledger, workspace, branch, branches, request.issues)
+    return Session(site, with_ledger_at(job, where), config, ledger, workspace, branch, branches, request.issues)
 
 
-def _cannot_publish(job: Job, request: TickRequest, why: str, remedy: str) -> None:
+def with_ledger_at(job: Job, where: str) -> Job:
+    """With no ledger, nothing remembers a first attempt, so it is also the last."""
+    return replace(job, limits=job.limits.model_copy(update={"attempts": 1})) if where == "none" else job
+
+
+def cannot_publish(job: Job, why: str, remedy: str, *, dry_run: bool) -> None:
     """A dry run only warns, so that a job can be tried in a repository that was never pushed."""
     fault = f"{job.label} publishes, and {why}."
-    if not request.dry_run:
+    if not dry_run:
         raise UsageError(fault, remedy)
     log.warning("%s %s Until then, only a dry run works.", fault, remedy)
 
@@ -115,15 +115,6 @@ def _home_branch(site: Site, current: str | None) -> tuple[str | None, str | Non
         if tip := fetch_branch(git, origin, branch):
             return branch, tip
     return current, None
-
-
-def _stand_on_target(job: Job, workspace: Workspace, branches: Branches, branch: str | None) -> str | None:
-    """A job that pushes to another branch goes on from what it pushed there before."""
-    target = job.keys.publish.branch if job.keys.publish and job.keys.publish.how == "push" else None
-    if target is None or target == branch or "{{" in target:
-        return branch
-    tip = branches.tip(target)
-    return target if tip and workspace.move_to(tip, detach=True) else branch
 
 
 def _read(site: Site, request: TickRequest, config: Config) -> Job:
@@ -168,7 +159,7 @@ def _step_name(site: Site) -> str:
     return "-".join(filter(None, (workflow, env.get("GITHUB_JOB"), step.strip("_"), *leg))) or "prompt"
 
 
-def read_tick(session: Session, request: TickRequest, reserve_usd: float | None) -> Tick:
+def read_tick(session: Session, request: TickRequest) -> Tick:
     site, env = session.site, session.site.env
     run = {
         "id": env.run_id,
@@ -185,9 +176,18 @@ def read_tick(session: Session, request: TickRequest, reserve_usd: float | None)
         force=request.force,
         switched_off=env.flag("WATCHCLOCK_PAUSED"),
         own_doing=_is_own_doing(site, session.job),
-        reserve_usd=reserve_usd,
+        reserve_usd=_reservation(site, session.job),
         run={name: value for name, value in run.items() if value} if env.run_id else {},
     )
+
+
+def _reservation(site: Site, job: Job) -> float | None:
+    flags = site.env.get("WATCHCLOCK_CLAUDE_ARGS") or ""
+    if job.is_agent and (flags or job.keys.claude_args):
+        from watchclock.agent.launch import budget_of
+
+        return budget_of(job, flags)
+    return job.limits.usd_per_run if job.is_agent else 0.0
 
 
 def _fired_cron(site: Site) -> Schedule | None:

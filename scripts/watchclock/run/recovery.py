@@ -1,30 +1,24 @@
 """Finishes what earlier runs left, from the evidence. Work that was done is not done again."""
 
 from dataclasses import replace
-from typing import Any
 
-from watchclock.base.ending import Ending
 from watchclock.base.errors import CannotLook
-from watchclock.base.finding import Status, worst
+from watchclock.base.finding import Status, leaves_of, worst
 from watchclock.base.outcomes import Cause, Outcome
-from watchclock.base.result_line import parse_result_line
 from watchclock.checks.engine import run_checks
 from watchclock.job.job_file import Job
 from watchclock.ledger.decision import next_try, out_of_attempts
-from watchclock.ledger.gate_records import PUBLISH_LEASE
 from watchclock.ledger.history import Attempt, History
-from watchclock.ledger.ledger import patch_file
-from watchclock.ledger.records import Record, new_record, time_of
-from watchclock.ledger.state_files import waiting_path
+from watchclock.ledger.records import Record, time_of
 from watchclock.ledger.store import job_key
 from watchclock.ledger.tick import Tick
+from watchclock.run import stored_bundle
+from watchclock.run.claimed_run import Run
 from watchclock.run.delivery import SUPERSEDED, Delivery
-from watchclock.run.evidence import check_context, is_checked, remote_checks
 from watchclock.run.session import Session
 from watchclock.run.tick_result import TickResult
-from watchclock.run.verdict import Verdict, Work, judge
+from watchclock.run.verdict import Verdict, judge
 
-_POSTS = frozenset({"pr", "comment", "issue"})
 _LOST = Verdict(
     Outcome.FAILED,
     "It never reported back, and left no evidence of its work.",
@@ -55,28 +49,28 @@ def finish_leftovers(session: Session, tick: Tick) -> list[TickResult]:
 
 def _look_before_retry(session: Session, attempt: Attempt) -> TickResult | None:
     """GitHub's lists can lag by minutes. What the agent posted may show by now, and a retry would post it twice."""
-    checks = remote_checks(session)
-    if session.job.keys.publish or not checks or not all(c.kind in _POSTS or c.kind == "result" for c in checks):
-        return None
     delivery = _take_up(session, attempt)
-    context = replace(check_context(session, attempt.claim, None, delivery.work.ending.result), patient=False)
-    delivery.findings += run_checks(checks, context)
+    checks = delivery.run.remote_checks
+    only_posts = all(leaf.finds_posts or leaf.is_hearsay for check in checks for leaf in check.leaves)
+    if delivery.run.job.publishes or not checks or not only_posts:
+        return None
+    delivery.look(checks, patient=False)
     if unknown := next((finding for finding in delivery.findings if finding.status is Status.UNKNOWN), None):
         raise CannotLook(f"Whether the last run delivered after all cannot be seen. {unknown.summary}", unknown.remedy)
     # The run's own look knew its workspace, so what it turned down stays turned down.
     ended, turned_down = time_of(attempt.last), attempt.last.get("not_counted", ())
-    found = [post for finding in delivery.findings for post in finding.evidence.get("found", ())]
+    found = [post for finding in leaves_of(delivery.findings) for post in finding.evidence.get("found", ())]
     if not found or any(time_of(post) > ended or post["url"] in turned_down for post in found):
         return None
-    verdict = judge(session.job, delivery.work, delivery.findings)
-    return _recorded(delivery, delivery.stamped(verdict)) if verdict.outcome is Outcome.DELIVERED else None
+    verdict = judge(delivery.run.job, delivery.bundle.work, delivery.findings)
+    return _recorded(delivery, delivery.confirmed(verdict)) if verdict.outcome is Outcome.DELIVERED else None
 
 
 def _finish(session: Session, attempt: Attempt) -> TickResult | None:
     delivery = _take_up(session, attempt)
     was_waiting = attempt.outcome == Outcome.WAITING
     # Only a write to the remote needs the lease. Looking again at what is already published does not.
-    if attempt.prepared and not was_waiting and not delivery.hold(_renewed(session, attempt.prepared), {}):
+    if attempt.prepared and not was_waiting and not delivery.hold(attempt.prepared, {}):
         return None
     verdict = delivery.finish() if attempt.prepared else _from_evidence_alone(delivery)
     if verdict.outcome is Outcome.WAITING and verdict.unfinished and was_waiting:
@@ -84,7 +78,7 @@ def _finish(session: Session, attempt: Attempt) -> TickResult | None:
         if max_wait is None or session.site.now() - time_of(attempt.last) <= max_wait:
             return delivery.result(verdict)
         verdict = replace(
-            verdict, outcome=Outcome.FAILED, cause=Cause.MISSING_ARTIFACT, unfinished=bool(delivery.patch)
+            verdict, outcome=Outcome.FAILED, cause=Cause.MISSING_ARTIFACT, unfinished=bool(delivery.links)
         )
     return _recorded(delivery, verdict)
 
@@ -95,43 +89,20 @@ def _recorded(delivery: Delivery, verdict: Verdict) -> TickResult | None:
 
 
 def _take_up(session: Session, attempt: Attempt) -> Delivery:
-    ledger, prepared = session.ledger, dict[str, Any](attempt.prepared or {})
-    ending = Ending(
-        cause=next((cause for cause in Cause if cause == prepared.get("cause")), None),
-        summary=prepared.get("summary", ""),
-        remedy=prepared.get("remedy", ""),
-        cost_usd=prepared.get("cost_usd"),
-        retry_at=time_of(prepared, "retry_at") if "retry_at" in prepared else None,
-        result=parse_result_line(prepared.get("result", "")),
-    )
-    patch = ledger.files([patch_file(attempt.id)]).get(patch_file(attempt.id), b"") if prepared else b""
-    work = Work(ending, changed=bool(prepared.get("changed")), publishable=bool(prepared), checked=is_checked(session))
-    delivery = Delivery(session, attempt.claim, attempt.last["id"], work, patch=patch)
-    delivery.facts = {"also_done": prepared.get("also_done")}
-    if not attempt.settles:  # Each attempt's cost stands in one settle record only.
-        known = prepared or {"cost_usd": attempt.claim.get("reserved_usd"), "cost_source": "reserved"}
-        delivery.facts |= {name: known.get(name) for name in ("cost_usd", "cost_source", "session")}
-    # A later run's state is newer than this one's.
-    if prepared and attempt.id == next(a.id for a in reversed(ledger.history.attempts) if a.prepared):
-        waiting = {waiting_path(path): path for path in prepared.get("state", ())}
-        found = ledger.files(list(waiting))
-        delivery.state = {**{waiting[place]: data for place, data in found.items()}, **dict.fromkeys(found)}
-    return delivery
-
-
-def _renewed(session: Session, prepared: Record) -> Record:
-    now = session.site.now()
-    return prepared | new_record("prepared", now, lease_until=now + PUBLISH_LEASE)
+    ticket, bundle = stored_bundle.load(session.ledger, attempt)
+    run = Run(session, ticket)
+    bundle = replace(bundle, work=replace(bundle.work, checked=run.is_checked))
+    return Delivery(run, bundle, attempt.last["id"], cost_is_booked=bool(attempt.settles))
 
 
 def _from_evidence_alone(delivery: Delivery) -> Verdict:
     """The run died before it could say anything. An agent that posts by itself may still have delivered."""
-    session = delivery.session
-    proofs = [check for check in remote_checks(session) if check.proves_delivery]
-    if session.job.keys.publish or not proofs:
+    run = delivery.run
+    proofs = [check for check in run.remote_checks if check.proves_delivery]
+    if run.job.publishes or not proofs:
         return _LOST
-    context = replace(check_context(session, delivery.claim, None, None), patient=False)
-    if context.scope and (written := _machine_time_of(session, delivery.claim)):
+    context = run.context(None, patient=False)
+    if context.scope and (written := _machine_time_of(run.session, run.claim)):
         context = replace(context, scope=replace(context.scope, started_epoch=written))
     delivery.findings += run_checks(proofs, context)
     if worst(delivery.findings) is Status.FAILED:
@@ -139,7 +110,7 @@ def _from_evidence_alone(delivery: Delivery) -> Verdict:
     if worst(delivery.findings) is not Status.OK:
         summary = "The run never reported back, and whether it delivered cannot be seen yet."
         return Verdict(Outcome.WAITING, summary, remedy=delivery.findings[0].remedy, unfinished=True)
-    return delivery.stamped(Verdict(Outcome.DELIVERED, "The run never reported back, but its work is there."))
+    return delivery.confirmed(Verdict(Outcome.DELIVERED, "The run never reported back, but its work is there."))
 
 
 def _machine_time_of(session: Session, claim: Record) -> int | None:

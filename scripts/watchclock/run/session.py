@@ -1,19 +1,17 @@
 """One job with everything that its gate and its settle work through."""
 
 import copy
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from watchclock.base.item import Item
-from watchclock.base.schema import fill
-from watchclock.checks.base import Check
 from watchclock.job.config import Config
 from watchclock.job.job_file import Job
 from watchclock.job.slots import due_time
 from watchclock.ledger.ledger import Ledger
 from watchclock.system.branches import Branches
+from watchclock.system.executor import Executor
 from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
 
@@ -21,18 +19,19 @@ from watchclock.system.workspace import Workspace
 @dataclass
 class Session:
     site: Site
-    job: Job
+    job: Job  # With its placeholders as they were typed.
     config: Config
-    checks: Sequence[Check]
     ledger: Ledger
     workspace: Workspace
     branch: str | None  # The branch that the workspace stands on.
     branches: Branches | None  # None where there is no remote.
     issues: bool  # Whether alerts go to Issues.
+    _home: tuple[str | None, str | None] | None = None  # The branch and commit from before `stand_on`.
 
-    def __post_init__(self) -> None:
-        proofs = sum(check.proves_delivery for check in self.checks)
-        self.checks = [check.within(self.job, alone=proofs == check.proves_delivery) for check in self.checks]
+    @property
+    def owns_workspace(self) -> bool:
+        """Whether no person edits it."""
+        return self.workspace.temporary or self.site.env.on_actions
 
     def site_in(self, workspace: Workspace) -> Site:
         if not workspace.temporary:
@@ -41,28 +40,37 @@ class Session:
         site.directory, site.git, site.origin = workspace.root, workspace.git, self.site.origin
         return site
 
-    def values(self, slot: str, started: datetime, items: Sequence[Item] = ()) -> dict[str, str]:
-        """What the placeholders become."""
-        return {
+    def bound_job(self, slot: str, started: datetime, items: Sequence[Item] = ()) -> Job:
+        values = {
             "job": self.job.name,
             "slot": slot,
             "date": (due_time(slot) or started).astimezone(self.job.zone).date().isoformat(),
             "item": ", ".join(item.name for item in items),
             "repository": self.site.repository or "",
         }
+        return self.job.bound(values)
 
-    def state_paths(self, values: Mapping[str, str]) -> tuple[str, ...]:
-        """The `state` files. What fills a placeholder stays inside one name."""
-        return tuple(fill(path, values, lambda text: re.sub(r"[^\w-]+", "-", text)) for path in self.job.keys.state)
-
-    def variables(
-        self, slot: str, started: datetime, items: Sequence[Item] = (), work: Sequence[str] = ()
-    ) -> dict[str, str]:
-        """The same for commands, which get them through the environment so that no shell ever reads them as code."""
-        values = self.values(slot, started, items) | {
+    def executor(self, bound: Job, items: Sequence[Item] = (), markers: Sequence[str] = ()) -> Executor:
+        values = {
+            **bound.values,
             "items": "\n".join(item.name for item in items),
             "item_text": "\n\n".join(item.text for item in items)[:30_000].replace("\0", ""),
-            "work": " ".join(work),
-            "timezone": self.job.keys.timezone,
+            "work": " ".join(markers),
+            "timezone": bound.keys.timezone,
         }
-        return {f"WATCHCLOCK_{name.upper()}": value for name, value in values.items()}
+        return Executor(self.site.env, {f"WATCHCLOCK_{name.upper()}": value for name, value in values.items()})
+
+    def stand_on_target(self, bound: Job) -> None:
+        """A job that pushes to another branch goes on from what it pushed there before."""
+        if not (bound.publishes and self.branches and self.owns_workspace):
+            return
+        from watchclock.outputs.engine import outputs_of
+
+        target = next(filter(None, (output.continues_branch() for output in outputs_of(bound))), None)
+        if target is None or target == self.branch:
+            return
+        self._home = self._home or (self.branch, self.workspace.base)
+        tip = self.branches.tip(target)
+        branch, commit = (target, tip) if tip else self._home
+        if commit and self.workspace.move_to(commit, detach=True):
+            self.branch = branch

@@ -1,19 +1,19 @@
-"""Gets a claimed run ready: the prompt, the flags, the state files and the frozen copy."""
+"""Gets a claimed run ready: the prompt, the flags, the state files and the workplace."""
 
 import os
 import shutil
 import tempfile
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from watchclock.base.errors import UsageError
-from watchclock.base.item import Item
-from watchclock.ledger.records import Record, time_of
 from watchclock.ledger.state_files import read_state, restore
-from watchclock.run.frozen import Run, freeze
+from watchclock.run.claimed_run import Run
+from watchclock.run.opening import cannot_publish
 from watchclock.run.session import Session
+from watchclock.run.ticket import Ticket
+from watchclock.run.workplace import Workplace
 
 if TYPE_CHECKING:
     from watchclock.agent.launch import Launch
@@ -21,78 +21,70 @@ if TYPE_CHECKING:
 _WRAP_UP_SHARE = 0.85  # Of `timeout`.
 
 
-@dataclass
 class Starter:
-    session: Session
-    extra_args: str = ""  # The root action's own `claude_args` and `settings`.
-    extra_settings: str = ""
-    needs_claude: bool = False
-    dry_run: bool = False
-    launch: "Launch | None" = None
-    _state: tuple[str, ...] = ()
-    _saved: dict[str, bytes] = field(default_factory=dict)
-    _folder: Path = Path()
+    def __init__(self, session: Session, *, needs_claude: bool, dry_run: bool) -> None:
+        self.session = session
+        self.needs_claude = needs_claude
+        self.dry_run = dry_run
+        self.launch: Launch | None = None
+        self._saved: dict[str, bytes] = {}
 
-    def reservation(self) -> float | None:
-        job = self.session.job
-        if job.is_agent and (self.extra_args or job.keys.claude_args):
-            from watchclock.agent.launch import budget_of
-
-            return budget_of(job, self.extra_args)
-        return job.limits.usd_per_run if job.is_agent else 0.0
-
-    def preflight(self, claim: Record, items: tuple[Item, ...]) -> None:
+    def preflight(self, ticket: Ticket) -> None:
         """Finds every reason why the work could not start or could not be published, and writes nothing."""
-        session, job, env = self.session, self.session.job, self.session.site.env
-        temp = env.get("RUNNER_TEMP") if env.on_actions else None
-        self._folder = Path(temp or tempfile.gettempdir()).resolve() / f"watchclock-{job.name}-{claim['id']}"
-        self._state = session.state_paths(session.values(claim["slot"], time_of(claim), items))
-        self._saved = session.ledger.files(self._state)
-        opens_pull_request = job.keys.publish is not None and job.keys.publish.how == "pr"
-        asks_github = job.is_agent and any(check.kind in {"pr", "comment", "issue"} for check in session.checks)
-        if (opens_pull_request or asks_github) and not self.dry_run:
+        session, run, env = self.session, Run(self.session, ticket), self.session.site.env
+        if run.job.publishes and not (session.branch and session.workspace.base):
+            remedy = "Give actions/checkout a `ref`." if env.on_actions else "Commit to a branch, and push it."
+            cannot_publish(run.job, "no branch with a commit is checked out", remedy, dry_run=self.dry_run)
+        self._saved = session.ledger.files(run.job.keys.state)
+        posts_itself = run.job.is_agent and any(check.finds_posts for check in run.check_leaves)
+        if (posts_itself or any(output.needs_github for output in run.outputs)) and not self.dry_run:
             _ = session.site.github  # Raises if there is no token.
-        if not job.is_agent:
+        if not run.job.is_agent:
             return
         if self.needs_claude and not self.dry_run and not shutil.which("claude", path=env.get("PATH") or os.defpath):
             raise UsageError("`claude` is not on PATH.", "Install Claude Code; under cron, set PATH in the crontab.")
-        self.launch = self._plan(claim, items)
+        self.launch = self._plan(run)
 
-    def _plan(self, claim: Record, items: tuple[Item, ...]) -> "Launch":
+    def _plan(self, run: Run) -> "Launch":
         from watchclock.agent.launch import Brief, plan_launch, python_command
 
-        session, job = self.session, self.session.job
-        slot, started, timeout = claim["slot"], time_of(claim), job.limits.timeout
-        seeds = read_state(session.workspace, [path for path in self._state if path not in self._saved])
+        session, job, env, timeout = self.session, run.job, self.session.site.env, run.job.limits.timeout
+        seeds = read_state(session.workspace, [path for path in job.keys.state if path not in self._saved])
         state = seeds | self._saved
         brief = Brief(
             job=job,
             workspace=session.workspace.root,
-            folder=self._folder,
-            values=session.values(slot, started, items),
-            variables=session.variables(slot, started, items, claim["work"]),
-            items=items,
-            work=claim["work"],
-            promises=[check.describe() for check in session.checks],
-            state={path: state.get(path, b"").decode("utf-8-sig", errors="replace") for path in self._state},
-            stop_hook=python_command("watchclock.run.stop_hook", str(self._folder)),
+            folder=_folder(run),
+            variables=run.executor.variables,
+            items=run.items,
+            work=run.markers,
+            outputs=[rule for output in run.outputs for rule in output.house_rules()],
+            promises=[check.describe() for check in run.checks],
+            state={path: state.get(path, b"").decode("utf-8-sig", errors="replace") for path in job.keys.state},
+            stop_hook=python_command("watchclock.run.stop_hook", str(_folder(run))),
             wrap_up_at=time.time() + timeout.total_seconds() * _WRAP_UP_SHARE if timeout else None,
             ledger_branches=session.config.ledger.branch_prefix,
-            edits_tables=bool(job.keys.when and job.keys.when.table) or any(c.kind == "table" for c in session.checks),
-            extra_args=self.extra_args,
-            extra_settings=self.extra_settings,
-            on_actions=session.site.env.on_actions,
-            variables_of_user=session.site.env.variables,
+            edits_tables=any(part and part.edits_tables for part in (run.source, *run.check_leaves)),
+            extra_args=env.get("WATCHCLOCK_CLAUDE_ARGS") or "",
+            extra_settings=env.get("WATCHCLOCK_SETTINGS") or "",
+            on_actions=env.on_actions,
+            variables_of_user=env.variables,
         )
         return plan_launch(brief)
 
-    def start(self, claim: Record, items: tuple[Item, ...]) -> Run:
-        session, workspace = self.session, self.session.workspace
-        restore(workspace, self._saved, keep_edits=not (workspace.temporary or session.site.env.on_actions))
-        self._folder.mkdir(mode=0o700)
-        baseline = workspace.snapshot(self._state)
-        run = Run(claim, items, self._folder, baseline, tuple(workspace.heads()), time.time())
+    def start(self, ticket: Ticket) -> Run:
+        session, workspace, run = self.session, self.session.workspace, Run(self.session, ticket)
+        restore(workspace, self._saved, keep_edits=not session.owns_workspace)
+        _folder(run).mkdir(mode=0o700)
+        baseline = workspace.snapshot(run.job.keys.state)
+        run.workplace = Workplace(_folder(run), baseline, tuple(workspace.heads()), time.time())
         if self.launch:
             self.launch.write()
-        freeze(session, run)
+        run.workplace.save(session, ticket)
         return run
+
+
+def _folder(run: Run) -> Path:
+    env = run.session.site.env
+    temp = env.get("RUNNER_TEMP") if env.on_actions else None
+    return Path(temp or tempfile.gettempdir()).resolve() / f"watchclock-{run.job.name}-{run.claim['id']}"

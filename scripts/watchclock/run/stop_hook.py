@@ -18,9 +18,10 @@ from watchclock.base.result_line import parse_result_line
 from watchclock.base.secrets import redact
 from watchclock.checks.engine import run_checks
 from watchclock.ledger.records import time_of
-from watchclock.run.evidence import check_context, gather, note_litter, remote_checks
-from watchclock.run.frozen import thaw
+from watchclock.run.claimed_run import Run
+from watchclock.run.evidence import gather, note_files_of_checks
 from watchclock.run.verdict import judge
+from watchclock.run.workplace import reopen
 from watchclock.system.environment import Environment
 from watchclock.system.site import Site
 
@@ -30,27 +31,28 @@ _NOT_EMPTY = 'A call of yours was refused, so "nothing to do" does not count in 
 
 
 def missing_work(folder: Path, env: Environment, last_message: str, transcript: str = "") -> str | None:
-    session, run = thaw(Site(folder, env, lambda: datetime.now(UTC)), folder)
+    run = Run(*reopen(Site(folder, env, lambda: datetime.now(UTC)), folder))
     # The run's clock may have been set with --now.
-    session.site.now = lambda: time_of(run.claim) + timedelta(seconds=time.time() - run.started_epoch)
-    job, counter = session.job, folder / "repairs"
+    run.session.site.now = lambda: time_of(run.claim) + timedelta(seconds=time.time() - run.here.started_epoch)
+    job, counter = run.job, folder / "repairs"
     # Claude Code's own cap on repeats starts again at every tool call, so they are counted here.
     used = len(counter.read_bytes()) if counter.exists() else 0
     if used >= (job.limits.repairs or 0):
         return None
     denials = _denials(transcript) if job.keys.allow_empty else ()
     ending = Ending(result=parse_result_line(last_message), denials=denials)
-    evidence = gather(session, run, ending)
-    findings = list(evidence.findings)
-    if not job.keys.publish:  # Otherwise the remote has nothing to show until settle has published.
-        findings += run_checks(remote_checks(session), check_context(session, run.claim, run, ending.result))
-    note_litter(session, run, evidence.tree)
+    tree = run.session.workspace.snapshot(job.keys.state)
+    bundle = gather(run, ending, tree=tree)
+    findings = list(bundle.findings)
+    if not job.publishes:  # Otherwise the remote has nothing to show until settle has published.
+        findings += run_checks(run.remote_checks, run.context(ending.result))
+    note_files_of_checks(run, tree)
     failed = [finding for finding in findings if finding.status is Status.FAILED]
-    if not failed or judge(job, evidence.work, findings).outcome is not Outcome.FAILED:
+    if not failed or judge(job, bundle.work, findings).outcome is not Outcome.FAILED:
         return None
     counter.write_bytes(b"." * (used + 1))
     lines = ["The work is not delivered yet:", *map(_line, failed), f"Put that right. {_WAY_OUT}"]
-    if job.keys.allow_empty and not evidence.work.changed:
+    if job.keys.allow_empty and not bundle.work.changed:
         lines.append(_NOT_EMPTY if denials else _EMPTY)
     return redact("\n".join(lines), env.secrets)
 
@@ -65,8 +67,8 @@ def _denials(transcript: str) -> tuple[Denial, ...]:
 
 
 def _line(finding: Finding) -> str:
-    output = finding.evidence.get("output")
-    return f"- {finding.check}: {finding.summary}" + (f"\n{output}" if output else "")
+    outputs = filter(None, (leaf.evidence.get("output") for leaf in finding.leaves))
+    return "\n".join([f"- {finding.check}: {finding.summary}", *outputs])
 
 
 def main() -> None:

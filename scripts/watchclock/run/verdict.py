@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from watchclock.base.ending import Ending
-from watchclock.base.finding import Finding, Status, worst
+from watchclock.base.finding import Finding, Status, leaves_of, worst
 from watchclock.base.outcomes import CUT_OFF, FREE, Cause, Outcome
 from watchclock.job.job_file import Job
 
@@ -44,13 +44,13 @@ def judge(job: Job, work: Work, findings: Sequence[Finding], *, can_look_again: 
     ending, missing = work.ending, [finding for finding in findings if finding.status is not Status.OK]
     if ending.cause is Cause.GUARD_OFF or _proves_nothing(job, work, findings):
         return _explained(ending)
-    if job.keys.publish and (_is_half_done(work) or not work.publishable):
+    if job.publishes and (_is_half_done(work) or not work.publishable):
         return _undelivered(job, work, missing)
     if missing and can_look_again and worst(missing) is not Status.FAILED and not _asks_for_a_person(ending):
         return Verdict(Outcome.WAITING, _summary(missing), remedy=_remedy(missing), unfinished=True)
     if missing:
         return _undelivered(job, work, missing)
-    if job.keys.publish or work.checked:
+    if job.publishes or work.checked:
         return Verdict(Outcome.DELIVERED, "The evidence shows that the work was delivered.")
     if _is_abnormal(ending) or _asks_for_a_person(ending):
         return _undelivered(job, work, missing)
@@ -66,7 +66,7 @@ def _proves_nothing(job: Job, work: Work, findings: Sequence[Finding]) -> bool:
     ending = work.ending
     took_no_turn = not ending.cost_usd and (ending.cause in _NEVER_STARTS or not ending.turns)
     telling = _ATTRIBUTED if job.is_agent else _ATTRIBUTED | {"url"}
-    made_something = work.changed or any(f.check in telling and f.status is Status.OK for f in findings)
+    made_something = work.changed or any(f.check in telling and f.status is Status.OK for f in leaves_of(findings))
     return _is_abnormal(ending) and took_no_turn and not made_something
 
 
@@ -113,7 +113,7 @@ def _asks_for_a_person(ending: Ending) -> bool:
 def _is_empty(job: Job, work: Work, missing: Sequence[Finding]) -> bool:
     result = work.ending.result
     claims_something = result is not None and (result.done > 0 or result.stopped > 0)
-    doubtful = any(finding.status is Status.UNKNOWN or finding.check == "result" for finding in missing)
+    doubtful = any(finding.status is Status.UNKNOWN or finding.check == "result" for finding in leaves_of(missing))
     return job.keys.allow_empty and not (work.changed or work.ending.denials or claims_something or doubtful)
 
 

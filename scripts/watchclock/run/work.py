@@ -11,23 +11,21 @@ from watchclock.base.ending import Ending
 from watchclock.base.outcomes import Cause
 from watchclock.base.result_line import parse_result_line
 from watchclock.base.times import spoken_duration
-from watchclock.ledger.records import time_of
-from watchclock.run.frozen import Run
-from watchclock.run.session import Session
-from watchclock.system import executor
+from watchclock.run.bundle import Bundle
+from watchclock.run.claimed_run import Run
+from watchclock.run.verdict import Work
+from watchclock.system.executor import Role
 
 log = logging.getLogger(__name__)
 
-_OURS_ALONE = ("WATCHCLOCK_LEDGER_TOKEN", "WATCHCLOCK_NOTIFY", "WATCHCLOCK_PING_URL", "WATCHCLOCK_NAME")
+_BUNDLE = "bundle.json"
 _CANCELLED = Ending(Cause.INTERRUPTED, "The run was cancelled or timed out.", "If it needs longer, raise its timeouts.")
 
 
-def run_command(session: Session, run: Run) -> Ending:
-    job = session.job
+def run_command(run: Run) -> Ending:
+    job, root = run.job, run.session.workspace.root
     with contextlib.suppress(KeyboardInterrupt), _signals_interrupt():
-        done = executor.run_shell(
-            str(job.keys.run), cwd=session.workspace.root, env=_variables(session, run), timeout=job.limits.timeout
-        )
+        done = run.executor.shell(Role.COMMAND, str(job.keys.run), cwd=root, timeout=job.limits.timeout)
         if output := f"{done.stdout}{done.stderr}".rstrip():
             log.info("%s", output)
         if done.code is None:
@@ -39,37 +37,31 @@ def run_command(session: Session, run: Run) -> Ending:
     return _CANCELLED
 
 
-def run_claude(session: Session, run: Run, args: Sequence[str], prompt: Path) -> Ending:
-    stream, step = run.folder / "stream.jsonl", "cancelled"
+def run_claude(run: Run, args: Sequence[str], prompt: Path) -> Ending:
+    stream, step = run.here.folder / "stream.jsonl", "cancelled"
     with contextlib.suppress(KeyboardInterrupt), _signals_interrupt():
-        done = executor.run(
-            ["claude", *args],
-            cwd=session.workspace.root,
-            env=_variables(session, run),
-            timeout=session.job.limits.timeout,
-            stdin=prompt,
-            stdout=stream,
-        )
+        root, timeout = run.session.workspace.root, run.job.limits.timeout
+        done = run.executor.run(Role.AGENT, ["claude", *args], cwd=root, timeout=timeout, stdin=prompt, stdout=stream)
         step = "timeout" if done.code is None else "failure" if done.code else "success"
         if done.stderr.strip():
             log.info("%s", done.stderr.strip()[-2000:])
-    return ending_of_step(session, run, stream, step)
+    return ending_of_step(run, stream, step)
 
 
 def save_ending(run: Run, ending: Ending) -> None:
-    words = [ending.cause, ending.summary, ending.remedy, str(ending.result or "")]
-    (run.folder / "ending.json").write_text(json.dumps(words))
+    """Starts the bundle, for a settle in another process to complete."""
+    begun = Bundle(run.claim["id"], Work(ending, changed=False, publishable=False, checked=False))
+    (run.here.folder / _BUNDLE).write_text(json.dumps(begun.manifest()))
 
 
-def ending_of_step(session: Session, run: Run, execution_file: Path | None, step: str | None) -> Ending:
+def ending_of_step(run: Run, execution_file: Path | None, step: str | None) -> Ending:
     """How work that somebody else started has ended. `step` is its outcome on Actions, or None if nobody says."""
-    if session.job.is_agent:
+    if run.job.is_agent:
         from watchclock.agent.explain import read_ending
 
-        return read_ending(run.folder, execution_file, step=step, variables=session.site.env.variables)
-    if (run.folder / "ending.json").exists():
-        cause, summary, remedy, result = json.loads((run.folder / "ending.json").read_bytes())
-        return Ending(cause and Cause(cause), summary, remedy, result=parse_result_line(result))
+        return read_ending(run.here.folder, execution_file, step=step, variables=run.session.site.env.variables)
+    if (begun := run.here.folder / _BUNDLE).exists():
+        return Bundle.from_manifest(json.loads(begun.read_bytes())).work.ending
     endings = {
         "failure": _failed("The job's step failed."),
         "cancelled": _CANCELLED,
@@ -80,11 +72,6 @@ def ending_of_step(session: Session, run: Run, execution_file: Path | None, step
 
 def _failed(summary: str) -> Ending:
     return Ending(Cause.COMMAND_FAILED, summary, "Read its output in the run's log.")
-
-
-def _variables(session: Session, run: Run) -> dict[str, str]:
-    inherited = {name: value for name, value in session.site.env.variables.items() if name not in _OURS_ALONE}
-    return inherited | session.variables(run.claim["slot"], time_of(run.claim), run.items, run.claim["work"])
 
 
 @contextlib.contextmanager

@@ -11,6 +11,11 @@ from watchclock.base.booleans import parse_bool
 from watchclock.base.errors import UsageError
 from watchclock.base.secrets import secret_values
 
+_OURS_ALONE = frozenset(
+    f"WATCHCLOCK_{name}"
+    for name in ("LEDGER_TOKEN", "AGENT_TOKEN", "NOTIFY", "PING_URL", "NAME", "PROMPT", "CLAUDE_ARGS", "SETTINGS")
+)
+
 
 @dataclass(frozen=True)
 class Environment:
@@ -25,6 +30,11 @@ class Environment:
             return parse_bool(self.get(name) or "false")
         except ValueError as error:
             raise UsageError(f"{name}: {error}") from None
+
+    @cached_property
+    def inherited(self) -> dict[str, str]:
+        """What the programs that we start may see."""
+        return {name: value for name, value in self.variables.items() if name not in _OURS_ALONE}
 
     @cached_property
     def secrets(self) -> tuple[str, ...]:

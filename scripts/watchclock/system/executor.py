@@ -1,4 +1,4 @@
-"""Runs a program in a process group of its own, so that all of it ends when its time does."""
+"""Starts every program of a user's, and decides its environment, its time and its clean-up."""
 
 import contextlib
 import os
@@ -6,15 +6,27 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
+from enum import Enum, auto
 from pathlib import Path
 from typing import IO
 
 from watchclock.base.errors import UsageError
+from watchclock.system.environment import Environment
 
 KEPT_BYTES = 1024 * 1024
 _SECONDS_TO_EXIT = 5
+_CLAUDE_KEYS = frozenset({"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"})
+
+
+class Role(Enum):
+    """What a program is started for."""
+
+    SOURCE = auto()
+    AGENT = auto()
+    COMMAND = auto()  # A job's `run`.
+    CHECK = auto()
 
 
 @dataclass(frozen=True)
@@ -29,20 +41,43 @@ class Finished:
         return "\n".join(f"{self.stdout.rstrip()}\n{self.stderr}".strip().splitlines()[-lines:])[-2000:]
 
 
-def run_shell(command: str, *, cwd: Path, env: Mapping[str, str], timeout: timedelta | None) -> Finished:
-    """As on Actions, the first command that fails ends the script, also inside a pipe."""
-    return run(["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", command], cwd=cwd, env=env, timeout=timeout)
+@dataclass(frozen=True)
+class Executor:
+    env: Environment
+    variables: Mapping[str, str] = field(default_factory=dict)  # WATCHCLOCK_JOB and the rest.
+
+    def shell(self, role: Role, command: str, *, cwd: Path, timeout: timedelta | None) -> Finished:
+        """As on Actions, the first command that fails ends the script, also inside a pipe."""
+        argv = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", command]
+        return self.run(role, argv, cwd=cwd, timeout=timeout)
+
+    def run(
+        self,
+        role: Role,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        timeout: timedelta | None,
+        stdin: Path | None = None,
+        stdout: Path | None = None,
+    ) -> Finished:
+        return _in_own_group(argv, cwd, self.environment(role), timeout, stdin, stdout)
+
+    def environment(self, role: Role) -> dict[str, str]:
+        """Only the work itself may call Claude. A check runs what the agent wrote, so it must not see the key."""
+        hidden = () if role in {Role.AGENT, Role.COMMAND} else _CLAUDE_KEYS
+        return {name: value for name, value in self.env.inherited.items() if name not in hidden} | dict(self.variables)
 
 
-def run(
+def _in_own_group(
     argv: Sequence[str],
-    *,
     cwd: Path,
     env: Mapping[str, str],
     timeout: timedelta | None,
-    stdin: Path | None = None,
-    stdout: Path | None = None,
+    stdin: Path | None,
+    stdout: Path | None,
 ) -> Finished:
+    """The program gets a process group of its own, so that all of it ends when its time does."""
     # Files, not pipes: a pipe stays open for as long as any stray child lives, and fills memory.
     with (
         stdout.open("w+b") if stdout else tempfile.TemporaryFile() as out,

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from watchclock.alerts.findings import check_subject
 from watchclock.base.errors import CannotLook, UsageError
 from watchclock.checks.base import Check, Context
-from watchclock.checks.engine import parse_checks, parse_named_checks, run_checks
+from watchclock.checks.engine import checks_of, parse_named_checks, run_checks
 from watchclock.checks.file_versions import commit_at
 from watchclock.job.config import Config
 from watchclock.job.job_file import name_from
@@ -17,13 +17,13 @@ from watchclock.ledger.watch_state import SUBJECT, WatchState
 from watchclock.system.site import Site
 from watchclock.watch import actions_api as api
 from watchclock.watch import standing_checks
+from watchclock.watch.definitions import Definitions, read_definitions
 from watchclock.watch.facts import DAY, ActionsFacts, OpenPull, WatchedJob, workflow_subject
 from watchclock.watch.findings import Said, blind
 from watchclock.watch.ledgers import Ledgers
 from watchclock.watch.roster import roster
 from watchclock.watch.survey import REMEMBERED, WatchFacts
 from watchclock.watch.workflows import UNRECORDED_WINDOW, runs_claude_ungated
-from watchclock.workflow.definitions import Definitions, read_definitions
 from watchclock.workflow.workflow_file import Workflow
 
 
@@ -66,7 +66,7 @@ class Gathering:
                 self.left_out.append(f"A workflow that cannot be read: {fault.fault}")
         for job in defined.jobs:
             try:
-                parse_checks(job.document.at("expect"))
+                checks_of(job)
             except UsageError as error:
                 self._invalid(subject_of(job.name), error)
         for name, fault in defined.broken_jobs:

@@ -1,5 +1,6 @@
 """`any_of`: one of several checks holds."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -45,6 +46,17 @@ class AnyOf(Check):
 
     def within(self, job: "Job", *, alone: bool) -> Self:
         return self.model_copy(update={"checks": tuple(check.within(job, alone=alone) for check in self.checks)})
+
+    @property
+    def leaves(self) -> Sequence[Check]:
+        return [leaf for check in self.checks for leaf in check.leaves]
+
+    def beside(self, finding: Finding, proofs: Sequence[Finding]) -> Finding:
+        if finding.status is not Status.OK:
+            return finding
+        held = Finding.from_json(finding.evidence["alternatives"][0])
+        seen = next(check for check in self.checks if check.kind == held.check).beside(held, proofs)
+        return self.finding(seen.status, seen.summary, {"alternatives": [seen.to_json()]}, seen.remedy)
 
     @property
     def is_local(self) -> bool:

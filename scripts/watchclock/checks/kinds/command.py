@@ -11,7 +11,7 @@ from watchclock.base.secrets import redact
 from watchclock.base.times import shown, spoken_duration
 from watchclock.base.yaml_document import canonical
 from watchclock.checks.base import Check, Context
-from watchclock.system.executor import run_shell
+from watchclock.system.executor import Executor, Role
 
 
 class CommandCheck(Check):
@@ -43,8 +43,8 @@ class CommandCheck(Check):
 
     def look(self, context: Context) -> Finding:
         site = context.site
-        variables = {**site.env.variables, **(context.scope.variables if context.scope else {})}
-        finished = run_shell(self.run, cwd=site.root, env=variables, timeout=self.timeout)
+        executor = context.executor or Executor(site.env, context.scope.variables if context.scope else {})
+        finished = executor.shell(Role.CHECK, self.run, cwd=site.root, timeout=self.timeout)
         name = shown(redact(self.run.strip(), site.env.secrets))
         output = redact(finished.tail(), site.env.secrets)
         evidence = {"exit_code": finished.code, "output": output}

@@ -32,6 +32,7 @@ class CommitCheck(Check):
     """A commit that changes something reached the remote."""
 
     kind = "commit"
+    met_by_publishing = True
     local = False
     takes_turns = True
 

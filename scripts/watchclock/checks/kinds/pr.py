@@ -20,6 +20,7 @@ class PullRequestCheck(TitledCheck):
     """A pull request was opened or pushed to."""
 
     kind = "pr"
+    met_by_publishing = True
     noun = "pull request"
     verb = "opened or pushed to"
     how_to_make = "Push the branch and open the pull request, or have watchclock do both with `publish`."

@@ -13,6 +13,7 @@ from watchclock.checks.base import Check, Context
 from watchclock.checks.file_versions import commit_at, file_history
 from watchclock.job.job_file import Job
 from watchclock.system.files import read_bytes
+from watchclock.tables.due_items import table_of
 from watchclock.tables.row_answers import RowAnswer, Standard, paired
 from watchclock.tables.rows import Row, bare, is_open, read_rows
 
@@ -23,6 +24,7 @@ class TableCheck(Check):
     """Each due row was done with evidence, or kept its due date and got a reason."""
 
     kind = "table"
+    edits_tables = True
     local = True
 
     path: RelativePath = Field(description="The Markdown file.")
@@ -43,13 +45,13 @@ class TableCheck(Check):
         return self
 
     def within(self, job: Job, *, alone: bool) -> Self:
-        source = job.keys.when.table if job.keys.when else None
+        source = table_of(job)
         if source is None or source.path != self.path:
             return self
         check = self.model_copy(update={"key": self.key or source.key})  # The run's items are named by that column.
-        is_send_list = bool(source.done) and not source.recurring and bare(source.done or "") == bare(self.done or "")
+        is_send_list = source.is_stamped and bare(source.done or "") == bare(self.done or "")
         # With nothing else to show the work, an agent that did none would get its row stamped. It marks its own.
-        witnessed = not (job.is_agent and alone) or bool(job.keys.publish or self.note or self.evidence_matches)
+        witnessed = not (job.is_agent and alone) or bool(job.publishes or self.note or self.evidence_matches)
         check._stamped = is_send_list and witnessed
         return check
 

@@ -127,9 +127,9 @@ class UrlCheck(Check):
 
     def within(self, job: Job, *, alone: bool) -> Self:
         """Old articles are online after an idle run too. A command may deploy them, but an agent is there to write."""
-        deploys = not job.is_agent or bool(job.keys.when and job.keys.when.changed)
+        deploys = not job.is_agent or job.watches_files
         check = self.model_copy()
-        check._needs_new_file = alone and bool(self.each) and not (deploys or job.keys.publish or self.since)
+        check._needs_new_file = alone and bool(self.each) and not (deploys or job.publishes or self.since)
         return check
 
     def describe(self) -> str:

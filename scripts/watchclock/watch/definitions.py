@@ -8,6 +8,8 @@ from watchclock.base.errors import UsageError
 from watchclock.job.config import Config
 from watchclock.job.job_file import Job, name_from
 from watchclock.job.loading import find_job, label_of, load_jobs, read_job
+from watchclock.outputs.engine import outputs_of
+from watchclock.sources.engine import source_of
 from watchclock.system.files import read_text
 from watchclock.system.site import Site
 from watchclock.workflow.job_steps import starts_in
@@ -34,6 +36,13 @@ def read_definitions(site: Site, config: Config, also: Sequence[str] = ()) -> De
             jobs.append(read_job(site, site.root / label, config))
         except UsageError as error:
             broken[label] = error
+    for job in list(jobs):
+        try:
+            source_of(job)
+            outputs_of(job)
+        except UsageError as error:
+            broken[job.label] = error
+            jobs.remove(job)
     return Definitions(workflows, jobs, broken_workflows, [(name_by_file(label), broken[label]) for label in broken])
 
 

@@ -1,4 +1,4 @@
-"""The note that `gate` leaves for `settle`: where the run is frozen, or what the answer already is."""
+"""The last gate in this clone, for a `settle` that is given no ticket: its workplace, or its answer."""
 
 import contextlib
 import json

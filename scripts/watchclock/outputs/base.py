@@ -1,0 +1,91 @@
+"""What every kind of output is given, and what it must provide.
+
+A kind is one file in kinds/, named after it, that holds one subclass of `Output`. Nothing else has to know of it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Self
+
+from watchclock.base.ending import Ending
+from watchclock.base.item import Item
+from watchclock.job.job_file import Job
+from watchclock.system.branches import Branches, Edits
+from watchclock.system.site import Site
+
+# Given a commit that sits on newer work than the run saw, its parent, and a way to make the same commit on the
+# run's base. Raises PublishError to stop it.
+Recheck = Callable[[str, str, Callable[[], str]], None]
+
+
+@dataclass(frozen=True)
+class FinishedWork:
+    """A run's work on its way out. It is the same on the runner that did it and on any other."""
+
+    job: Job  # Bound to this run.
+    slot: str
+    markers: Sequence[str]
+    items: Sequence[Item]
+    ending: Ending
+    run_url: str
+    base: str | None  # The commit that the run started from, and its branch.
+    branch: str | None
+    patch: bytes
+    site: Site
+    branches: Branches | None
+    root: Callable[[], Path]  # The workspace. A temporary one is made only when it is asked for.
+    recheck: Recheck
+    edits: Edits = field(default_factory=dict)  # Those of all the job's outputs.
+
+    @property
+    def issues(self) -> list[int]:
+        return [item.issue for item in self.items if item.issue]
+
+    @property
+    def is_complete(self) -> bool:
+        """False if the run left some of its items undone. They must stay open."""
+        return not self.ending.leaves_undone(len(self.items))
+
+
+class Output(ABC):
+    kind: ClassVar[str]
+    # Outputs go out in this order. One that waits for the checks goes only once the remote ones hold too.
+    order: ClassVar[int] = 0
+    waits_for_checks: ClassVar[bool] = False
+    carries_files: ClassVar[bool] = False  # Whether it publishes the patch and the edits.
+    needs_github: ClassVar[bool] = False
+    # What the workflow's token must be able to write, each with what fails without it.
+    permissions: ClassVar[Mapping[str, str]] = {}
+
+    @classmethod
+    @abstractmethod
+    def of(cls, job: Job) -> Self | None:
+        """This output as the job asks for it, or None if it does not."""
+
+    @abstractmethod
+    def deliver(self, work: FinishedWork) -> str | None:
+        """Gives a link to what arrived. It looks before each step, so that it can be repeated after any fault."""
+
+    def has_work(self, work: FinishedWork) -> bool:
+        return bool(work.patch)
+
+    def edits(self, work: FinishedWork) -> Edits:
+        """Changes of watchclock's own, which travel with the published files."""
+        return {}
+
+    def edited_paths(self) -> Sequence[str]:
+        return ()
+
+    def continues_branch(self) -> str | None:
+        """The branch whose files the work goes on from, if the remote has it."""
+        return None
+
+    def house_rules(self) -> list[str]:
+        """What the agent must know about it."""
+        return []
+
+    def set_up_steps(self) -> list[str]:
+        """What a person must do once, before the first run."""
+        return []

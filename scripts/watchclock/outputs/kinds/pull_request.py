@@ -1,0 +1,96 @@
+"""`publish: {as: pr}`: one commit on a branch of its own, and a pull request for it."""
+
+import hashlib
+import re
+
+from watchclock.base.errors import GitHubError, PublishError
+from watchclock.base.markdown import block, inline
+from watchclock.base.markers import with_markers, work_in
+from watchclock.base.secrets import redact
+from watchclock.outputs.base import FinishedWork
+from watchclock.outputs.commits import FileOutput, origin_of
+from watchclock.outputs.item_comments import tell_items
+from watchclock.system.github.client import Json
+
+_SETTING = '"Allow GitHub Actions to create and approve pull requests"'
+_NOT_ALLOWED = (
+    f"In the repository's Settings > Actions > General > Workflow permissions, turn on {_SETTING}. "
+    "An organisation must allow it first."
+)
+
+
+class PullRequestOutput(FileOutput):
+    kind = "pull_request"
+    how = "pr"
+    next_step = "opens the pull request"
+    needs_github = True
+    permissions = {"contents": "the work cannot be pushed", "pull-requests": "the pull request cannot be opened"}
+
+    def set_up_steps(self) -> list[str]:
+        return [f"Under Settings > Actions > General, turn on {_SETTING}."]
+
+    def deliver(self, work: FinishedWork) -> str:
+        pull = self._find_or_open(work)
+        if self.options.labels:
+            work.site.github.write("POST", f"issues/{pull['number']}/labels", {"labels": list(self.options.labels)})
+        tell_items(work, pull["html_url"])
+        return str(pull["html_url"])
+
+    def _find_or_open(self, work: FinishedWork) -> Json:
+        branches, base, _ = origin_of(work)
+        for head in self._head_branches(work):
+            if pull := _find(work, head):
+                return pull
+            tip = branches.tip(head)
+            if tip is None or branches.find_work(head, tip, base, work.markers[0]):
+                self.push(work, head)
+                # A runner that stalled in the push may find the pull request opened by another, and even merged.
+                return _find(work, head) or self._open(work, head)
+        raise PublishError(f"The branch {head} holds other work.", "Delete or rename it.")
+
+    def _head_branches(self, work: FinishedWork) -> list[str]:
+        """Where the user's name for the branch is taken by other work, the next one serves."""
+        slug = re.sub(r"\W+", "-", work.markers[0].partition("/")[2]).strip("-")
+        own = self.named_branch or f"watchclock/{work.job.name}-{slug}"
+        return [own, f"{own}-{hashlib.sha256(work.markers[0].encode()).hexdigest()[:8]}"]
+
+    def _open(self, work: FinishedWork, head: str) -> Json:
+        site = work.site
+        title, body = (redact(text, site.env.secrets) for text in (self.title(work), _body(work)))
+
+        def create(*, draft: bool) -> Json:
+            request = {"title": title, "body": body, "head": head, "base": work.branch, "draft": draft}
+            return site.github.create("pulls", request, find=lambda: _find(work, head))
+
+        try:
+            return create(draft=self.options.draft)
+        except GitHubError as error:
+            if "not permitted to create" in error.message:
+                raise PublishError(error.fault, _NOT_ALLOWED) from None
+            if error.status == 422 and "draft" in error.message.lower():  # Some plans have no drafts.
+                return create(draft=False)
+            if error.status != 422 or "already exists" not in error.message:
+                raise
+            for seconds in (0, 2, 4, 4):  # It is our own, and the list lags.
+                site.sleep(seconds)
+                if pull := _find(work, head):
+                    return pull
+            raise
+
+
+def _find(work: FinishedWork, head: str) -> Json | None:
+    github = work.site.github
+    pulls = github.pages("pulls", state="all", head=f"{github.repository.partition('/')[0]}:{head}")
+    ours = (pull for pull in pulls if pull["head"]["ref"] == head and work.markers[0] in work_in(pull["body"] or ""))
+    return next(ours, None)
+
+
+def _body(work: FinishedWork) -> str:
+    run = f" ([run]({work.run_url}))" if work.run_url else ""
+    last_words = work.ending.last_words if work.job.is_agent else ""
+    return with_markers(
+        work.markers,
+        f"Made by the scheduled job `{work.job.name}` for the slot {inline(work.slot)}{run}.",
+        "\n".join(f"{'Closes' if work.is_complete else 'Part of'} #{number}" for number in work.issues),
+        f"The agent's last message:\n\n{block(last_words)}" if last_words.strip() else "",
+    )

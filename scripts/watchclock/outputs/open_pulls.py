@@ -1,0 +1,15 @@
+"""Counts a job's open pull requests, for `limits.open_prs`."""
+
+from watchclock.base.markers import work_in
+from watchclock.system.github.client import GitHub, Json
+
+
+def count_open_pulls(github: GitHub, job: str, marked_only: bool) -> int:
+    """The job's open pull requests. An agent that opens its own may leave the marker out, so its bot's count too."""
+
+    def is_ours(pull: Json) -> bool:
+        if work := work_in(pull["body"] or ""):
+            return any(marker.startswith(f"{job}/") for marker in work)
+        return not marked_only and (pull["user"] or {}).get("login") in {"claude[bot]", "github-actions[bot]"}
+
+    return sum(map(is_ours, github.pages("pulls", state="open")))

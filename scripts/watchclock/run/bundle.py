@@ -1,0 +1,37 @@
+"""The bundle: what the work hands to settle. It names no path of the machine, so any runner can settle it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from watchclock.base.finding import Finding
+from watchclock.run.verdict import Work
+
+
+@dataclass(frozen=True)
+class Bundle:
+    claim: str  # The id of the claim that it answers.
+    work: Work
+    findings: tuple[Finding, ...] = ()  # Of the checks that read the workspace.
+    refusal: str = ""  # Why the changes must not be published.
+    also_done: tuple[str, ...] = ()  # Items that the run's own changes brought about.
+    # These three are files. They travel beside the manifest.
+    patch: bytes = b""  # What is to be published.
+    unpublished: bytes = b""  # Other changes, which are saved if the run does not deliver.
+    state: Mapping[str, bytes] = field(default_factory=dict)
+    v: Literal[1] = 1
+
+    def manifest(self) -> Any:
+        return _codec().dump_python(self, mode="json", exclude={"patch", "unpublished", "state"})
+
+    @staticmethod
+    def from_manifest(manifest: Any, **files: Any) -> "Bundle":
+        return replace(_codec().validate_python(manifest), **files)
+
+
+@cache
+def _codec() -> TypeAdapter[Bundle]:
+    return TypeAdapter(Bundle)

@@ -1,0 +1,118 @@
+"""A claimed run: its ticket, with the job bound to it. Work, the stop hook, settle and recovery all use this."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from watchclock.base.item import Item
+from watchclock.base.markers import RunScope
+from watchclock.base.result_line import ResultLine
+from watchclock.checks.base import Check, Context
+from watchclock.checks.engine import checks_of
+from watchclock.job.job_file import Job
+from watchclock.ledger.records import Record, time_of
+from watchclock.outputs.base import Output
+from watchclock.outputs.engine import outputs_of
+from watchclock.run.session import Session
+from watchclock.run.ticket import Ticket
+from watchclock.run.workplace import Workplace
+from watchclock.sources.base import Source
+from watchclock.sources.engine import source_of
+from watchclock.system.executor import Executor
+
+
+@dataclass
+class Run:
+    session: Session
+    ticket: Ticket
+    workplace: Workplace | None = None  # None before the work starts, and on a runner that did not do it.
+
+    @property
+    def claim(self) -> Record:
+        return self.ticket.claim
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        return self.ticket.items
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        return tuple(self.claim.get("work", ()))
+
+    @property
+    def here(self) -> Workplace:
+        """The workplace, for code that only the working runner reaches."""
+        assert self.workplace is not None
+        return self.workplace
+
+    @cached_property
+    def job(self) -> Job:
+        return self.session.bound_job(self.claim["slot"], time_of(self.claim), self.items)
+
+    @cached_property
+    def executor(self) -> Executor:
+        return self.session.executor(self.job, self.items, self.markers)
+
+    @cached_property
+    def source(self) -> Source | None:
+        return source_of(self.job)
+
+    @cached_property
+    def outputs(self) -> list[Output]:
+        return outputs_of(self.job)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return checks_of(self.job)
+
+    @property
+    def check_leaves(self) -> list[Check]:
+        return [leaf for check in self.checks for leaf in check.leaves]
+
+    @property
+    def remote_checks(self) -> list[Check]:
+        return [check for check in self.checks if self._runs_late(check)]
+
+    @property
+    def local_checks(self) -> list[Check]:
+        return [check for check in self.checks if not self._runs_late(check)]
+
+    def _runs_late(self, check: Check) -> bool:
+        """Where the agent delivers by itself, its word is held against what the remote shows."""
+        if check.is_local and check.is_hearsay and not self.job.publishes:
+            return any(other.proves_delivery and not other.is_local for other in self.checks)
+        return not check.is_local
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether a check can prove the work. Where watchclock publishes, it satisfies the remote ones itself."""
+        return any(check.proves_delivery for check in (self.local_checks if self.job.publishes else self.checks))
+
+    def context(self, result: ResultLine | None, *, patient: bool = True) -> Context:
+        session, claim, here, started = self.session, self.claim, self.workplace, time_of(self.claim)
+        scope = RunScope(
+            job=self.job.name,
+            work=self.markers,
+            started=started,
+            started_epoch=here.started_epoch if here else started.timestamp(),
+            base=claim.get("base"),
+            branch=claim.get("branch"),
+            baseline=here.baseline if here else None,
+            state=self.job.keys.state,
+            issues=tuple(item.issue for item in self.items if item.issue),
+            run_id=claim.get("run", {}).get("id"),
+            variables=self.executor.variables,
+            result=result,
+            publishes=self.job.publishes,
+            ended=None if here else self._latest_end(),
+        )
+        site = session.site_in(session.workspace) if here else session.site
+        return Context(site, started, scope, self.job.zone, self.job.values, patient, executor=self.executor)
+
+    def _latest_end(self) -> datetime | None:
+        """When the lease ran out or, for a run that outlived it, when the run said that its work was done."""
+        if "lease_until" not in self.claim:
+            return None
+        records, own = self.session.ledger.history.records, self.claim["id"]
+        prepared = (record for record in records if record["type"] == "prepared" and record.get("claim") == own)
+        return max(time_of(self.claim, "lease_until"), time_of(next(prepared, self.claim)))

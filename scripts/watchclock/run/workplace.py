@@ -1,0 +1,77 @@
+"""What only the machine that does the work knows. It lies beside the ticket, in a folder the agent cannot write."""
+
+import json
+import shutil
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from watchclock.base.errors import CannotLook
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
+from watchclock.ledger.ledger import Ledger, LedgerWrite, open_store
+from watchclock.ledger.store import GitStore
+from watchclock.run.opening import with_ledger_at
+from watchclock.run.session import Session
+from watchclock.run.ticket import Ticket
+from watchclock.system.branches import Branches
+from watchclock.system.files import replace_file
+from watchclock.system.git import Git
+from watchclock.system.remotes import remote_at
+from watchclock.system.site import Site
+from watchclock.system.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Workplace:
+    folder: Path
+    baseline: str  # The workspace's tree when the work began.
+    heads: tuple[str, ...]  # The commits that had been made in it by then.
+    started_epoch: float
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def save(self, session: Session, ticket: Ticket) -> None:
+        """The remotes' addresses are kept too, since the agent can change the clone's."""
+        store = session.ledger.store
+        remote = store.remote if isinstance(store, GitStore) else None
+        saved = {
+            **asdict(self),
+            "ticket": ticket.to_json(),
+            "workspace": session.workspace.root,
+            "origin": session.site.origin.url if session.site.origin else None,
+            "ledger": (store.remote_name if remote else "local") if isinstance(store, GitStore) else "none",
+            "ledger_url": remote.url if remote else None,
+            "issues": session.issues,
+        }
+        replace_file(self.folder / "run.json", json.dumps(saved, default=str).encode())
+
+
+def reopen(site: Site, folder: Path, *, issues: bool = False) -> tuple[Session, Ticket, Workplace]:
+    """The run that was saved in this folder, in a later process: a hook, or settle."""
+    try:
+        saved = json.loads((folder / "run.json").read_bytes())
+    except (OSError, ValueError):
+        raise CannotLook(
+            f"The gate's copy of this run is gone from {folder}.", "The next gate settles the run when its lease ends."
+        ) from None
+    ticket = Ticket.from_json(saved["ticket"])
+    site = replace(site, directory=Path(saved["workspace"]))
+    site.git = Git(site.directory, site.env)
+    site.origin = remote_at(site.git, saved["origin"]) if saved["origin"] else None
+    config = parse_config(ticket.config_text)
+    job = replace(parse_job(ticket.job_text, ticket.label, ticket.name, config), name=ticket.name)
+    ledger = Ledger(site, open_store(site, config, saved["ledger"], saved["ledger_url"]), job.name)
+    if saved["ledger"] == "none":
+        ledger.update(lambda _: LedgerWrite([ticket.claim]))
+    session = Session(
+        site=site,
+        job=with_ledger_at(job, saved["ledger"]),
+        config=config,
+        ledger=ledger,
+        workspace=Workspace(site.git, ticket.claim.get("base")),
+        branch=ticket.claim.get("branch"),
+        branches=Branches(site.git, site.origin) if site.origin else None,
+        issues=issues or saved["issues"],
+    )
+    return session, ticket, Workplace(folder, saved["baseline"], tuple(saved["heads"]), saved["started_epoch"])
