@@ -51,8 +51,9 @@ def job_keys():
 
 
 def _optional(field):
-    default = None if field.is_required() else field.default
-    return field.rebuild_annotation(), Field(default, description=field.description)
+    if not field.is_required():
+        return field.annotation, field
+    return field.rebuild_annotation() | None, Field(None, description=field.description)
 
 
 def job_schema():

@@ -50,7 +50,9 @@ def takes_any_text(write):
         return False
 
 
-TEXT_KEYS = {key: write for key, write in text_keys(SCHEMA) if not FILLED_ELSEWHERE.search(key) and takes_any_text(write)}
+TEXT_KEYS = {
+    key: write for key, write in text_keys(SCHEMA) if not FILLED_ELSEWHERE.search(key) and takes_any_text(write)
+}
 
 
 def test_the_keys_of_every_seam_are_found():
@@ -110,8 +112,12 @@ def test_a_group_of_one_acts_as_its_member(project, kind):
         worked = tick(project, day(1), job=name)
         (project.path / "made.md").unlink()
         gated = project.watchclock("gate", f"{name}-agent", now=day(1))
-        return worked.code, said(worked), gated.code, "watchclock table" in json.dumps(
-            tick(project, day(2), "--dry-run", job=f"{name}-agent").json.get("settings")
+        return (
+            worked.code,
+            said(worked),
+            gated.code,
+            "watchclock table"
+            in json.dumps(tick(project, day(2), "--dry-run", job=f"{name}-agent").json.get("settings")),
         )
 
     project.commit(files={"plan.md": "| task | due | done |\n|-|-|-|\n| a | 2030-01-01 | |\n"})
@@ -124,7 +130,9 @@ def test_a_post_that_was_listed_late_is_found_before_a_retry(hosted, github, che
     hosted.job("nightly", job_text(DAILY, f"expect: [{check}]"))
     assert hosted.watchclock("gate", "nightly", now=day(1)).json["decision"] == "run"
     assert said(hosted.watchclock("settle", "nightly", now=day(1, "03:20"))) == "failed missing-artifact"
-    github.add_issue("Digest", f"<!-- Watchclock-Work: nightly/{day(1, '03:07')} -->", author="claude[bot]", at=day(1, "03:15"))
+    github.add_issue(
+        "Digest", f"<!-- Watchclock-Work: nightly/{day(1, '03:07')} -->", author="claude[bot]", at=day(1, "03:15")
+    )
     assert said(hosted.watchclock("gate", "nightly", now=day(1, "04:00"))) == "skip done delivered"
 
 
@@ -145,14 +153,20 @@ def test_a_later_tick_delivers_what_settle_would_have(hosted, github, source, ho
     def delivered(name, *, interrupted):
         publish = f'publish: {{as: {how}, branch: {name}, message: "Do {{{{ item }}}}"}}'
         work = command("echo done > out.md; echo kept > S.md")
-        hosted.job(name, job_text(DAILY, f"when: {SOURCES[source]}", publish, "state: S.md", "expect: [{file: out.md}]", work))
+        hosted.job(
+            name, job_text(DAILY, f"when: {SOURCES[source]}", publish, "state: S.md", "expect: [{file: out.md}]", work)
+        )
         if interrupted:
             github.allow_only_refs("refs/watchclock/")
             assert said(tick(hosted, day(1), job=name)) == "failed publish-failed"
             github.allow_only_refs("refs/")
         result = tick(hosted.clone(), day(1, "04:00"), job=name)
         seen = {
-            "verdict": [result.json["outcome"], result.json["items"], [each["check"] for each in result.json["findings"]]],
+            "verdict": [
+                result.json["outcome"],
+                result.json["items"],
+                [each["check"] for each in result.json["findings"]],
+            ],
             "commit": hosted.remote_git("show", "--format=%an %B", name),
             "pulls": [(pull.title, pull.body) for pull in github.pulls() if pull.head == name],
             "comments": sum(name in comment.body for comment in github.comments(issue.number)),
@@ -161,14 +175,18 @@ def test_a_later_tick_delivers_what_settle_would_have(hosted, github, source, ho
         }
         return json.dumps(seen).replace(name, start)
 
-    assert delivered("second", interrupted=True) == delivered("first", interrupted=False)
+    assert delivered("job-b", interrupted=True) == delivered("job-a", interrupted=False)
 
 
 def test_no_program_of_a_user_sees_our_secrets(project):
     def noting(name):
         return json.dumps(f'env > "$HOME/{name}"')
 
-    keys = (f"when: {{command: {noting('source')}}}", f"run: {noting('run')}", f"expect: [{{command: {noting('check')}}}]")
+    keys = (
+        f"when: {{command: {noting('source')}}}",
+        f"run: {noting('run')}",
+        f"expect: [{{command: {noting('check')}}}]",
+    )
     project.job("nightly", job_text(*keys))
     secrets = {"WATCHCLOCK_LEDGER_TOKEN": "for-the-ledger", "ANTHROPIC_API_KEY": "for-claude", "DEPLOY_TOKEN": "theirs"}
     assert said(tick(project, env=secrets)) == "delivered"

@@ -105,7 +105,7 @@ class Delivery:
     def record(self, verdict: Verdict) -> TickResult:
         session, now, ending = self.run.session, self.run.session.site.now(), self.bundle.work.ending
         files = self._files_to_keep(verdict)
-        about = self._about() | {"links": self.links}
+        about: dict[str, Any] = self._about() | {"links": self.links}
 
         def plan(history: History) -> LedgerWrite:
             if not self._is_ours(history):

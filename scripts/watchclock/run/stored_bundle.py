@@ -1,7 +1,7 @@
 """A ticket and its bundle in the ledger, from `prepared` until the delivery ends. docs/ledger.md has the format."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from watchclock.base.ending import Ending
 from watchclock.base.item import Item
@@ -15,15 +15,6 @@ from watchclock.ledger.state_files import waiting_path
 from watchclock.run.bundle import Bundle
 from watchclock.run.ticket import Ticket
 from watchclock.run.verdict import Work
-
-
-@dataclass(frozen=True)
-class _ClaimedItem(Item):
-    """An item as a claim lists it. The claim has its id, and not the version that the id was made from."""
-
-    @property
-    def id(self) -> str:
-        return self.version
 
 
 def files_for(ticket: Ticket, bundle: Bundle, secrets: tuple[str, ...]) -> dict[str, bytes | None]:
@@ -46,7 +37,7 @@ def no_longer_needed(history: History, ended: str) -> dict[str, None]:
 def load(ledger: Ledger, attempt: Attempt) -> tuple[Ticket, Bundle]:
     claim, prepared = attempt.claim, attempt.prepared
     listed = claim.get("items", [])
-    items: list[Item] = [_ClaimedItem(item["name"], item["id"], issue=item.get("issue")) for item in listed]
+    items = [Item(item["name"], issue=item.get("issue"), claimed_id=item["id"]) for item in listed]
     if prepared is None:
         return Ticket(claim, tuple(items)), Bundle(attempt.id, Work(Ending(), False, False, False))
     # A later run's state is newer than this one's.
@@ -58,7 +49,7 @@ def load(ledger: Ledger, attempt: Attempt) -> tuple[Ticket, Bundle]:
         bundle = Bundle.from_manifest(papers["bundle"])
         # Masking a secret in a name would change the id, so the claim's stands.
         whole = zip(Ticket.from_json(papers["ticket"]).items, listed, strict=True)
-        items = [_ClaimedItem(**vars(item) | {"version": claimed["id"]}) for item, claimed in whole]
+        items = [replace(item, claimed_id=claimed["id"]) for item, claimed in whole]
     state = {path: found[place] for place, path in waiting.items() if place in found}
     return Ticket(claim, tuple(items)), replace(bundle, patch=found.get(patch_file(attempt.id), b""), state=state)
 

@@ -15,7 +15,7 @@ from watchclock.system.workspace import Workspace
 class ChangedSource(Source):
     kind = "changed"
 
-    changed: Many[Glob] = Field(description="A change in these files.", min_length=1)
+    changed: Many[Glob] = Field(description="A change in these files.")
 
     def items(self, search: Search) -> Iterator[Item]:
         workspace = search.workspace
