@@ -4,19 +4,14 @@ The command always runs in a private environment, in isolated mode. There, and s
 package comes from this folder, whatever lies in the working directory or on PYTHONPATH. The environment borrows the
 libraries of the calling Python when those will do, and otherwise gets its own from the lock.
 
-Every tick passes through here, so this file imports little. It keeps to syntax that an old Python can parse.
+Every tick passes through here, so this file imports little. Python 3.6 must be able to import it.
 """
 
 import hashlib
 import os
 import sys
 
-if sys.version_info < (3, 11):
-    print(
-        f"watchclock: needs Python 3.11 or newer, not {sys.version.split()[0]}. Use a newer python3.", file=sys.stderr
-    )
-    sys.exit(2)
-
+OLDEST_PYTHON = (3, 11)
 SCRIPTS = os.path.dirname(os.path.realpath(__file__))
 
 # The oldest versions that work. A test holds these to pyproject.toml, which is too slow to read on every start.
@@ -41,6 +36,7 @@ NOTIFY_LIBRARIES = {**LIBRARIES, "apprise": (1, 9)}
 
 def launch(command: str) -> None:
     """Replaces this process with `watchclock COMMAND`, given the arguments of this one."""
+    leave_old_python(os.path.join(SCRIPTS, f"{command}.py"))
     notify = os.environ.get("WATCHCLOCK_NOTIFY")
     needed = NOTIFY_LIBRARIES if notify else LIBRARIES
     lock = os.path.join(SCRIPTS, "requirements-notify.txt" if notify else "requirements.txt")
@@ -61,7 +57,17 @@ def launch(command: str) -> None:
     os.execv(python, [python, "-I", "-m", "watchclock", command, *sys.argv[1:]])
 
 
-def installed_in(folder: str) -> dict[str, tuple[int, ...]]:
+def leave_old_python(script: str) -> None:
+    """If this Python is too old, replaces this process with `script` in a newer one."""
+    if sys.version_info < OLDEST_PYTHON:
+        from _newer_python import newer_python
+
+        python = newer_python(OLDEST_PYTHON, os.path.join(cache_folder(), "pythons"))
+        # -E, because PYTHONPATH and PYTHONHOME are meant for the old one. The job's own commands still get them.
+        os.execv(python, [python, "-E", script, *sys.argv[1:]])
+
+
+def installed_in(folder: str) -> "dict[str, tuple[int, ...]]":
     """The distributions in a folder with their versions, from names such as `PyYAML-6.0.2.dist-info`."""
     try:
         entries = [entry.removesuffix(".dist-info") for entry in os.listdir(folder) if entry.endswith(".dist-info")]
@@ -71,21 +77,23 @@ def installed_in(folder: str) -> dict[str, tuple[int, ...]]:
     return {name: tuple(int(part) for part in version.split(".") if part.isdecimal()) for name, _, version in pairs}
 
 
-def satisfied(needed: dict[str, tuple[int, ...]], folders: list[str]) -> bool:
+def satisfied(needed: "dict[str, tuple[int, ...]]", folders: "list[str]") -> bool:
     # As for an import, the first folder that has a library decides.
     versions = {name: version for folder in reversed(folders) for name, version in installed_in(folder).items()}
     return all(versions.get(name, ()) >= oldest for name, oldest in needed.items())
 
 
-def environment_for(lock: str, borrowed: list[str]) -> str:
+def environment_for(lock: str, borrowed: "list[str]") -> str:
     """The environment's folder, which is named after everything that goes into it."""
-    cache = os.environ.get("RUNNER_TEMP") or os.environ.get("XDG_CACHE_HOME", "")
-    if not os.path.isabs(cache):
-        cache = os.path.expanduser("~/.cache")
     sources = [os.path.realpath(sys.executable), sys.version, SCRIPTS, *borrowed]
     with open(lock, "rb") as file:
         key = hashlib.sha256(file.read() + ascii(sources).encode()).hexdigest()
-    return os.path.join(cache, "watchclock", "environments", key[:16])
+    return os.path.join(cache_folder(), "environments", key[:16])
+
+
+def cache_folder() -> str:
+    cache = os.environ.get("RUNNER_TEMP") or os.environ.get("XDG_CACHE_HOME", "")
+    return os.path.join(cache if os.path.isabs(cache) else os.path.expanduser("~/.cache"), "watchclock")
 
 
 def python_of(environment: str) -> str:

@@ -14,8 +14,9 @@ def enter_environment():
     """Starts the running script again in that environment, unless it is there already."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every process compiles every library again.
     sys.path.insert(0, str(ROOT / "scripts"))
-    from _launcher import SCRIPTS, links_file, python_of
+    from _launcher import SCRIPTS, leave_old_python, links_file, python_of
 
+    leave_old_python(sys.argv[0])
     key = hashlib.sha256(LOCK.read_bytes() + ascii([sys.version, SCRIPTS]).encode()).hexdigest()
     environment = str(CACHE / f"dev-{key[:16]}")
     if sys.prefix != environment:

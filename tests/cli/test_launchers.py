@@ -1,5 +1,6 @@
 """The launchers in a clone, started by a Python that has nothing installed. The cold builds reach PyPI."""
 
+import ast
 import functools
 import json
 import os
@@ -9,6 +10,7 @@ import sys
 import threading
 import venv
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -195,11 +197,101 @@ def test_a_cache_that_cannot_be_written_names_the_remedy(machine):
     assert "XDG_CACHE_HOME" in error
 
 
-def test_an_old_python_is_told_so(clone):
-    pretend = "import sys; sys.version_info = (3, 9); sys.version = '3.9.18'; import heartbeat"
+PRETEND = "import sys; sys.version_info = (3, 9); sys.version = '3.9.18'; sys.path[0] = sys.argv.pop(1); import audit"
+NEW_PYTHON = f'#!/bin/sh\nexec "{sys.executable}" "$@"\n'
 
-    done = subprocess.run([sys.executable, "-c", pretend], cwd=clone / "scripts", capture_output=True, text=True)
+
+def launch_as_old(machine, index, **env):
+    """Starts `audit` in a Python that says it is 3.9. Nothing but `index` can be reached."""
+    command = [sys.executable, "-c", PRETEND, machine.clone / "scripts", *CHECK]
+    servers = dict.fromkeys(("PIP_INDEX_URL", "UV_PYTHON_INSTALL_MIRROR"), index[1])
+    variables = machine.env | {"PATH": str(tools(machine))} | servers | env
+    env = {name: value for name, value in variables.items() if value}
+    return subprocess.run(command, cwd=machine.workspace, env=env, capture_output=True, text=True)
+
+
+def tools(machine):
+    """A folder for PATH with git, and no Python."""
+    folder = machine.home / "bin"
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        (folder / "git").symlink_to(shutil.which("git"))
+    return folder
+
+
+def program(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+
+
+PLACES = {
+    "on PATH, by its version": "bin/python3.12",
+    "on PATH, as python3": "bin/python3",
+    "in the runner's tool cache": "tool cache/Python/3.12.7/x64/bin/python3",
+}
+
+
+@pytest.mark.parametrize("place", PLACES.values(), ids=PLACES)
+def test_an_old_python_hands_over_to_a_newer_one_that_works(machine, index, place):
+    program(tools(machine) / "python3.11", "#!/bin/sh\necho 'pyenv: python3.11: command not found'; exit 127\n")
+    program(machine.home / place, NEW_PYTHON)
+    # The old Python's libraries must not count.
+    (machine.home / "old/pydantic-1.10.4.dist-info").mkdir(parents=True)
+    env = {"RUNNER_TOOL_CACHE": str(machine.home / "tool cache"), "PYTHONPATH": str(machine.home / "old")}
+
+    done = launch_as_old(machine, index, **env)
+
+    assert passed(done)
+    assert done.stderr == ""
+
+
+def offer_python(folder):
+    """Publishes a tiny stand-in for a Python build, and returns the list of downloads from which uv learns of it."""
+    root = folder / "build/python"
+    for name in ("python3", "python3.13"):
+        program(root / "bin" / name, NEW_PYTHON)
+    program(root / "lib/python3.13/_sysconfigdata__any.py", "# system configuration\nbuild_time_vars = {}\n")
+    archive = Path(shutil.make_archive(folder / "python", "gztar", root.parent))
+    system, libc = ("darwin", "none") if sys.platform == "darwin" else ("linux", "gnu")
+    family = os.uname().machine.replace("arm64", "aarch64")
+    build = {"name": "cpython", "major": 3, "minor": 13, "patch": 0, "os": system, "libc": libc}
+    details = {"arch": {"family": family}, "url": archive.as_uri(), "sha256": sha256(archive.read_bytes()).hexdigest()}
+    (folder / "downloads.json").write_text(json.dumps({f"cpython-3.13.0-{system}-{family}-{libc}": build | details}))
+    return str(folder / "downloads.json")
+
+
+def test_with_no_newer_python_uv_fetches_one_once(machine, index):
+    (tools(machine) / "uv").symlink_to(Path(sys.executable).with_name("uv"))
+    downloads = {"UV_PYTHON_DOWNLOADS_JSON_URL": offer_python(index[0]), "UV_PYTHON_INSTALL_MIRROR": ""}
+
+    first = launch_as_old(machine, index, **downloads)
+    (tools(machine) / "uv").unlink()
+    second = launch_as_old(machine, index)
+
+    assert passed(first) and passed(second)
+    assert "installed Python 3.13" in first.stderr
+    assert second.stderr == ""
+    assert not (machine.home / ".local/bin").exists()
+
+
+@pytest.mark.parametrize(("has_uv", "cause"), [(False, "cannot fetch uv"), (True, "404")])
+def test_an_old_python_is_told_so(machine, index, has_uv, cause):
+    if has_uv:
+        (tools(machine) / "uv").symlink_to(Path(sys.executable).with_name("uv"))
+
+    done = launch_as_old(machine, index)
 
     [error] = done.stderr.splitlines()
     assert done.returncode == 2
     assert "needs Python 3.11 or newer, not 3.9.18" in error
+    assert cause in error
+    assert "actions/setup-python" in error
+    assert "hunter2" not in error
+
+
+@pytest.mark.parametrize("name", ["_launcher", "_newer_python", "_uv"])
+def test_what_an_old_python_imports_has_no_newer_syntax_or_annotations(name):
+    tree = ast.parse((ROOT / f"scripts/{name}.py").read_bytes(), feature_version=(3, 6))
+    annotations = [getattr(node, field, None) for node in ast.walk(tree) for field in ("annotation", "returns")]
+    assert [ast.unparse(node) for node in annotations if isinstance(node, ast.Subscript | ast.BinOp)] == []
