@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -15,7 +14,6 @@ import yaml
 
 from promises import declared
 from promises.released import RELEASED, frozen
-from support.project import ROOT
 
 WRITTEN = RELEASED / "init"
 AGENT_JOBS = ("agent", "chores", "handover", "issue-to-pr", "review", "triage")
@@ -132,7 +130,8 @@ COMMAND_IN = {
 @pytest.mark.parametrize("file", COMMAND_IN)
 def test_a_local_schedulers_command_does_the_work(file, project, webhook):
     install(project, RELEASED / "init-local", {"SEND.md": ONE_MESSAGE})
-    here = {"/opt/watchclock/bin/python": sys.executable, "/home/octocat/demo": project.path}
-    command = [here.get(word, word) for word in COMMAND_IN[file](project.read(f".github/watchclock/local/{file}"))]
-    done = script(project, *command, "--now", NOW, WEBHOOK_URL=webhook.url, PYTHONPATH=str(ROOT / "scripts"))
-    assert (done.returncode, webhook.posts) == (0, [{"text": "Good morning"}]), done.stdout + done.stderr
+    command = COMMAND_IN[file](project.read(f".github/watchclock/local/{file}"))
+    # The words after `python -m watchclock`, which is also how the launchers start it.
+    arguments = [project.path if word == "/home/octocat/demo" else word for word in command[3:]]
+    result = project.watchclock(*arguments, now=NOW, env={"WEBHOOK_URL": webhook.url}, json=False)
+    assert (result.code, webhook.posts) == (0, [{"text": "Good morning"}]), result
