@@ -24,7 +24,7 @@ inputs:
   ledger_token:
     description: A token for the ledger alone.
   github_token:
-    description: The token for the agent, the ledger, publishing and alerts. Without it the agent uses the Claude App, and the rest the job's own token.
+    description: The token for the agent, the ledger and publishing. Without it the agent uses the Claude App, and the rest the job's own token.
   claude_args:
     description: More flags for Claude Code, merged with the job's and watchclock's.
   settings:
@@ -164,6 +164,7 @@ runs:
       run: python3 "$GITHUB_ACTION_PATH/scripts/gate.py" --alert
       env:
         GITHUB_TOKEN: ${{ inputs.github_token || github.token }}
+        WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
         WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
         WATCHCLOCK_PROMPT: ${{ inputs.prompt }}
@@ -239,6 +240,7 @@ runs:
       run: python3 "$GITHUB_ACTION_PATH/scripts/settle.py" --alert
       env:
         GITHUB_TOKEN: ${{ inputs.github_token || github.token }}
+        WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
         WATCHCLOCK_NAME: ${{ steps.gate.outputs.name }}
         WATCHCLOCK_STATUS: ${{ steps.gate.outputs.claude_args != '' && steps.claude.outcome || steps.command.outcome }}

@@ -15,7 +15,7 @@ inputs:
     description: Details for the issue, which are quoted as plain text.
     default: ""
   github_token:
-    description: A token that may write issues.
+    description: A token that may write issues, if the job's own may not.
     default: ${{ github.token }}
 
 outputs:
@@ -35,6 +35,7 @@ runs:
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.github_token }}
+        WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_MATRIX: ${{ toJSON(matrix) }}
         INPUT_STATUS: ${{ inputs.status }}
         INPUT_KEY: ${{ inputs.key }}

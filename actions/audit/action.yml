@@ -37,6 +37,7 @@ runs:
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.github_token }}
+        WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_MATRIX: ${{ toJSON(matrix) }}
         INPUT_EXPECT: ${{ inputs.expect }}
         INPUT_SINCE: ${{ inputs.since }}

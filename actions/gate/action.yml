@@ -21,7 +21,7 @@ inputs:
   ledger_token:
     description: A token for the ledger alone.
   github_token:
-    description: The token for the ledger, publishing and alerts.
+    description: The token for the ledger and publishing, and for alerts if the job's own token may not write issues.
     default: ${{ github.token }}
   claude_args:
     description: More flags for Claude Code, merged with the job's and watchclock's.
@@ -65,6 +65,7 @@ runs:
       run: python3 "$GITHUB_ACTION_PATH/../../scripts/gate.py" --alert
       env:
         GITHUB_TOKEN: ${{ inputs.github_token }}
+        WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
         WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
         WATCHCLOCK_PROMPT: ${{ inputs.prompt }}

@@ -76,6 +76,7 @@ runs:
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.github_token }}
+        WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_MATRIX: ${{ toJSON(matrix) }}
         INPUT_MAX_AGE: ${{ inputs.max_age }}
         INPUT_SCHEDULE: ${{ inputs.schedule }}

@@ -11,7 +11,7 @@ inputs:
   execution_file:
     description: Claude's log. The default is where claude-code-action leaves it.
   github_token:
-    description: The token for the ledger, publishing and alerts.
+    description: The token for the ledger and publishing, and for alerts if the job's own token may not write issues.
     default: ${{ github.token }}
   ledger_token:
     description: A token for the ledger alone.
@@ -45,6 +45,7 @@ runs:
       run: python3 "$GITHUB_ACTION_PATH/../../scripts/settle.py" --alert
       env:
         GITHUB_TOKEN: ${{ inputs.github_token }}
+        WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
         WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
         WATCHCLOCK_NAME: ${{ inputs.name }}

@@ -40,6 +40,7 @@ runs:
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.github_token }}
+        WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token || env.WATCHCLOCK_LEDGER_TOKEN }}
         WATCHCLOCK_PING_URL: ${{ inputs.ping_url || env.WATCHCLOCK_PING_URL }}
         INPUT_LEDGER: ${{ inputs.ledger }}

@@ -18,6 +18,10 @@ PAIRS = {
     "the breaker leaves another job's failure": (BREAKER, ("job:b", "lost"), False),
     "the shared budget explains a late job": (("repository", "paused-budget"), ("job:a", "late"), True),
     "a disabled workflow explains overdue": (DISABLED, OVERDUE, True),
+    "a pause explains a heartbeat": (("job:a", "paused-manual"), HEARTBEAT, True),
+    "an error explains its job's overdue slots": (("job:a", "error"), OVERDUE, True),
+    "an error replaces the watch's word for a broken file": (("job:a", "error"), ("job:a", "invalid"), True),
+    "the watch's error explains its silence": (("watch", "error"), ("watch", "quiet"), True),
     "a failed check replaces unknown": (("check:site", "failed"), ("check:site", "unknown"), True),
 }
 

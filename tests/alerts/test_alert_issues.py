@@ -27,6 +27,31 @@ def test_an_issue_that_a_person_has_edited_is_found_and_keeps_the_edits(desk, cr
     assert issue.body.startswith("On it.") and issue.body.endswith("See you.") and "News." in issue.body
 
 
+TYPED = {
+    "a word": "On it. {}",
+    "an indent": "  {}",
+    "a quote mark": "> {}",
+    "a BOM": "\ufeff{}",
+    "a list": "- [ ] a {}",
+}
+
+
+@pytest.mark.parametrize("typed", TYPED.values(), ids=TYPED)
+def test_text_on_the_markers_own_line_is_kept_and_hides_nothing(desk, typed):
+    desk.fail()
+    issue = desk.github.issue(1)
+    issue.body = typed.format(issue.body.replace(" -->", " --> Mine too.", 1))
+    assert desk.fail(summary="News.") + desk.recover() == [("updated", 1), ("resolved", 1)]
+    assert issue.body.startswith(f"{typed.format('').strip()} Mine too.".strip())
+
+
+def test_our_own_user_may_quote_an_alert_in_another_issue(desk):
+    desk.fail()
+    quoting = desk.github.add_issue(body=f"> {desk.github.issue(1).body}", author="octocat")
+    desk.env["GITHUB_TOKEN"] = desk.github.add_token("octocat")
+    assert (desk.recover(), quoting.state) == ([("resolved", 1)], "open")
+
+
 @pytest.mark.parametrize("crowded", [False, True])
 @pytest.mark.parametrize("logins", [(BOT, "octocat"), ("octocat", BOT), ("our-app[bot]", "our-app[bot]")])
 def test_tokens_find_each_others_issues(desk, logins, crowded):

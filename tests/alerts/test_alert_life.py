@@ -6,10 +6,13 @@ import pytest
 
 from watchclock.alerts import reporting
 from watchclock.alerts.findings import judge
+from watchclock.alerts.resuming import resumes
 from watchclock.base.finding import Finding, Status
 from watchclock.base.markers import NOTICE
 from watchclock.base.problem import Recovery
 from watchclock.job.config import parse_config
+from watchclock.ledger.history import History
+from watchclock.ledger.records import new_record
 
 
 def test_a_month_of_hourly_failures_is_one_issue_and_six_messages(desk):
@@ -90,7 +93,8 @@ def test_closed_by_person(desk, closer, pause_began, expected):
         desk.recover()
     elif closer:
         desk.github.close_issue(1, by=closer)
-    assert reporting.closed_by_person(desk.site, "job:docs", "paused-breaker", since) is expected
+    paused = History([new_record("pause", since, why="breaker")])
+    assert bool(resumes(desk.site, desk.config, {"docs": paused})) is expected
 
 
 @pytest.mark.parametrize(

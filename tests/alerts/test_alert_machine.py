@@ -28,6 +28,7 @@ class Outages(RuleBasedStateMachine):
         self.failing = {}  # The jobs that are affected, by alert.
         self.acknowledged = set()
         self.told = {}
+        self.began = self.desk.github.now()
 
     @contextlib.contextmanager
     def suffering(self, fault):
@@ -54,6 +55,7 @@ class Outages(RuleBasedStateMachine):
         self.desk.wait(minutes=1)
         with self.suffering(fault):
             self.desk.recover(job)
+        self.desk.wait(hours=7)  # A quicker relapse is a flap, which is told less often.
         self.failing = {key: left for key, affected in self.failing.items() if (left := affected - {job})}
         self.acknowledged &= set(self.failing)
 
@@ -70,7 +72,7 @@ class Outages(RuleBasedStateMachine):
 
     @rule(hours=st.sampled_from([1, 80, 170]))
     def wait(self, hours):
-        if self.desk.github.now().day + hours / 24 < 30:  # Within the month, before a shared issue lapses.
+        if (self.desk.github.now() - self.began).days + hours / 24 < 25:  # Before a shared issue lapses.
             self.desk.wait(hours=hours)
 
     @invariant()

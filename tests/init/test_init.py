@@ -154,6 +154,12 @@ def test_a_systemd_timer_is_in_utc_and_its_service_is_quoted(awkward):
     assert service.endswith(f'"-C" "{awkward.directory}/it\'s 100%% $$HOME"\n')
 
 
+@pytest.mark.parametrize("scheduler", ["cron", "launchd", "systemd"])
+@pytest.mark.parametrize("job", [["--name", "mark"], ["chores"]], ids=["an existing job", "a template"])
+def test_the_first_thing_to_do_locally_is_to_choose_how_one_is_told(awkward, job, scheduler):
+    assert "WATCHCLOCK_NOTIFY" in awkward.watchclock("init", *job, "--local", scheduler).json["needs"][0]
+
+
 def test_a_local_template_has_no_workflow(tmp_path):
     init(tmp_path, "chores", "--local", "cron")
     assert sorted(tree(tmp_path)) == [".github/watchclock/chores.md", f"{LOCAL}/chores.crontab", "CHORES.md"]

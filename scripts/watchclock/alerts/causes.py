@@ -5,24 +5,29 @@ from datetime import datetime, timedelta
 from watchclock.alerts.marker import Alert, Key
 from watchclock.base.outcomes import FREE, Cause
 from watchclock.base.problem import Problem
+from watchclock.job.config import JOBS_FOLDER
 
 RAISED = "raised"  # The cause of every alert that is raised by key.
 HEARTBEAT = "heartbeat"
+ERROR = "error"  # It ended a tick, a round of the watch or a heartbeat.
 ACCOUNT_WIDE = frozenset({*FREE, "paused-switch"})
 # A cause that nobody has reported for this long speaks for no other subject. It outlasts a monthly schedule.
 LAPSE = timedelta(days=35)
 
+_CONFIG = f"{JOBS_FOLDER}/config.y"
 _FAILURES = frozenset(Cause) - FREE
 _SYMPTOMS = frozenset({HEARTBEAT, "overdue", "never-started", "late", "streak"})
 _TROUBLE = _FAILURES | {
-    "stopped", "waiting", "open-prs", "paused-breaker", "paused-budget", "source-failed", "invalid", "stuck",
+    "stopped", "waiting", "open-prs", "paused-breaker", "paused-budget", "source-failed", "invalid", "stuck", ERROR,
 }  # fmt: skip
+_RESUMED_BY_CLOSING = frozenset({"paused-manual", "paused-breaker"})
 _ON_PURPOSE = frozenset({"paused-manual", "ended"})
 # Within one subject, an issue with the first cause takes the place of the others.
 _REPLACES = {
     "open-prs:old": frozenset({"open-prs"}),
     "paused-breaker": _FAILURES,
     "paused-budget": frozenset({"budget-80"}),
+    ERROR: frozenset({"invalid", "unknown", "quiet", Cause.LOST}),
     "failed": frozenset({"unknown"}),
     HEARTBEAT: frozenset({"unknown"}),
 }
@@ -50,7 +55,12 @@ def explains(alert: Alert, other: Alert, now: datetime) -> bool:
     symptom = kind_of(effect.cause)
     if cause.subject == effect.subject and symptom in _REPLACES.get(cause.cause, ()):
         return True
+    if all(each.marker.cause == ERROR and _CONFIG in each.text for each in (alert, other)):
+        # One broken config.yml ends every command. The first issue about it stands for all.
+        return (alert.number is None, alert.number, cause.key) < (other.number is None, other.number, effect.key)
     if symptom not in _SYMPTOMS:
+        return False
+    if alert.acknowledged and cause.cause in _RESUMED_BY_CLOSING:
         return False
     # Causes are compared whole here: trouble with one item, `stopped:12`, does not stop its job.
     if cause.subject == effect.subject or cause.subject in effect.related:
@@ -64,4 +74,5 @@ def explains(alert: Alert, other: Alert, now: datetime) -> bool:
         return False
     if kind_of(cause.subject) == "workflow":
         return cause.cause == "disabled" and symptom != "streak"
-    return symptom == HEARTBEAT and kind_of(cause.subject) == "job" and kind_of(cause.cause) in _TROUBLE
+    stops_its_job = kind_of(cause.cause) in _TROUBLE or cause.cause == "paused-manual"
+    return symptom == HEARTBEAT and kind_of(cause.subject) == "job" and stops_its_job

@@ -3,24 +3,32 @@
 import logging
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 
 from watchclock.alerts import wording
 from watchclock.alerts.marker import Alert, Body, Key, Phase, read_body, write_body
+from watchclock.alerts.recipients import Recipients, is_login
 from watchclock.alerts.step import Action, AlertStep
 from watchclock.base.errors import GitHubError
 from watchclock.base.markers import NOTICE
 from watchclock.base.times import iso
 from watchclock.job.config import AlertSettings
+from watchclock.system.github.alert_token import ALERT_TOKEN, alert_client
 from watchclock.system.github.client import Json
 from watchclock.system.github.issues import ACTIONS_BOT, Issue, Issues
 from watchclock.system.site import Site
 
 log = logging.getLogger(__name__)
 
+_NAME_SOMEBODY = "Set `alerts.assignees` in config.yml, or WATCHCLOCK_NOTIFY."
+
 
 class IssueStore:
     def __init__(self, site: Site, settings: AlertSettings) -> None:
-        self._api = Issues(site.github, site.env.token or "")
+        self._site = site
+        self._github = alert_client(site)
+        # The token says whose issues are ours. Alerts were once written with it, and still are if they must be.
+        self._api = Issues(self._github, site.env.token or "")
         self._settings = settings
         self._issues: dict[int, Issue] = {}
         self.raced = False  # Somebody opened an issue between our reading and our own opening.
@@ -43,8 +51,19 @@ class IssueStore:
         failing = [alert for alert in self._alerts() if alert.failing and alert.marker.key == key]
         return min(failing, key=lambda alert: (not alert.open, alert.number)).number if failing else None
 
-    def closed_by_app(self, alert: Alert) -> bool:
-        return alert.number is not None and self._api.closer(alert.number).endswith("[bot]")
+    def closed_by_person(self, alert: Alert) -> datetime | None:
+        """When it was closed, unless an app did that."""
+        assert alert.number is not None
+        closer, at = self._api.closing(alert.number)
+        return None if closer.endswith("[bot]") else at
+
+    @cached_property
+    def writer(self) -> str:
+        return ACTIONS_BOT if self._site.env.get(ALERT_TOKEN) else self._api.login
+
+    @cached_property
+    def recipients(self) -> Recipients:
+        return Recipients(self._github, self._site.env, self._settings, self.writer)
 
     def apply(self, step: AlertStep, now: datetime) -> int | None:
         """Writes what the step changes, and gives the number of the issue to look at."""
@@ -57,7 +76,8 @@ class IssueStore:
             return step.before.number  # The issue that was to replace it could not be opened, so it stays.
         issue = self._issues[step.before.number]
         # The comment goes first: if the edit fails, the next report repeats the step and finds the comment there.
-        if said := wording.comment(step, now, see):
+        mention = self._reach(issue) if step.is_news and step.after.open else ""
+        if said := f"{mention}\n\n{wording.comment(step, now, see)}".strip():
             self._comment(issue, said, step.action, step.before)
         self._edit(issue, step.after, now, see)
         return issue.number
@@ -70,12 +90,14 @@ class IssueStore:
         if body is None:
             return None
         signed = issue.by_insider and body.marker.by == issue.author
+        if body.displaced and body.marker.by != issue.author:
+            return None  # A quotation of another issue.
         if signed or issue.author == ACTIONS_BOT or issue.author == self._api.login:
             return Alert(replace(body.marker, by=""), body.text, issue.open, issue.number)
         return None
 
     def _open(self, alert: Alert, now: datetime) -> int:
-        marker = replace(alert.marker, by=self._api.login)
+        marker = replace(alert.marker, by=self.writer)
         fields: Json = {
             "title": marker.title,
             "body": write_body(Body(marker, alert.text), wording.status(marker, now)),
@@ -90,7 +112,7 @@ class IssueStore:
             ours = (issue for issue in new if issue.by_insider or issue.author == self._api.login)
             return next((issue for issue in ours if issue.body == fields["body"]), None)
 
-        extras = {"labels": self._settings.labels, "assignees": self._settings.assignees if alert.open else ()}
+        extras = {"labels": self._settings.labels, "assignees": self.recipients.first_choice() if alert.open else ()}
         extras = {name: values for name, values in extras.items() if values}
         while True:
             try:
@@ -105,7 +127,31 @@ class IssueStore:
         self.raced |= issue.number > max(known, default=0) + 1
         if issue.author != marker.by or not alert.open:
             self._edit(issue, alert, now, None)
+        if alert.open and (mention := self._reach(issue)):
+            self._comment(issue, mention, Action.OPENED, alert)
         return issue.number
+
+    def _reach(self, issue: Issue) -> str:
+        """Assigns an issue that is nobody's. Gives a mention to post where GitHub will not assign it."""
+        recipients = self.recipients
+        if set(issue.assignees) - {issue.author} or not recipients.wanted:
+            return ""
+        configured = [name for name in recipients.configured if is_login(name) and name != self.writer]
+        if configured and self._assign(issue, configured):
+            return ""
+        if recipients.default and self._assign(issue, recipients.default):
+            return wording.mention(configured)
+        if not (configured or recipients.default):
+            own = "" if self.writer.endswith("[bot]") else f"GitHub does not tell {self.writer} what their token did. "
+            log.warning("Issue #%d may notify nobody. %s%s", issue.number, own, _NAME_SOMEBODY)
+        return wording.mention([*configured, *recipients.default])
+
+    def _assign(self, issue: Issue, logins: list[str]) -> bool:
+        try:
+            return bool(set(self._api.assign(issue.number, logins).assignees) - {issue.author})
+        except GitHubError as error:
+            log.warning("Issue #%d could not be assigned (%s).", issue.number, error.message)
+            return False
 
     def _edit(self, issue: Issue, alert: Alert, now: datetime, see: int | None) -> None:
         old = read_body(issue.body)

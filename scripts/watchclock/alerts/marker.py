@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from enum import StrEnum
 from typing import Any
 
@@ -14,7 +15,7 @@ from watchclock.base.markers import NOTICE
 
 VERSION = 1
 MAX_BODY = 65_536
-_MARKER = re.compile(rf"^{NOTICE}alert (\{{[^<>\n]*\}}) -->", re.MULTILINE)
+_MARKER = re.compile(rf"{NOTICE}alert (\{{[^<>\n]*\}}) -->(.*)")
 _STATUS = f"{NOTICE}status -->"
 _END = f"{NOTICE}end -->"
 
@@ -54,6 +55,10 @@ class Marker:
     relapses: int = 0
     ended: AwareDatetime | None = None
     silent_until: AwareDatetime | None = None
+    zone: str = "UTC"  # Of every time that the alert shows.
+    flaps: int = 0  # Quick relapses in a row.
+    calm: timedelta | None = None  # It flaps, so it closes only after being healthy for this long.
+    healthy_since: AwareDatetime | None = None
     by: str = ""  # The issue's author. A copy of the body in somebody else's issue does not match it.
 
     @property
@@ -85,6 +90,7 @@ class Body:
     text: str
     above: str = ""
     below: str = ""
+    displaced: bool = False  # Something stands before the marker on its line.
 
 
 @functools.cache
@@ -115,12 +121,13 @@ def write_body(body: Body, status: str) -> str:
 
 def read_body(text: str) -> Body | None:
     text = text.replace("\r\n", "\n")
-    match = _MARKER.search(text)
-    if match is None:
-        return None
-    try:
-        marker = marker_from_json(json.loads(match[1]))
-    except (ValueError, RecursionError):
-        return None
-    ours, _, below = text[match.end() :].partition(_END)
-    return Body(marker, ours.partition(_STATUS)[0].strip(), text[: match.start()].strip(), below.strip())
+    for match in _MARKER.finditer(text):
+        try:
+            marker = marker_from_json(json.loads(match[1]))
+        except (ValueError, RecursionError):
+            continue
+        before = text[: match.start()]
+        ours, _, below = text[match.end() :].partition(_END)
+        above = f"{before.rstrip()} {match[2].strip()}".strip()
+        return Body(marker, ours.partition(_STATUS)[0].strip(), above, below.strip(), before[-1:] not in {"", "\n"})
+    return None

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from watchclock.alerts import wording
 from watchclock.alerts.causes import LAPSE, RAISED, explains, key_of, kind_of, name_of
+from watchclock.alerts.flapping import after_relapse, is_calm
 from watchclock.alerts.marker import Alert, Key, Marker, Phase, Sighting
 from watchclock.alerts.step import Action, AlertStep
 from watchclock.base.problem import Problem, Recovery
@@ -83,6 +84,8 @@ def _absorb(step: AlertStep, duplicate: Alert) -> AlertStep:
 def _fail(step: AlertStep, problem: Problem, now: datetime, remind: timedelta | None, *, silent: bool) -> AlertStep:
     if step.after is None or not step.after.failing:
         return _begin(step, problem, now, silent=silent)
+    if problem.at < (step.after.marker.healthy_since or problem.at):
+        return step  # Old news.
     alert = _seen(step.after, problem, now)
     if step.is_news:  # Another job of the same call has just opened it.
         return replace(step, after=alert)
@@ -104,7 +107,8 @@ def _begin(step: AlertStep, problem: Problem, now: datetime, *, silent: bool) ->
         return replace(step, action=Action.SILENCED)
     marker = Marker(*step.key, Phase.FAILING, "", problem.at, problem.at, told=now)
     if old and (old.open or ended is None or problem.at - ended <= RELAPSE):
-        again = replace(old, open=True, marker=replace(marker, relapses=old.marker.relapses + 1))
+        marker = after_relapse(old.marker, replace(marker, relapses=old.marker.relapses + 1))
+        again = replace(old, open=True, marker=marker)
         return replace(step, action=Action.REOPENED, after=_seen(again, problem, now))
     return replace(step, action=Action.OPENED, before=None, after=_seen(Alert(marker, "", open=True), problem, now))
 
@@ -123,6 +127,8 @@ def _seen(alert: Alert, problem: Problem, now: datetime) -> Alert:
         affected=affected,
         related=tuple(sorted(problem.related)),
         link=wording.safe_link(problem.link) or marker.link,
+        zone=problem.zone,
+        healthy_since=None,
     )
     return replace(alert, marker=marker, text=wording.text(problem))
 
@@ -134,6 +140,8 @@ def _recover(
     if alert is None or not alert.failing:
         return step
     marker = alert.marker
+    if marker.healthy_since and is_calm(marker, now):
+        return replace(step, action=Action.RESOLVED, after=_closed(alert, Phase.RECOVERED, marker.healthy_since))
     mended = [
         recovery
         for recovery in recoveries
@@ -154,11 +162,19 @@ def _recover(
         return replace(step, action=Action.LAPSED, after=_closed(alert, Phase.RECOVERED, now))
     last = max(mended, key=lambda recovery: recovery.at)
     alert = replace(alert, marker=replace(marker, link=wording.safe_link(last.link) or marker.link))
+    if marker.calm:
+        healthy = replace(alert.marker, healthy_since=marker.healthy_since or last.at)
+        if not is_calm(healthy, now):
+            return (
+                step
+                if marker.healthy_since
+                else replace(step, action=Action.UPDATED, after=replace(alert, marker=healthy))
+            )
     return replace(step, action=Action.RESOLVED, after=_closed(alert, Phase.RECOVERED, last.at))
 
 
 def _mute(steps: Sequence[AlertStep], now: datetime) -> Iterable[AlertStep]:
-    failing = [step.after for step in steps if step.after and step.after.failing]
+    failing = [each for step in steps if (each := step.after) and each.failing and not each.marker.healthy_since]
     roots = [alert for alert in failing if not any(explains(other, alert, now) for other in failing)]
     roots.sort(key=lambda root: not root.open)
     for step in steps:

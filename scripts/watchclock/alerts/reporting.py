@@ -1,22 +1,27 @@
 """Raises, resolves and silences alerts, for every command that has something to tell people."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 from watchclock.alerts import wording
 from watchclock.alerts.causes import ACCOUNT_WIDE, kind_of, name_of
 from watchclock.alerts.findings import check_subject
-from watchclock.alerts.issue_store import IssueStore
 from watchclock.alerts.marker import Alert
 from watchclock.alerts.plan import plan, plan_silence
 from watchclock.alerts.sending import AlertChange, AlertSender, Planner
 from watchclock.alerts.step import AlertStep
-from watchclock.base.errors import CannotLook
+from watchclock.base.errors import CannotLook, UsageError
 from watchclock.base.problem import Problem, Recovery
-from watchclock.job.config import Config, parse_config
+from watchclock.base.schema import validate
+from watchclock.base.yaml_document import load
+from watchclock.job.config import CONFIG_PATHS, AlertSettings, Config, parse_config
 from watchclock.job.loading import load_jobs
 from watchclock.ledger.health import subject_of
 from watchclock.system import notify
+from watchclock.system.files import read_text
+from watchclock.system.github.alert_token import has_issues
 from watchclock.system.site import Site
 
 
@@ -43,17 +48,6 @@ def report(
     return _deliver(site, config, planner, issues=issues, thorough=thorough)
 
 
-def closed_by_person(site: Site, subject: str, cause: str, since: datetime) -> bool:
-    """Whether a person closed the issue of a problem that was first seen at or after `since`."""
-    if not site.has_github:
-        return False
-    store = IssueStore(site, parse_config().alerts)
-    own = [alert for alert in store.load(thorough=False) if alert.marker.key == (subject, cause) and alert.failing]
-    if any(alert.open for alert in own):
-        return False
-    return any(alert.marker.first >= since and not store.closed_by_app(alert) for alert in own)
-
-
 def silence(site: Site, config: Config, name: str, until: datetime) -> list[AlertChange]:
     """`name` is a key, a job, a standing check or an account-wide cause, or a whole subject such as `job:nightly`."""
     require_channel(site)
@@ -71,8 +65,17 @@ def silence(site: Site, config: Config, name: str, until: datetime) -> list[Aler
     return _deliver(site, config, planner, issues=True, thorough=True)
 
 
+def usable_config(site: Site) -> Config:
+    """A broken config.yml must not stop an alert. Its `alerts` still count, if they can be read."""
+    for path in (path for path in CONFIG_PATHS if (site.root / path).exists()):
+        with suppress(UsageError):
+            section = load(read_text(site.root / path, path), path).at("alerts")
+            return replace(parse_config(), alerts=validate(AlertSettings, section))
+    return parse_config()
+
+
 def require_channel(site: Site) -> None:
-    if not (site.has_github or notify.addresses(site.env)):
+    if not (has_issues(site) or notify.addresses(site.env)):
         missing = "GITHUB_REPOSITORY to owner/name" if site.env.token else "GITHUB_TOKEN or GH_TOKEN"
         raise CannotLook(
             "There is nowhere to deliver an alert.", f"Set {missing} for Issues, or {notify.VARIABLE} for Apprise."
@@ -81,7 +84,7 @@ def require_channel(site: Site) -> None:
 
 def _deliver(site: Site, config: Config, planner: Planner, *, issues: bool, thorough: bool) -> list[AlertChange]:
     delivery = AlertSender(site, planner)
-    if issues and site.has_github:
+    if issues and has_issues(site):
         delivery.through_issues(config.alerts, thorough=thorough)
     elif notify.addresses(site.env):
         delivery.through_apprise()

@@ -11,7 +11,7 @@ from watchclock.alerts.step import Action, AlertStep
 from watchclock.base.markdown import block, inline
 from watchclock.base.problem import Problem
 from watchclock.base.secrets import redact
-from watchclock.base.times import counted, spoken_duration, spoken_time
+from watchclock.base.times import counted, parse_zone, spoken_duration, spoken_time
 
 PREFIX = "watchclock: "
 _MAX_TITLE = 200
@@ -80,11 +80,15 @@ def status(marker: Marker, now: datetime) -> str:
     """The foot of the issue."""
     lines = []
     if marker.phase is Phase.RECOVERED and marker.ended:
-        lines.append(f"**Over** since {spoken_time(marker.ended)}, after {_length(marker)}.")
+        lines.append(f"**Over** since {_time(marker, marker.ended)}, after {_length(marker)}.")
+    if marker.phase is Phase.FAILING and marker.calm:
+        healthy = f"**Healthy** since {_time(marker, marker.healthy_since)}. " if marker.healthy_since else ""
+        calm = spoken_duration(marker.calm)
+        lines.append(f"{healthy}This fails and recovers often, so the issue stays open until it is healthy for {calm}.")
     if kind_of(marker.subject) == "account" and marker.phase is Phase.FAILING:
         lines.append(f"Affects: {inline(_names(marker))}")
     if marker.silent_until and marker.silent_until > now:
-        lines.append(f"Silenced until {spoken_time(marker.silent_until)}.")
+        lines.append(f"Silenced until {_time(marker, marker.silent_until)}.")
     if marker.phase is not Phase.STANDBY:
         label = "last run" if "/actions/runs/" in marker.link else "evidence"
         lines.append(" · ".join([*_facts(marker), *([f"[{label}]({marker.link})"] if marker.link else [])]))
@@ -97,12 +101,19 @@ def comment(step: AlertStep, now: datetime, see: int | None) -> str:
         return ""
     if step.before.open and step.action is Action.SUPERSEDED:
         return f"#{see} gives the cause of this, so it is followed there."
-    if not step.is_news:
+    marker = step.after.marker
+    # Between its first flap and its calm end, the closing or reopening is notice enough.
+    flapping = marker.calm if step.after.open else marker.flaps and not marker.calm
+    if not step.is_news or (flapping and step.action is not Action.REMINDED):
         return ""
     if step.after.open:
-        return f"{_headline(step, now)}\n\n{step.after.text}\n\n{status(step.after.marker, now)}"
-    link = step.after.marker.link
+        return f"{_headline(step, now)}\n\n{step.after.text}\n\n{status(marker, now)}"
+    link = marker.link
     return _headline(step, now) + (f" [Details]({link})" if link else "")
+
+
+def mention(logins: Sequence[str]) -> str:
+    return f"{' '.join(f'@{login}' for login in dict.fromkeys(logins))}: this alert is for you." if logins else ""
 
 
 def message(step: AlertStep, now: datetime, issue_url: str) -> tuple[str, str]:
@@ -134,12 +145,19 @@ def _facts(marker: Marker) -> list[str]:
     runs = sum(seen.runs for seen in marker.affected.values())
     costs = [seen.cost_usd for seen in marker.affected.values() if seen.cost_usd is not None]
     facts = (
-        f"First seen {spoken_time(marker.first)}",
+        f"First seen {_time(marker, marker.first)}",
         f"still there {spoken_duration(marker.last - marker.first)} later" if marker.last > marker.first else "",
         counted(runs, "run") if runs else "",
         f"${sum(costs):.2f}" if costs else "",
     )
     return list(filter(None, facts))
+
+
+def _time(marker: Marker, moment: datetime) -> str:
+    try:
+        return spoken_time(moment, parse_zone(marker.zone))
+    except ValueError:  # Written on a machine that knows other zones.
+        return spoken_time(moment)
 
 
 def _length(marker: Marker) -> str:

@@ -18,6 +18,7 @@ class Problem:
     cost_usd: float | None = None
     remind: bool = True  # False for what is said once: a pause that somebody asked for, a job that has ended.
     related: frozenset[str] = frozenset()  # Subjects whose trouble explains this one: its workflow, a heartbeat's job.
+    zone: str = "UTC"  # Its job's time zone, in which its sentences give times.
     issue_remedy: str = ""  # The remedy as its own issue words it, where that differs: "Close this issue".
 
 
@@ -29,6 +30,7 @@ class Recovery:
     at: datetime  # When the good evidence was seen. It closes nothing that failed later.
     causes: frozenset[str] | None = None  # None: every cause.
     link: str = ""
+    keep: frozenset[str] = frozenset()  # Causes that stay open when `causes` is None.
 
     def covers(self, cause: str) -> bool:
-        return self.causes is None or cause in self.causes
+        return cause not in self.keep if self.causes is None else cause in self.causes

@@ -1,6 +1,7 @@
 """`watchclock alert`: one issue per key, for any script or workflow."""
 
 import json
+import logging
 import unicodedata
 import zlib
 from collections.abc import Sequence
@@ -12,14 +13,18 @@ from watchclock.alerts import reporting
 from watchclock.alerts.causes import RAISED
 from watchclock.alerts.sending import AlertChange
 from watchclock.alerts.step import Action
+from watchclock.base.errors import UsageError
 from watchclock.base.markdown import inline
 from watchclock.base.problem import Problem, Recovery
 from watchclock.base.secrets import redact
 from watchclock.base.times import shown
 from watchclock.cli.common import DURATION, Parsed, standard
 from watchclock.cli.output import Output
+from watchclock.job.config import Config
 from watchclock.job.loading import load_config
 from watchclock.system.site import Site
+
+log = logging.getLogger(__name__)
 
 MAX_KEY = 200
 _ENDINGS = {"failure": "failed", "cancelled": "was cancelled or timed out"}
@@ -98,15 +103,23 @@ def _job_key(site: Site) -> str:
 def _raise(site: Site, output: Output, key: str, title: str, body: str, summary: str = "", remedy: str = "") -> int:
     subject = _subject(site, key)
     problem = Problem(subject, RAISED, title, summary, remedy, site.now(), detail=body, link=site.env.run_url)
-    changes = reporting.report(site, load_config(site), [problem], [])
+    changes = reporting.report(site, _config(site), [problem], [])
     return _answer(output, key, [change for change in changes if change.subject == subject])
 
 
 def _resolve(site: Site, output: Output, key: str) -> int:
     reporting.require_channel(site)
     subject = _subject(site, key)
-    changes = reporting.report(site, load_config(site), [], [Recovery(subject, site.now(), link=site.env.run_url)])
+    changes = reporting.report(site, _config(site), [], [Recovery(subject, site.now(), link=site.env.run_url)])
     return _answer(output, key, [change for change in changes if change.subject == subject])
+
+
+def _config(site: Site) -> Config:
+    try:
+        return load_config(site)
+    except UsageError as error:
+        log.warning("%s The alert does not wait for that.", error)
+        return reporting.usable_config(site)
 
 
 def _subject(site: Site, key: str) -> str:

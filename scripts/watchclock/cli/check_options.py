@@ -2,15 +2,17 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from enum import Enum, auto
 from typing import Any
 
 import click
 
 from watchclock.base.booleans import parse_bool
-from watchclock.base.errors import WatchclockError
-from watchclock.base.finding import Finding
+from watchclock.base.errors import UsageError, WatchclockError
+from watchclock.base.finding import Finding, Status, worst
 from watchclock.base.markdown import inline
+from watchclock.base.problem import Problem, Recovery
 from watchclock.cli.common import Parsed
 from watchclock.cli.output import Output
 from watchclock.system.site import Site
@@ -47,20 +49,37 @@ def alert_options(function: Callable[..., None]) -> Callable[..., None]:
     return alert(name(function))
 
 
+def errors_alerted(site: Site, alerting: Alerting, command: str, name: str) -> AbstractContextManager[None]:
+    if alerting is Alerting.OFF:
+        return nullcontext()
+    from watchclock.alerts.errors import alerting_on_error
+    from watchclock.alerts.findings import check_subject
+
+    name = name.strip() or _default_name(site, command)
+    return alerting_on_error(site, check_subject(name), name, issues=True)
+
+
 def send_alert(
-    site: Site, output: Output, alerting: Alerting, command: str, name: str, findings: Sequence[Finding]
+    site: Site,
+    output: Output,
+    alerting: Alerting,
+    command: str,
+    name: str,
+    findings: Sequence[Finding],
+    checks: Sequence[object] = (),
 ) -> int:
-    """Gives 0, or the exit code for an alert that had to be delivered and was not."""
+    """Gives 0, or the exit code for a broken config.yml or an alert that had to be delivered and was not."""
     if alerting is Alerting.OFF:
         return 0
-    from watchclock.alerts.findings import judge
-    from watchclock.alerts.reporting import report
+    from watchclock.alerts.reporting import report, usable_config
     from watchclock.alerts.sending import IssuesUnread
-    from watchclock.job.loading import load_config
 
-    problems, recoveries = judge(name.strip() or _default_name(site, command), findings, site.now(), site.env.run_url)
+    broken = _config_error(site)
+    problems, recoveries = _news(site, name.strip() or _default_name(site, command), findings, checks, broken)
+    if broken:
+        log.log(logging.ERROR if alerting is Alerting.ON else logging.WARNING, "%s", broken)
     try:
-        report(site, load_config(site), problems, recoveries)
+        report(site, usable_config(site), problems, recoveries)
     except WatchclockError as error:
         said = f"{'No alert was raised' if problems else 'Earlier alerts were left as they are'}. {error}"
         if alerting is Alerting.IF_POSSIBLE:
@@ -70,8 +89,36 @@ def send_alert(
         else:
             log.error("%s", said)
             output.summary(f"\n{inline(said)}")
-            return error.exit_code
-    return 0
+            return (broken or error).exit_code
+    return broken.exit_code if broken and alerting is Alerting.ON else 0
+
+
+def _config_error(site: Site) -> UsageError | None:
+    from watchclock.job.loading import load_config
+
+    try:
+        load_config(site)
+    except UsageError as error:
+        return error
+    return None
+
+
+def _news(
+    site: Site, name: str, findings: Sequence[Finding], checks: Sequence[object], broken: UsageError | None
+) -> tuple[list[Problem], list[Recovery]]:
+    from watchclock.alerts.causes import ERROR
+    from watchclock.alerts.errors import error_problem
+    from watchclock.alerts.findings import check_subject, joined, judge
+
+    subject, now, link = check_subject(name), site.now(), site.env.run_url
+    problems, recoveries = judge(name, findings, now, link, checks)
+    if broken:
+        problems.append(error_problem(site, subject, name, broken))
+    # Nobody reads a scheduled run, and there is no state in which to count how long this has lasted.
+    elif worst(findings) is Status.UNKNOWN and site.env.event_name == "schedule":
+        problems.append(Problem(subject, "unknown", f"{name} cannot be checked", *joined(findings), now, link=link))
+    mended = {ERROR} if worst(findings) is Status.UNKNOWN else {ERROR, "unknown"}
+    return problems, [*recoveries, Recovery(subject, now, frozenset(mended), link)]
 
 
 def _default_name(site: Site, command: str) -> str:

@@ -13,13 +13,14 @@ from watchclock.base.times import counted, iso, spoken_duration
 from watchclock.base.yaml_document import Fragment
 from watchclock.checks.base import Context
 from watchclock.checks.kinds.heartbeat import HeartbeatCheck
-from watchclock.cli.check_options import SWITCH, Alerting, alert_options, send_alert
+from watchclock.cli.check_options import SWITCH, Alerting, alert_options, errors_alerted, send_alert
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.system.git import Git
 from watchclock.system.site import Site
 
 _Command = Callable[..., None]
+_Alarm = tuple[datetime, datetime | None]  # When it would have failed, and when work came back.
 
 
 def _option(flag: str, metavar: str, key: str = "", *, multiple: bool = False) -> Callable[[_Command], _Command]:
@@ -48,22 +49,27 @@ def _option(flag: str, metavar: str, key: str = "", *, multiple: bool = False) -
 def command(site: Site, output: Output, replay: bool, alert: Alerting, name: str, **flags: Any) -> int:
     """Report the age of the last work commit, ignoring routine bots but not coding agents."""
     options = {key: _typed(key, value) for key, value in flags.items()}
-    check = HeartbeatCheck.parse(Fragment(options, "heartbeat"))
-    site.git = Git.for_history(site.directory, site.env)
-    context = Context(site)
-    rings: list[tuple[datetime, datetime | None]] = []
-    try:
-        finding = check.look(context)
-        if replay:
-            rings = check.replay(context)
-            finding = replace(finding, evidence={**finding.evidence, "replay": [_ring(*ring) for ring in rings]})
-    except CannotLook as error:
-        finding = Finding(check.kind, Status.UNKNOWN, error.fault, remedy=error.remedy)
+    with errors_alerted(site, alert, "heartbeat", name):
+        check = HeartbeatCheck.parse(Fragment(options, "heartbeat"))
+        site.git = Git.for_history(site.directory, site.env)
+        finding, alarms = _look(check, Context(site), replay=replay)
     code = output.verdict("heartbeat", [finding])
     output.outputs({key: finding.evidence.get(key) for key in ("sha", "age_seconds")})
     if "replay" in finding.evidence:
-        _say_replay(output, rings)
-    return send_alert(site, output, alert, "heartbeat", name, [finding]) or code
+        _say_replay(output, alarms)
+    return send_alert(site, output, alert, "heartbeat", name, [finding], [check]) or code
+
+
+def _look(check: HeartbeatCheck, context: Context, *, replay: bool) -> tuple[Finding, list[_Alarm]]:
+    try:
+        finding = check.look(context)
+        if not replay:
+            return finding, []
+        alarms = check.replay(context)
+    except CannotLook as error:
+        return Finding(check.kind, Status.UNKNOWN, error.fault, remedy=error.remedy), []
+    listed = [{"rang": iso(start), "recovered": iso(end) if end else None} for start, end in alarms]
+    return replace(finding, evidence={**finding.evidence, "replay": listed}), alarms
 
 
 def _typed(key: str, value: str | Sequence[str] | None) -> str | list[str] | None:
@@ -77,13 +83,9 @@ def _typed(key: str, value: str | Sequence[str] | None) -> str | list[str] | Non
     return [line.strip().removeprefix("- ") for line in lines if line.strip()] or None
 
 
-def _ring(start: datetime, end: datetime | None) -> dict[str, str | None]:
-    return {"rang": iso(start), "recovered": iso(end) if end else None}
-
-
-def _say_replay(output: Output, rings: Sequence[tuple[datetime, datetime | None]]) -> None:
-    lines = [f"Since the first work commit, these settings would have rung {counted(len(rings), 'time')}."]
-    for start, end in rings:
+def _say_replay(output: Output, alarms: Sequence[_Alarm]) -> None:
+    lines = [f"Since the first work commit, these settings would have rung {counted(len(alarms), 'time')}."]
+    for start, end in alarms:
         recovery = f"until {iso(end)[:10]} ({spoken_duration(end - start)})" if end else "and is still ringing"
         lines.append(f"- {iso(start)[:10]} {recovery}")
     output.say("\n".join(lines))

@@ -4,11 +4,13 @@ import logging
 
 import click
 
-from watchclock.base.errors import CannotLook, UsageError, WatchclockError
+from watchclock.alerts.errors import alerting_on_error
+from watchclock.base.errors import CannotLook, UsageError
 from watchclock.base.markdown import inline
 from watchclock.cli.check_options import SWITCH
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
+from watchclock.ledger.watch_state import SUBJECT
 from watchclock.system.site import Site
 from watchclock.watch.one_round import WatchOptions, watch
 
@@ -29,8 +31,9 @@ def command(site: Site, output: Output, ledger: str, alert: bool, dispatch: bool
     url = site.env.get("WATCHCLOCK_PING_URL")
     options = WatchOptions(ledger.strip() or None, alert, dispatch, cancel, pinged=bool(url))
     try:
-        result = watch(site, options)
-    except WatchclockError:
+        with alerting_on_error(site, SUBJECT, "the watch", issues=alert):
+            result = watch(site, options)
+    except Exception:
         _ping(site, url, failed=True)
         raise
     code = output.verdict("watch", result.findings, left_out=result.left_out)
@@ -40,7 +43,7 @@ def command(site: Site, output: Output, ledger: str, alert: bool, dispatch: bool
         output.say(f"Left out: {part}")
         output.annotate("warning", f"Left out: {part}", title="watchclock")
         output.summary(f"\nLeft out: {inline(part)}")
-    # What has an alert of its own does not ring the monitor as well.
+    # What has an alert of its own does not alarm the monitor as well.
     _ping(site, url, failed=bool(code) and not result.told)
     return UsageError.exit_code if result.misconfigured else code
 

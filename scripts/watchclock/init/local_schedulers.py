@@ -1,4 +1,4 @@
-"""The files with which cron, launchd or systemd knocks on a job. Nothing here installs them."""
+"""The files with which cron, launchd or systemd starts a job. Nothing here installs them."""
 
 import itertools
 import plistlib
@@ -40,6 +40,16 @@ class Scheduled:
     files: dict[str, str]
     crons: tuple[str, ...]
     install: str
+    secrets_go: str  # Never in these files, which lie in the repository.
+
+    @property
+    def telling(self) -> str:
+        """The first thing to do. An issue would not do: GitHub tells nobody what their own token did."""
+        return (
+            "Choose how you hear of a failure; until then it reaches only a log. Install watchclock[notify], and set "
+            f"WATCHCLOCK_NOTIFY to an Apprise URL (mail, Slack, Discord and more) {self.secrets_go}. "
+            "Try it: WATCHCLOCK_NOTIFY=URL watchclock alert raise test"
+        )
 
 
 def launch_for(name: str, schedule: Schedule, root: Path, env: Environment) -> LocalCommand:
@@ -64,7 +74,8 @@ def _cron(launch: LocalCommand) -> Scheduled:
     escaped = command.replace("%", r"\%")  # cron ends the command at a bare %.
     path = f"{FOLDER}/{launch.name}.crontab"
     text = "# In this machine's time zone.\n" + "".join(f"{cron} {escaped}\n" for cron in crons)
-    return Scheduled({path: text}, crons, f"(crontab -l; cat {shlex.quote(str(launch.root / path))}) | crontab -")
+    install = f"(crontab -l; cat {shlex.quote(str(launch.root / path))}) | crontab -"
+    return Scheduled({path: text}, crons, install, "as a line NAME=value at the top of `crontab -e`")
 
 
 def _launchd(launch: LocalCommand) -> Scheduled:
@@ -84,7 +95,8 @@ def _launchd(launch: LocalCommand) -> Scheduled:
         f"cp {shlex.quote(str(launch.root / path))} ~/Library/LaunchAgents/"
         f" && launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/{label}.plist"
     )
-    return Scheduled({path: plistlib.dumps(agent, sort_keys=False).decode()}, crons, install)
+    place = f"under EnvironmentVariables in ~/Library/LaunchAgents/{label}.plist, before it is loaded"
+    return Scheduled({path: plistlib.dumps(agent, sort_keys=False).decode()}, crons, install, place)
 
 
 def _systemd(launch: LocalCommand) -> Scheduled:
@@ -109,9 +121,9 @@ def _systemd(launch: LocalCommand) -> Scheduled:
     ]
     files = {f"{FOLDER}/{unit}.service": "\n".join(service) + "\n", f"{FOLDER}/{unit}.timer": "\n".join(timer) + "\n"}
     service_path, timer_path = (shlex.quote(str(launch.root / path)) for path in files)
-    return Scheduled(
-        files, crons, f"systemctl --user link {service_path} && systemctl --user enable --now {timer_path}"
-    )
+    install = f"systemctl --user link {service_path} && systemctl --user enable --now {timer_path}"
+    place = f"as Environment=NAME=value under [Service] in `systemctl --user edit {unit}.service`, once it is installed"
+    return Scheduled(files, crons, install, place)
 
 
 SCHEDULERS: dict[str, Callable[[LocalCommand], Scheduled]] = {"cron": _cron, "launchd": _launchd, "systemd": _systemd}

@@ -49,7 +49,9 @@ def init(site: Site, request: InitRequest) -> Written:
     if request.local and namesake and not (request.template or request.crons or request.zone):
         scheduled = _scheduled(site, namesake, request.local)
         write_new(site.root, scheduled.files)
-        return Written(template.name, list(scheduled.files), [], scheduled.crons, 0, [_installing(scheduled)])
+        return Written(
+            template.name, list(scheduled.files), [], scheduled.crons, 0, [scheduled.telling, _installing(scheduled)]
+        )
     if job and namesake and namesake.label != job.label:
         raise UsageError(f"{namesake.label} is already named {job.name!r}.", "Choose another --name.")
 
@@ -61,7 +63,7 @@ def init(site: Site, request: InitRequest) -> Written:
     elif job:
         scheduled = _scheduled(site, job, request.local)
         files, crons, minutes = {job.label: job.text} | scheduled.files, scheduled.crons, 0
-        needs = [*needs_locally(template, job), _installing(scheduled)]
+        needs = [scheduled.telling, *needs_locally(template, job), _installing(scheduled)]
     else:
         raise UsageError(f"The template {shown(request.template)} has no job to run locally.", "Leave out --local.")
 

@@ -68,6 +68,7 @@ def assess(job: Job, history: History, now: datetime) -> Health:
         *filter(None, (_failure(job, history, settled, now), _long_wait(job, history, now), _late(job, history))),
         *item_problems,
     ]
+    problems = [replace(problem, zone=job.zone.key) for problem in problems]
     return Health(problems, [*_recoveries(job, history, settled, now), *item_recoveries])
 
 

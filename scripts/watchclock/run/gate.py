@@ -10,7 +10,7 @@ from watchclock.ledger.gate_records import claim_record, records_before_claim, s
 from watchclock.ledger.history import HELD, History
 from watchclock.ledger.item_trouble import owes_items
 from watchclock.ledger.ledger import LedgerWrite
-from watchclock.ledger.records import Record, new_record, time_of
+from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.tick import Tick, slot_for
 from watchclock.run.announce import announce
 from watchclock.run.session import Session
@@ -36,13 +36,13 @@ class GateResult:
 
 def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = False) -> GateResult:
     finished = [] if dry_run or tick.switched_off else _finish_leftovers(session, tick)
-    if not dry_run:
-        _resume_if_closed(session, tick)
+    unwritten = _resume_if_closed(session, tick, dry_run=dry_run)
     results: list[GateResult] = []
 
     def plan(history: History) -> LedgerWrite:
         # Leftovers and lost races take time. The retry delay and the lease count from the present.
         present = replace(tick, now=max(tick.now, session.site.now()))
+        history = History([*history.records, *unwritten]) if unwritten else history
         passed, records = _pass(session, history, present, preflight, dry_run=dry_run)
         results.append(passed)
         return LedgerWrite([] if dry_run else records)
@@ -135,20 +135,21 @@ def _with_finished(skipped: TickResult, finished: list[TickResult]) -> TickResul
     return replace(told, slot=skipped.slot, reason=skipped.reason, summary=f"{told.summary} {skipped.summary}")
 
 
-def _resume_if_closed(session: Session, tick: Tick) -> None:
-    """Closing a paused job's issue is the way to resume it from a phone."""
-    held = {why: record for why, record in session.ledger.history.pauses.items() if why in HELD}
-    if not held or not session.site.has_github:
-        return
-    from watchclock.alerts.reporting import closed_by_person
-    from watchclock.ledger.health import pause_cause, subject_of
+def _resume_if_closed(session: Session, tick: Tick, *, dry_run: bool) -> list[Record]:
+    """Closing a paused job's issue is the way to resume it from a phone. Gives the record that a dry run left out."""
+    if not HELD & session.ledger.history.pauses.keys():
+        return []
+    from watchclock.alerts.resuming import resumes
 
-    subject = subject_of(session.job.name)
-    if any(closed_by_person(session.site, subject, pause_cause(why), time_of(record)) for why, record in held.items()):
-        resume = new_record("resume", tick.now, note="Its issue was closed.")
-        session.ledger.update(lambda history: LedgerWrite([resume] if HELD & history.pauses.keys() else []))
-        # Until the closed issue hears of this, it counts as acknowledged, and the next pause would be silent.
-        announce(session, news=True)
+    if not resumes(session.site, session.config, {session.job.name: session.ledger.history}):
+        return []
+    resume = new_record("resume", tick.now, note="Its issue was closed.")
+    if dry_run:
+        return [resume]
+    session.ledger.update(lambda history: LedgerWrite([resume] if HELD & history.pauses.keys() else []))
+    # Until the closed issue hears of this, it counts as acknowledged, and the next pause would be silent.
+    announce(session, news=True)
+    return []
 
 
 def _lost_shared_budget(session: Session, tick: Tick, claim: Record) -> Skip | None:

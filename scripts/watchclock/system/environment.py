@@ -13,7 +13,17 @@ from watchclock.base.secrets import secret_values
 
 _OURS_ALONE = frozenset(
     f"WATCHCLOCK_{name}"
-    for name in ("LEDGER_TOKEN", "AGENT_TOKEN", "NOTIFY", "PING_URL", "NAME", "PROMPT", "CLAUDE_ARGS", "SETTINGS")
+    for name in (
+        "LEDGER_TOKEN",
+        "ALERT_TOKEN",
+        "AGENT_TOKEN",
+        "NOTIFY",
+        "PING_URL",
+        "NAME",
+        "PROMPT",
+        "CLAUDE_ARGS",
+        "SETTINGS",
+    )
 )
 
 

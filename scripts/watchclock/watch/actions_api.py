@@ -45,6 +45,9 @@ def _runs(github: GitHub, files: Mapping[object, str], since: datetime) -> list[
 
     found = runs(RECENT_RUNS, created=f">={iso(since)}")
     found += runs(_ACTIVE_RUNS, status="in_progress") + runs(_ACTIVE_RUNS, status="queued")
+    # Whether a later run has gone past one that has been queued since before then.
+    for workflow in {run["workflow_id"] for run in found if run.get("status") == "queued" and _start(run) < since}:
+        found += github.get(f"actions/workflows/{workflow}/runs", status="completed", per_page=10)["workflow_runs"]
     by_id = {run["id"]: _run(run, files.get(run.get("workflow_id")) or _file_name(run)) for run in found}
     return sorted(by_id.values(), key=lambda run: run.started, reverse=True)
 
@@ -75,12 +78,15 @@ def dispatch(github: GitHub, file_name: str, branch: str) -> None:
     github.write("POST", f"actions/workflows/{quote(file_name)}/dispatches", {"ref": branch})
 
 
-def cancel(github: GitHub, run_id: str) -> None:
+def cancel(github: GitHub, run_id: str) -> str | None:
+    """None if GitHub agreed, else the run's status. It refuses for a run that has ended, and for some queued ones."""
     try:
         github.write("POST", f"actions/runs/{run_id}/cancel")
     except GitHubError as error:
-        if error.status != 409:  # It has ended by itself.
+        if error.status != 409:
             raise
+        return str(github.get(f"actions/runs/{run_id}")["status"])
+    return None
 
 
 def _run(run: Json, file_name: str) -> WorkflowRun:
@@ -91,10 +97,14 @@ def _run(run: Json, file_name: str) -> WorkflowRun:
         event=run.get("event", ""),
         status=run.get("status") or "",
         conclusion=run.get("conclusion"),
-        started=datetime.fromisoformat(run.get("run_started_at") or run["created_at"]),
+        started=_start(run),
         url=run.get("html_url", ""),
         by_bot=not actor or actor.get("type") == "Bot" or actor.get("login", "").endswith("[bot]"),
     )
+
+
+def _start(run: Json) -> datetime:
+    return datetime.fromisoformat(run.get("run_started_at") or run["created_at"])
 
 
 def _file_name(entry: Json) -> str:

@@ -20,6 +20,7 @@ class WatchedJob:
     workflows: tuple[Workflow, ...] = ()  # Those that start it.
     schedules: tuple[Schedule, ...] = ()  # Its own, or else its workflows' crons. Empty: it is never due.
     defined: bool = True  # False: only its ledger was found, and `job` stands in for a definition.
+    resuming: bool = False  # Its pause issue was closed. `history` has the `resume` that the next tick will write.
 
     @property
     def name(self) -> str:
@@ -83,6 +84,11 @@ class ActionsFacts:
 
     def runs_of(self, file_name: str) -> list[WorkflowRun]:
         return [run for run in self.runs if run.workflow == file_name]
+
+    def is_passed_over(self, run: WorkflowRun) -> bool:
+        """GitHub can leave a run queued for weeks. Once a later one has run, it is known to hold up nothing."""
+        later = (other for other in self.runs_of(run.workflow) if other.started > run.started)
+        return run.status == "queued" and any(other.conclusion in {"success", "failure"} for other in later)
 
     def is_disabled(self, file_name: str) -> bool:
         return file_name in self.listed and self.listed[file_name].is_disabled

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from watchclock.alerts.findings import check_subject
+from watchclock.alerts.resuming import resumes
 from watchclock.base.errors import CannotLook, UsageError
 from watchclock.checks.base import Check, Context
 from watchclock.checks.engine import checks_of, parse_named_checks, run_checks
 from watchclock.checks.file_versions import commit_at
 from watchclock.job.config import Config
-from watchclock.job.job_file import name_from
 from watchclock.ledger.health import subject_of
+from watchclock.ledger.history import History
 from watchclock.ledger.watch_state import SUBJECT, WatchState
 from watchclock.system.site import Site
 from watchclock.watch import actions_api as api
@@ -42,7 +43,7 @@ class Gathering:
         self._report_unreadable(defined)
         workflows = defined.workflows
         everyone = roster(defined.jobs, ledgers.histories, workflows, self.config)
-        watched = [each for each in everyone if ledgers.shows(each.name)]
+        watched = self._with_resumes([each for each in everyone if ledgers.shows(each.name)])
         actions, pulls = self._github(workflows, watched)
         self._standing_checks()
         return WatchFacts(
@@ -57,6 +58,20 @@ class Gathering:
             readable=frozenset(self._readable),
             complete=self._complete and ledgers.whole,
         )
+
+    def _with_resumes(self, watched: list[WatchedJob]) -> list[WatchedJob]:
+        """A job whose pause issue a person has closed runs at its next tick, so it is not paused."""
+        try:
+            lacking = resumes(self.site, self.config, {each.name: each.history for each in watched})
+        except CannotLook as error:
+            self.left_out.append(f"Whether a paused job's issue was closed: {error.fault}")
+            return watched
+        return [
+            replace(each, history=History([*each.history.records, lacking[each.name]]), resuming=True)
+            if each.name in lacking
+            else each
+            for each in watched
+        ]
 
     def _report_unreadable(self, defined: Definitions) -> None:
         for path, fault in defined.broken_workflows.items():
@@ -134,8 +149,7 @@ class Gathering:
         context = Context(self.site, values=values, patient=False)
         findings = iter(run_checks([check for checks in named.values() for check in checks], context))
         for name, checks in named.items():
-            followed = {name_from(job) for check in checks if (job := getattr(check, "job", None))}
-            self.said += standing_checks.watch_check(name, [next(findings) for _ in checks], followed, now)
+            self.said += standing_checks.watch_check(name, [next(findings) for _ in checks], checks, now)
             self._readable.add(check_subject(name))
 
     def _checks(self) -> dict[str, list[Check]]:

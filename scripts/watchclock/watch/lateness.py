@@ -97,5 +97,5 @@ def _remedy(watched: WatchedJob, late: Unserved, actions: ActionsFacts | None) -
         return f"Its workflow is disabled: run `gh workflow enable {disabled}`.", ""
     runs = [run for run in (actions.runs if actions else ()) if run.workflow in files and run.started >= late.since]
     if run := next((run for run in runs if run.conclusion), None):
-        return f"{run.workflow} ran ({run.conclusion}) and did not reach the gate: read that run's log.", run.url
+        return f"{run.workflow} ran ({run.conclusion}) and served no slot: read that run's log.", run.url
     return f"Check that {', '.join(files)} is on the default branch with a cron, and start it by hand.", ""

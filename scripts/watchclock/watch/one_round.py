@@ -3,6 +3,8 @@
 import logging
 from dataclasses import dataclass, replace
 
+from watchclock.alerts.causes import ERROR
+from watchclock.alerts.reporting import report
 from watchclock.base.errors import CannotLook
 from watchclock.base.finding import Finding, Status
 from watchclock.job.config import Config
@@ -21,6 +23,13 @@ from watchclock.watch.next_round import signed
 from watchclock.watch.survey import Survey, WatchFacts, survey
 
 log = logging.getLogger(__name__)
+
+# By the status of a run that GitHub refused to cancel.
+_CANCELS = {
+    None: (Status.OK, "was cancelled"),
+    "completed": (Status.OK, "has ended by itself"),
+    "queued": (Status.WAITING, "is still queued: GitHub refused to cancel it. The watch passes over it"),
+}
 
 
 @dataclass(frozen=True)
@@ -128,8 +137,9 @@ def _cancel(site: Site, result: Survey) -> list[Finding]:
     for run in result.stuck:
         evidence = {"workflow": run.workflow, "run": run.id, "url": run.url}
         try:
-            api.cancel(site.github, run.id)
-            findings.append(Finding("cancel", Status.OK, f"Run {run.id} of {run.workflow} was cancelled.", evidence))
+            refused = api.cancel(site.github, run.id)
+            status, said = _CANCELS.get(refused, (Status.UNKNOWN, f"is still {refused}: GitHub refused to cancel it"))
+            findings.append(Finding("cancel", status, f"Run {run.id} of {run.workflow} {said}.", evidence))
         except CannotLook as error:
             findings.append(Finding("cancel", Status.UNKNOWN, error.fault, evidence, error.remedy))
     return findings
@@ -137,10 +147,8 @@ def _cancel(site: Site, result: Survey) -> list[Finding]:
 
 def _alert(site: Site, config: Config, result: Survey, *, issues: bool) -> list[Finding]:
     """A finding for an alert that could not be delivered, so that the step is red and says so."""
-    from watchclock.alerts.reporting import report
-
     try:
-        report(site, config, result.problems, result.recoveries, issues=issues)
+        report(site, config, result.problems, [*result.recoveries, over(SUBJECT, site.now(), ERROR)], issues=issues)
     except CannotLook as error:
         return [Finding("alert", Status.UNKNOWN, f"Alerts could not be delivered: {error.fault}", {}, error.remedy)]
     return []

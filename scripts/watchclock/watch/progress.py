@@ -10,6 +10,7 @@ from watchclock.base.outcomes import FINAL, Cause, Outcome
 from watchclock.base.problem import Problem
 from watchclock.base.times import counted, spoken_duration, spoken_time
 from watchclock.ledger import health
+from watchclock.ledger.history import HELD
 from watchclock.ledger.records import time_of
 from watchclock.watch.facts import OpenPull, WatchedJob
 from watchclock.watch.findings import Said, finding_of, over, trouble
@@ -29,7 +30,9 @@ def watch_ledger(watched: WatchedJob, now: datetime) -> Iterator[Said]:
     state = health.assess(watched.job, watched.history, now)
     for problem in state.problems:
         yield from trouble(problem, Status.WAITING if problem.cause in _ON_PURPOSE else Status.FAILED, job=watched.name)
-    yield from state.recoveries
+    # The closed issue is the only record of that resume, so it must not hear of a recovery before the gate has read it.
+    kept = {health.pause_cause(why) for why in HELD if watched.resuming}
+    yield from (replace(each, causes=each.causes and each.causes - kept) for each in state.recoveries)
 
 
 def standing_of(watched: WatchedJob, now: datetime) -> Finding:
@@ -40,6 +43,8 @@ def standing_of(watched: WatchedJob, now: datetime) -> Finding:
     status = Status.OK
     if last and last.is_live(now):
         words = f"has been running since {spoken_time(last.started, job.zone)}"
+    elif watched.resuming:
+        words = "goes on at its next tick, because its issue was closed"
     elif newest and newest["type"] == "idle":
         status = Status.WAITING if newest.get("why") else Status.OK
         words = f"is waiting ({newest['why']})" if newest.get("why") else "is idle"

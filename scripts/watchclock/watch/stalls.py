@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from watchclock.base.finding import Finding, Status
 from watchclock.base.outcomes import Cause
 from watchclock.base.problem import Problem
 from watchclock.base.times import iso, spoken_duration, spoken_time
@@ -62,18 +63,27 @@ def stalled_runs(
     return [run for run in runs if run.is_active and run.id not in claimed and now - run.started > limit]
 
 
-def watch_stalled(workflow: Workflow, stalled: Sequence[WorkflowRun], now: datetime) -> Iterator[Said]:
-    subject = workflow_subject(workflow.file_name)
+def watch_stalled(
+    workflow: Workflow, stalled: Sequence[WorkflowRun], actions: ActionsFacts, now: datetime
+) -> Iterator[Said]:
+    file, subject = workflow.file_name, workflow_subject(workflow.file_name)
     yield over(subject, now, STUCK)
-    if stalled:
-        run = stalled[-1]
-        doing = "queued" if run.status == "queued" else "running"
-        summary = (
-            f"Run {run.id} has been {doing} for {spoken_duration(now - run.started)}, and can hold up later ticks."
-        )
+    if passed := [run for run in stalled if actions.is_passed_over(run)]:
+        summary = f"{_stalled_for(passed[-1], now)}. Later runs of {file} have gone past it, so it is ignored."
+        yield Finding(STUCK, Status.WAITING, summary, {"workflow": file, "runs": [run.id for run in passed]})
+    if holding := [run for run in stalled if run not in passed]:
+        run = holding[-1]
+        summary = f"{_stalled_for(run, now)}, and can hold up later ticks."
         remedy = f"{_CANCEL} Check its runner, and give its jobs a `timeout-minutes`."
-        problem = Problem(subject, STUCK, f"{workflow.file_name} is stuck", summary, remedy, now, link=run.url)
-        yield from trouble(problem, runs=[each.id for each in stalled])
+        if run.status == "queued":
+            remedy = "Check that a runner is free for it. If a later run gets past it, this one is ignored."
+        problem = Problem(subject, STUCK, f"{file} is stuck", summary, remedy, now, link=run.url)
+        yield from trouble(problem, runs=[each.id for each in holding])
+
+
+def _stalled_for(run: WorkflowRun, now: datetime) -> str:
+    doing = "queued" if run.status == "queued" else "running"
+    return f"Run {run.id} has been {doing} for {spoken_duration(now - run.started)}"
 
 
 def _declared_time(workflow: Workflow) -> timedelta:

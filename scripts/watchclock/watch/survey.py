@@ -3,10 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import PurePosixPath
 
-from watchclock.alerts.causes import kind_of
+from watchclock.alerts.causes import ERROR, kind_of
 from watchclock.base.finding import Finding
 from watchclock.base.problem import Problem, Recovery
+from watchclock.job.job_file import name_from
 from watchclock.job.limits import Limits
 from watchclock.ledger.health import subject_of
 from watchclock.ledger.history import History
@@ -17,6 +19,7 @@ from watchclock.watch.dispatch import DispatchPlan, plan_dispatches
 from watchclock.watch.facts import DAY, ActionsFacts, OpenPull, WatchedJob, WorkflowRun, workflow_subject
 from watchclock.watch.findings import Said, Unreadable, over
 from watchclock.watch.lateness import Unserved
+from watchclock.workflow.job_steps import starts_in
 from watchclock.workflow.workflow_file import Workflow
 
 # How long a removed job, check or workflow has its issues closed, and a ledger with no job counts as in use.
@@ -71,14 +74,15 @@ def survey(scene: WatchFacts, state: WatchState, now: datetime, *, dispatching: 
         said += _about_runs(ours, stalled, runaways, scene, actions, now)
         stuck = _stuck(watched, stalled, actions, now)
         if dispatching:
-            plan = plan_dispatches(watched, late, state.dispatches, actions, now)
+            plan = plan_dispatches(watched, late, state.dispatches, _without_queued(actions, stuck), now)
 
+    zones = {each.subject: each.job.zone for each in watched}
     blind = [word for word in said if isinstance(word, Unreadable)]
     present = {*scene.readable, *(each.subject for each in watched if each.defined or each.workflows)}
     present |= {workflow_subject(each.file_name) for each in ours} | {each.subject for each in blind} - {SUBJECT}
     present |= {word.subject for word in said if isinstance(word, Problem) and word.cause in {"invalid", "disabled"}}
     unknown_since = {each.subject: min(state.unknown_since.get(each.subject, now), now) for each in blind}
-    said += standing_checks.persisting(blind, unknown_since, now)
+    said += standing_checks.persisting(blind, unknown_since, zones, now)
     said += [
         over(subject, now, standing_checks.UNKNOWN) for subject in sorted({SUBJECT, *present} - unknown_since.keys())
     ]
@@ -93,7 +97,11 @@ def survey(scene: WatchFacts, state: WatchState, now: datetime, *, dispatching: 
             for word in said
             if isinstance(word, Finding | Unreadable)
         ],
-        problems=[word for word in said if isinstance(word, Problem)],
+        problems=[
+            replace(word, zone=zones[word.subject].key) if word.subject in zones else word
+            for word in said
+            if isinstance(word, Problem)
+        ],
         recoveries=[word for word in said if isinstance(word, Recovery)],
         state=replace(
             state,
@@ -126,7 +134,13 @@ def _removed(missing: Collection[str], present: Collection[str], scene: WatchFac
         subject_of(name) for name, history in (scene.histories or {}).items() if not _ran_since(history, now - DAY)
     }
     gone = {subject for subject in missing if scene.actions or kind_of(subject) != "workflow"} | (quiet - known)
-    return [Recovery(subject, now) for subject in sorted(gone)]
+    # A workflow that still starts a job whose file is gone ends with an error at every tick.
+    started = {
+        subject_of(name_from(start.given_name or PurePosixPath(file).name.removesuffix(".md")))
+        for start in starts_in(scene.workflows)
+        for file in start.files
+    }
+    return [Recovery(subject, now, keep=frozenset({ERROR} if subject in started else ())) for subject in sorted(gone)]
 
 
 def _starts(workflow: Workflow, watched: Sequence[WatchedJob]) -> bool:
@@ -161,10 +175,15 @@ def _about_runs(
     recorded = {record["run"].get("id", "") for record in records if "run" in record}
     for workflow in ours:
         told = _starts(workflow, [each for each in scene.watched if each.subject in runaways])
-        yield from stalls.watch_stalled(workflow, stalled[workflow.file_name], now)
+        yield from stalls.watch_stalled(workflow, stalled[workflow.file_name], actions, now)
         yield from workflows.watch_frequency(workflow, actions, now, told=told)
         if scene.histories is not None:
             yield from workflows.watch_unrecorded(workflow, recorded, actions, now)
+
+
+def _without_queued(actions: ActionsFacts, stuck: Sequence[WorkflowRun]) -> ActionsFacts:
+    """A run that has stayed queued may never start, so it is no reason to hold back a dispatch."""
+    return replace(actions, runs=[run for run in actions.runs if run.status != "queued" or run not in stuck])
 
 
 def _stuck(

@@ -1,8 +1,9 @@
 """Issues and their comments, read in few requests however large the repository is."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from watchclock.base.errors import GitHubError
@@ -23,6 +24,7 @@ class Issue:
     author: str
     by_insider: bool  # Its author is an installed app or belongs to the repository, and is no passer-by.
     is_pull: bool
+    assignees: tuple[str, ...] = ()
 
 
 class Issues:
@@ -62,8 +64,15 @@ class Issues:
         newer = itertools.takewhile(bool, map(self._get, range(newest + 1, newest + 1 + _PROBES)))
         return {issue.number: issue for issue in (*gaps, *newer) if issue}
 
-    def closer(self, number: int) -> str:
-        return str((self._github.get(f"issues/{number}").get("closed_by") or {}).get("login", ""))
+    def closing(self, number: int) -> tuple[str, datetime]:
+        """Who closed it, and when."""
+        data = self._github.get(f"issues/{number}")
+        at = datetime.fromisoformat(data.get("closed_at") or data["updated_at"])
+        return str((data.get("closed_by") or {}).get("login", "")), at
+
+    def assign(self, number: int, logins: Sequence[str]) -> Issue:
+        """GitHub leaves out, without a word, those who cannot be assigned."""
+        return _issue(self._github.write("POST", f"issues/{number}/assignees", {"assignees": list(logins)}))
 
     def create(self, fields: Json, *, find: Callable[[], Issue | None]) -> Issue:
         def look() -> Json | None:
@@ -79,8 +88,9 @@ class Issues:
         path = f"issues/{issue.number}/comments"
 
         def look() -> Json | None:
+            ours = {issue.author, self.login, ACTIONS_BOT}
             tagged = (comment for comment in self._github.pages(path) if tag in (comment.get("body") or ""))
-            return next((comment for comment in tagged if _author(comment) in {issue.author, self.login}), None)
+            return next((comment for comment in tagged if _author(comment) in ours), None)
 
         if look() is None:
             self._github.create(path, {"body": f"{text}\n\n{tag}"}, find=look)
@@ -109,6 +119,7 @@ def _issue(data: Json) -> Issue:
         author=author,
         by_insider=author.endswith("[bot]") or data.get("author_association", "MEMBER") in _INSIDERS,
         is_pull=bool(data.get("pull_request")),
+        assignees=tuple(user["login"] for user in data.get("assignees") or ()),
     )
 
 

@@ -1,0 +1,33 @@
+"""An error that ends a command becomes an alert, so that one that repeats is never only a red run."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+
+from watchclock.alerts.causes import ERROR
+from watchclock.alerts.reporting import report, usable_config
+from watchclock.base.errors import WatchclockError
+from watchclock.base.problem import Problem
+from watchclock.system.site import Site
+
+log = logging.getLogger(__name__)
+
+
+def error_problem(site: Site, subject: str, name: str, error: Exception) -> Problem:
+    fault, remedy = f"{type(error).__name__}: {error}", "Read the run's log."
+    if isinstance(error, WatchclockError):
+        fault, remedy = error.fault, error.remedy or remedy
+    return Problem(subject, ERROR, f"{name} ends with an error", fault, remedy, site.now(), link=site.env.run_url)
+
+
+@contextlib.contextmanager
+def alerting_on_error(site: Site, subject: str, name: str, *, issues: bool) -> Iterator[None]:
+    """The error is raised again afterwards. A later run that ends without one reports the recovery."""
+    try:
+        yield
+    except Exception as error:
+        try:
+            report(site, usable_config(site), [error_problem(site, subject, name, error)], [], issues=issues)
+        except (WatchclockError, OSError) as undelivered:
+            log.warning("No alert was raised. %s", undelivered)
+        raise
