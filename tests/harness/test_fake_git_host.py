@@ -43,6 +43,9 @@ REFUSED_PUSHES = {
     "protected branch": (lambda github: github.protect("main"), "a", "main", "GH006"),
     "outside the namespace": (lambda github: github.allow_only_refs("refs/heads/"), "a", LEDGER, "not allowed"),
     "a pull request's ref": (lambda github: None, "a", "refs/pull/1/head", "hidden ref"),
+    "a ruleset": (lambda github: github.add_rule("ma*", "pull_request"), "a", "main", "through a pull request"),
+    "no new branches": (lambda github: github.add_rule("*", "creation"), "a", "refs/heads/a/b", "GH013"),
+    "a large file": (lambda github: setattr(github, "max_file_size", 3), "a", "main", "GH001"),
     "a workflow file": (lambda github: None, ".github/workflows/x.yml", "main", "`workflows` permission"),
 }
 
@@ -55,6 +58,62 @@ def test_a_refused_push_moves_nothing(github, hosted, prepare, path, ref, messag
     before = hosted.remote_git("for-each-ref")
     assert message in git_over_http(hosted, "push", "origin", f"HEAD:{ref}").stderr
     assert hosted.remote_git("for-each-ref") == before
+
+
+def test_a_new_branch_cannot_carry_a_workflow_file_that_no_branch_has_any_more(github, hosted):
+    hosted.persist_credentials()
+    hosted.commit(files={".github/workflows/ci.yml": "old"})
+    hosted.push()
+    hosted.commit(files={"a": "text"})
+    assert git_over_http(hosted, "push", "origin", "HEAD:refs/heads/early").returncode == 0
+    github.git.commit("main", {".github/workflows/ci.yml": "new"})
+    hosted.commit(files={"b": "text"})
+    assert git_over_http(hosted, "push", "origin", "HEAD:refs/heads/early").returncode == 0
+    github.git.delete("early")
+    assert "`workflows` permission" in git_over_http(hosted, "push", "origin", "HEAD:refs/heads/late").stderr
+
+
+def test_a_signature_counts_only_with_the_committers_own_key(github, hosted):
+    github.add_rule("main", "required_signatures")
+    hosted.persist_credentials()
+    hosted.commit()
+    assert "verified signatures" in git_over_http(hosted, "push").stderr
+    key = hosted.home / "key"
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    hosted.git("-c", "gpg.format=ssh", "commit", "--amend", "--allow-empty", "--no-edit", f"--gpg-sign={key}")
+    github.add_signing_key("other@example.com", key.with_suffix(".pub").read_text())
+    assert "verified signatures" in git_over_http(hosted, "push").stderr
+    github.signing_keys = {"octocat@example.com": github.signing_keys["other@example.com"]}
+    assert git_over_http(hosted, "push").returncode == 0
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_an_lfs_pointer_needs_its_object(github, hosted, scheme):
+    hosted.use_lfs("*.png")
+    url = github.clone_url.replace("http://", f"{scheme}://x-access-token:{github.token}@")
+    hosted.env["GIT_SSL_CAINFO"] = str(github.certificate)
+    hosted.git("remote", "set-url", "origin", url)
+    hosted.commit(files={"a.png": "A picture"})
+    assert "GH008" in git_over_http(hosted, "push", "--no-verify").stderr
+    github.permissions["contents"] = "read"
+    assert git_over_http(hosted, "lfs", "push", "origin", "main").returncode != 0
+    github.permissions["contents"] = "write"
+    assert git_over_http(hosted, "push").returncode == 0
+    assert hosted.remote_git("show", "main:a.png").startswith("version https://git-lfs")
+    git_over_http(hosted, "clone", url, "copy")
+    assert hosted.read("copy/a.png") == "A picture"
+
+
+@pytest.mark.parametrize("origin", ["project", "hosted"])
+def test_a_tests_own_pushes_and_clones_carry_lfs_objects(request, origin):
+    first = request.getfixturevalue(origin)
+    first.use_lfs("*.png")
+    first.commit(files={"a.png": "A picture"})
+    first.push()
+    second = first.clone()
+    second.use_lfs()
+    second.git("lfs", "pull")
+    assert second.read("a.png") == "A picture"
 
 
 def test_a_push_whose_reply_is_lost_has_happened_once(github, hosted):

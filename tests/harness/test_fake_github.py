@@ -58,7 +58,8 @@ def test_an_issue_from_opening_to_reopening(github, client, repo):
     assert [label.name for label in closed.get_labels()] == ["Alert"]
     assert [label.name for label in repo.get_labels()] == ["Alert", "urgent"]
     assert [person.login for person in closed.assignees] == ["octocat", "hubot"]
-    assert [event.event for event in closed.get_events()] == ["labeled", "labeled", "unlabeled", "closed", "reopened"]
+    events = ["labeled", "assigned", "labeled", "unlabeled", "assigned", "closed", "reopened"]
+    assert [event.event for event in closed.get_events()] == events
     assert [each.body for each in (*closed.get_comments(), *repo.get_issues_comments())] == ["Fixed", "Fixed"]
     assert [each.kind for each in github.notifications] == ["opened", "commented", "closed", "reopened"]
 

@@ -10,6 +10,7 @@
 in 2020. watchclock sees `project.env` and nothing else. The test's own `git`, `push` and `clone` go straight to the
 bare repository, so tokens, faults and branch rules bind only the code under test. A hosted clone stores no
 credentials until `persist_credentials()`. `now=` sets watchclock's time alone: the fake's is `github.set_time()`.
+After `use_lfs("*.png")`, the real git-lfs works with either origin. A `clone()` needs its own `use_lfs()`.
 Given `claude.env`, watchclock runs as user 1000 in a network namespace that reaches only the test's own servers.
 """
 
@@ -33,6 +34,8 @@ name = octocat
 email = octocat@example.com
 [init]
 defaultBranch = main
+[core]
+fsync = none
 [maintenance]
 auto = false
 """
@@ -115,6 +118,13 @@ class Project:
         self.commit(f"Write {path}", files={path: text}, **commit_options)
         self.push()
         return path
+
+    def use_lfs(self, *patterns):
+        """Installs git-lfs for this HOME. Any `patterns` go into LFS, in a .gitattributes that is pushed."""
+        self.git("lfs", "install")
+        if patterns:
+            self.git("lfs", "track", *patterns)
+            self._share(".gitattributes", self.read(".gitattributes"), {})
 
     def clone(self, depth=None):
         """Another machine: a new clone and HOME, with this one's variables. Call `on_actions` on it for a new run."""

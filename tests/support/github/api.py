@@ -3,9 +3,18 @@
 import threading
 from urllib.parse import unquote
 
-from support.github import routes_actions, routes_issues, routes_pulls, routes_repository  # noqa: F401 - fill ROUTES
+from support.github import (  # noqa: F401 - the routes fill ROUTES
+    graphql,
+    routes_actions,
+    routes_issues,
+    routes_pulls,
+    routes_reactions,
+    routes_repository,
+    routes_settings,
+    tls,
+)
 from support.github.faults import Faults
-from support.github.routing import ROUTES, Refusal, Reply, Request, require
+from support.github.routing import GRAPHQL, ROUTES, Refusal, Reply, Request, require
 from support.github.state import Repository
 
 
@@ -24,16 +33,26 @@ class FakeGitHub(Repository):
         return f"{self.url}/{self.full_name}.git"
 
     @property
+    def https_url(self):
+        """The same port speaks TLS to a client that trusts `certificate`."""
+        return self.url.replace("http:", "https:")
+
+    @property
+    def certificate(self):
+        return tls.certificate()
+
+    @property
     def env(self):
         return {
             "GITHUB_TOKEN": self.token,
             "GITHUB_API_URL": self.url,
+            "GITHUB_GRAPHQL_URL": f"{self.url}/graphql",
             "GITHUB_SERVER_URL": self.url,
             "GITHUB_REPOSITORY": self.full_name,
         }
 
     def writes(self):
-        return [request for request in self.requests if request.method != "GET"]
+        return [request for request in self.requests if request.method != "GET" and request.path not in graphql.PATHS]
 
     def handle(self, method, path, query=None, body=None, token=None):
         request = Request(method, path, dict(query or {}), body or {}, self.tokens.get(token))
@@ -49,6 +68,8 @@ class FakeGitHub(Repository):
                 raise Refusal(401, "Bad credentials")
             if request.method != "GET" and not request.token:
                 raise Refusal(401, "Requires authentication")
+            if request.method == "POST" and request.path in graphql.PATHS:
+                return Reply(200, graphql.answer_graphql(self, request), operation=GRAPHQL)
             route, arguments = self._route(request)
             require(request, *route.scopes)
             reply = route.answer(self, request, **arguments)

@@ -1,6 +1,7 @@
 """The git side of the fake: a real bare repository, or a table of branch names for simulations."""
 
 import hashlib
+from pathlib import Path
 
 from support.git import FIRST_COMMIT_DATE, OWNER, run_git, signature
 from support.github.records import Commit
@@ -12,12 +13,22 @@ STATUSES = {"A": "added", "D": "removed"}
 class BareRepository:
     """A new bare repository whose `main` holds one commit."""
 
+    _first_files = None  # Writing these again is much cheaper than starting git eight times.
+
     def __init__(self, path):
         self.path = path
+        if BareRepository._first_files:
+            for name, content in BareRepository._first_files.items():
+                (path / name).parent.mkdir(parents=True, exist_ok=True)
+                (path / name).write_bytes(content)
+            return
         run_git(path.parent, "init", "--quiet", "--bare", "--template=", "--initial-branch=main", path)
         with (path / "config").open("a") as config:
+            config.write("[core]\nfsync = none\n")
             config.write("[receive]\nautogc = false\n[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n")
         self.commit("main", {"README.md": "# demo\n"}, "Start the project", date=FIRST_COMMIT_DATE)
+        files = filter(Path.is_file, path.rglob("*"))
+        BareRepository._first_files = {file.relative_to(path): file.read_bytes() for file in files}
 
     def __call__(self, *args, **options):
         return run_git(self.path, *args, **options)
@@ -34,6 +45,9 @@ class BareRepository:
     def set_ref(self, ref, sha):
         self("update-ref", ref, sha)
 
+    def delete(self, branch):
+        self("update-ref", "-d", f"refs/heads/{branch}")
+
     def commit(self, branch, files, message="Work", author=OWNER, date=None, start="main"):
         """Commits {path: text} on `branch`, which begins at `start` if it is new. Returns the SHA."""
         branches = self.branches()
@@ -49,6 +63,12 @@ class BareRepository:
     def squash(self, base, head_sha, message, author, date):
         people = signature("AUTHOR", author, date) | signature("COMMITTER", "GitHub <noreply@github.com>", date)
         return self._commit_tree(base, self("merge-tree", "--write-tree", base, head_sha), base, message, people)
+
+    def merge(self, base, head_sha):
+        """A merge commit that is on no branch."""
+        people = signature("AUTHOR", OWNER) | signature("COMMITTER", "GitHub <noreply@github.com>")
+        tree = self("merge-tree", "--write-tree", base, head_sha)
+        return self("commit-tree", tree, "-p", base, "-p", head_sha, "-m", f"Merge {head_sha} into {base}", env=people)
 
     def _commit_tree(self, branch, tree, parent, message, people):
         sha = self("commit-tree", tree, *(["-p", parent] if parent else []), "-m", message, env=people)
@@ -88,6 +108,9 @@ class BranchTable:
 
     def set_ref(self, ref, sha):
         """Only branches exist here."""
+
+    def delete(self, branch):
+        del self.table[branch]
 
     def commit(self, branch, files, message="Work", author=OWNER, date=None, start="main"):
         self.table[branch] = hashlib.sha1(repr((self.table.get(branch), branch, files, message)).encode()).hexdigest()

@@ -7,7 +7,7 @@ from functools import cache, reduce
 from operator import getitem
 from pathlib import Path
 
-from support.github.routing import ROUTES
+from support.github.routing import GRAPHQL, ROUTES
 from support.npm import npm_file
 
 PACKAGE = "@octokit/openapi@24.0.0"
@@ -18,8 +18,11 @@ NULL = {"enum": [None]}
 ERRORS = {"error": "basic-error", "invalid": "validation-error"}
 
 
+@cache
 def violations(method, operation, status, text):
     """What is wrong with one reply, given as JSON text. A refusal has no `operation`."""
+    if operation == GRAPHQL:
+        return []
     key = f"{method} {operation} {status}" if operation else "invalid" if status == 422 else "error"
     if key not in _schemas():
         return [f"{key}: GitHub describes no such reply"]

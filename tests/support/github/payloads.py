@@ -5,7 +5,7 @@ from functools import cache
 from urllib.parse import quote
 
 from support.git import FIRST_COMMIT_DATE, moment
-from support.github.records import BOT, Pull
+from support.github.records import BOT, REACTIONS, Pull
 
 USER_LINKS = "avatar events followers following gists organizations received_events repos starred subscriptions"
 REPOSITORY_LINKS = (
@@ -25,28 +25,28 @@ def stamp(time):
     return time and moment(time).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
-def _links(url, names):
+def links(url, names):
     return {f"{name}_url": f"{url}/{name}" for name in names.split()}
 
 
-def _api(github, path=""):
+def api_url(github, path=""):
     return f"{github.url}/repos/{github.full_name}{path}"
 
 
-def _web(github, path=""):
+def web_url(github, path=""):
     return f"{github.url}/{github.full_name}{path}"
 
 
-def _identity(number, url, html_url=None):
+def identity(number, url, html_url=None):
     return {"id": number, "node_id": f"N_{number}", "url": url} | ({"html_url": html_url} if html_url else {})
 
 
-def _times(record):
+def times(record):
     return {"created_at": stamp(record.created_at), "updated_at": stamp(record.updated_at)}
 
 
 def _authored(github, record):
-    association = "NONE" if record.author.endswith("[bot]") else "MEMBER"
+    association = github.association(record.author)
     return {"user": user(github, record.author), "body": record.body, "author_association": association}
 
 
@@ -58,8 +58,8 @@ def user(github, login):
 def _user(server, login):
     url, number = f"{server}/users/{quote(login)}", 41898282 if login == BOT else zlib.crc32(login.encode())
     return {
-        **_identity(number, url, f"{server}/{quote(login)}"),
-        **_links(url, USER_LINKS),
+        **identity(number, url, f"{server}/{quote(login)}"),
+        **links(url, USER_LINKS),
         "login": login,
         "type": "Bot" if login.endswith("[bot]") else "User",
         "gravatar_id": "",
@@ -79,8 +79,8 @@ def profile(github, login):
 
 def repository(github):
     return {
-        **_identity(1, _api(github), _web(github)),
-        **_links(_api(github), REPOSITORY_LINKS),
+        **identity(1, api_url(github), web_url(github)),
+        **links(api_url(github), REPOSITORY_LINKS),
         **dict.fromkeys(REPOSITORY_COUNTS.split(), 0),
         **dict.fromkeys(REPOSITORY_FEATURES.split(), False),
         **dict.fromkeys(["description", "homepage", "language", "license", "mirror_url"]),
@@ -99,7 +99,7 @@ def repository(github):
 
 def label(github, name):
     return {
-        **_identity(zlib.crc32(name.encode()), _api(github, f"/labels/{quote(name)}")),
+        **identity(zlib.crc32(name.encode()), api_url(github, f"/labels/{quote(name)}")),
         **dict.fromkeys(["archived_at", "archived_by"]),
         "name": name,
         "description": "",
@@ -109,15 +109,15 @@ def label(github, name):
 
 
 def _page_of(github, record):
-    return _web(github, f"/{'pull' if isinstance(record, Pull) else 'issues'}/{record.number}")
+    return web_url(github, f"/{'pull' if isinstance(record, Pull) else 'issues'}/{record.number}")
 
 
 def _issue_or_pull(github, record, url):
     assignees = [user(github, login) for login in record.assignees]
     return {
-        **_identity(record.id, url, _page_of(github, record)),
+        **identity(record.id, url, _page_of(github, record)),
         **_authored(github, record),
-        **_times(record),
+        **times(record),
         "number": record.number,
         "title": record.title,
         "state": record.state,
@@ -127,25 +127,26 @@ def _issue_or_pull(github, record, url):
         "assignees": assignees,
         "milestone": None,
         "closed_at": stamp(record.closed_at),
-        "comments_url": _api(github, f"/issues/{record.number}/comments"),
+        "comments_url": api_url(github, f"/issues/{record.number}/comments"),
     }
 
 
 def _pull_links(github, record):
     page = _page_of(github, record)
-    url = _api(github, f"/pulls/{record.number}")
+    url = api_url(github, f"/pulls/{record.number}")
     return {"url": url, "html_url": page, "diff_url": f"{page}.diff", "patch_url": f"{page}.patch"}
 
 
 def issue(github, record):
-    url = _api(github, f"/issues/{record.number}")
+    url = api_url(github, f"/issues/{record.number}")
     payload = {
         **_issue_or_pull(github, record, url),
-        **_links(url, "events labels"),
-        "repository_url": _api(github),
+        **links(url, "events labels"),
+        "repository_url": api_url(github),
         "comments": len(record.comments),
         "state_reason": record.state_reason,
         "closed_by": user(github, record.closed_by),
+        "reactions": _reactions(record, url),
     }
     if isinstance(record, Pull):
         payload["draft"] = record.draft
@@ -155,40 +156,59 @@ def issue(github, record):
 
 def event(github, record):
     return {
-        **_identity(record.id, _api(github, f"/issues/events/{record.id}")),
+        **identity(record.id, api_url(github, f"/issues/events/{record.id}")),
         **dict.fromkeys(["commit_id", "commit_url", "performed_via_github_app"]),
         **({"label": {"name": record.label, "color": "ededed"}} if record.label else {}),
+        **({"assignee": user(github, record.assignee)} if record.assignee else {}),
+        **({"assigner": user(github, record.actor)} if record.assignee else {}),
+        **({"rename": record.rename} if record.rename else {}),
+        **({"lock_reason": None} if record.event == "locked" else {}),
         "event": record.event,
         "actor": user(github, record.actor),
         "created_at": stamp(record.created_at),
     }
 
 
-def comment(github, record):
-    page = f"{_page_of(github, github.numbered[record.number])}#issuecomment-{record.id}"
-    return {
-        **_identity(record.id, _api(github, f"/issues/comments/{record.id}"), page),
-        **_authored(github, record),
-        **_times(record),
-        "issue_url": _api(github, f"/issues/{record.number}"),
+def reaction(github, record):
+    fields = {"id": record.id, "node_id": f"N_{record.id}", "created_at": stamp(record.created_at)}
+    return fields | {"user": user(github, record.author), "content": record.content}
+
+
+def _reactions(record, url):
+    contents = [each.content for each in record.reactions]
+    return {"url": f"{url}/reactions", "total_count": len(contents)} | {
+        each: contents.count(each) for each in REACTIONS
     }
 
 
-def _side(github, branch, sha):
-    owner = user(github, github.owner)
-    return {"label": f"{github.owner}:{branch}", "ref": branch, "sha": sha, "repo": repository(github), "user": owner}
+def comment(github, record):
+    page = f"{_page_of(github, github.numbered[record.number])}#issuecomment-{record.id}"
+    return {
+        **identity(record.id, api_url(github, f"/issues/comments/{record.id}"), page),
+        **_authored(github, record),
+        **times(record),
+        "issue_url": api_url(github, f"/issues/{record.number}"),
+        "reactions": _reactions(record, api_url(github, f"/issues/comments/{record.id}")),
+    }
+
+
+def _side(github, branch, sha, fork=None):
+    owner, home = fork or github.owner, repository(github)
+    if fork:
+        home |= {"id": 2, "full_name": f"{fork}/{github.name}", "owner": user(github, fork), "fork": True}
+    return {"label": f"{owner}:{branch}", "ref": branch, "sha": sha, "repo": home, "user": user(github, owner)}
 
 
 def listed_pull(github, record):
-    url = _api(github, f"/pulls/{record.number}")
+    url = api_url(github, f"/pulls/{record.number}")
     relations = ["comments", "commits", "html", "issue", "review_comment", "review_comments", "self", "statuses"]
     return {
         **_issue_or_pull(github, record, url),
         **_pull_links(github, record),
-        **_links(url, "commits review_comment review_comments statuses"),
+        **links(url, "commits review_comment review_comments statuses"),
         "_links": {name: {"href": url} for name in relations},
-        "issue_url": _api(github, f"/issues/{record.number}"),
-        "head": _side(github, record.head, record.head_sha),
+        "issue_url": api_url(github, f"/issues/{record.number}"),
+        "head": _side(github, record.head, record.head_sha, record.fork),
         "base": _side(github, record.base, record.base_sha),
         "draft": record.draft,
         "merged_at": stamp(record.merged_at),
@@ -216,7 +236,7 @@ def pull(github, record):
 
 
 def review(github, record, parent):
-    page, url = f"{_page_of(github, parent)}#pullrequestreview-{record.id}", _api(github, f"/pulls/{parent.number}")
+    page, url = f"{_page_of(github, parent)}#pullrequestreview-{record.id}", api_url(github, f"/pulls/{parent.number}")
     return {
         **_authored(github, record),
         "id": record.id,
@@ -225,23 +245,27 @@ def review(github, record, parent):
         "pull_request_url": url,
         "_links": {"html": {"href": page}, "pull_request": {"href": url}},
         "state": record.state,
-        "commit_id": parent.head_sha,
+        "commit_id": record.commit_id,
         "submitted_at": stamp(record.created_at),
     }
 
 
 def review_comment(github, record):
-    parent, url = github.numbered[record.number], _api(github, f"/pulls/comments/{record.id}")
-    page, pull_url = f"{_page_of(github, parent)}#discussion_r{record.id}", _api(github, f"/pulls/{record.number}")
+    parent, url = github.numbered[record.number], api_url(github, f"/pulls/comments/{record.id}")
+    page, pull_url = f"{_page_of(github, parent)}#discussion_r{record.id}", api_url(github, f"/pulls/{record.number}")
     return {
-        **_identity(record.id, url, page),
+        **identity(record.id, url, page),
         **_authored(github, record),
-        **_times(record),
-        **dict.fromkeys(["commit_id", "original_commit_id"], parent.head_sha),
+        **times(record),
+        **dict.fromkeys(["commit_id", "original_commit_id"], record.commit_id),
         "pull_request_url": pull_url,
-        "pull_request_review_id": None,
+        "pull_request_review_id": record.review_id,
         "_links": {"self": {"href": url}, "html": {"href": page}, "pull_request": {"href": pull_url}},
-        "path": "README.md",
+        **({"line": record.line, "position": record.line} if record.line else {}),
+        **({"in_reply_to_id": record.in_reply_to} if record.in_reply_to else {}),
+        **dict.fromkeys(["original_line", "original_position"], record.line or 1),
+        "reactions": _reactions(record, url),
+        "path": record.path,
         "diff_hunk": "@@ -1 +1 @@",
     }
 
@@ -249,7 +273,7 @@ def review_comment(github, record):
 def changed_file(github, change):
     path, status, added, removed = change
     return {
-        **dict.fromkeys(["blob_url", "contents_url", "raw_url"], _api(github, f"/contents/{quote(path)}")),
+        **dict.fromkeys(["blob_url", "contents_url", "raw_url"], api_url(github, f"/contents/{quote(path)}")),
         "sha": None,
         "filename": path,
         "status": status,
@@ -269,83 +293,22 @@ def commit(github, record):
             return None
         return user(github, BOT if address.startswith("41898282+") else address.split("@")[0].split("+")[-1])
 
-    url = _api(github, f"/commits/{record.sha}")
+    url = api_url(github, f"/commits/{record.sha}")
     return {
         "sha": record.sha,
         "node_id": f"C_{record.sha}",
         "url": url,
-        "html_url": _web(github, f"/commit/{record.sha}"),
+        "html_url": web_url(github, f"/commit/{record.sha}"),
         "comments_url": f"{url}/comments",
         "author": account(*record.author),
         "committer": account(*record.committer),
-        "parents": [{"sha": sha, "url": _api(github, f"/commits/{sha}")} for sha in record.parents],
+        "parents": [{"sha": sha, "url": api_url(github, f"/commits/{sha}")} for sha in record.parents],
         "commit": {
-            "url": _api(github, f"/git/commits/{record.sha}"),
+            "url": api_url(github, f"/git/commits/{record.sha}"),
             "author": signed(*record.author),
             "committer": signed(*record.committer),
             "message": record.message,
             "comment_count": 0,
-            "tree": {"sha": record.tree, "url": _api(github, f"/git/trees/{record.tree}")},
+            "tree": {"sha": record.tree, "url": api_url(github, f"/git/trees/{record.tree}")},
         },
-    }
-
-
-def workflow(github, record):
-    page = _web(github, f"/blob/{github.default_branch}/{quote(record.path)}")
-    return {
-        **_identity(record.id, _api(github, f"/actions/workflows/{record.id}"), page),
-        **dict.fromkeys(["created_at", "updated_at"], stamp(record.created_at)),
-        "name": record.name,
-        "path": record.path,
-        "state": record.state,
-        "badge_url": f"{page}/badge.svg",
-    }
-
-
-def run(github, record):
-    url = _api(github, f"/actions/runs/{record.id}")
-    return {
-        **_identity(record.id, url, _web(github, f"/actions/runs/{record.id}")),
-        **_links(url, "artifacts cancel check_suite jobs logs rerun"),
-        **_times(record),
-        **dict.fromkeys(["name", "display_title"], record.workflow.name),
-        **dict.fromkeys(["actor", "triggering_actor"], user(github, record.actor)),
-        **dict.fromkeys(["repository", "head_repository"], repository(github)),
-        "path": record.workflow.path,
-        "workflow_id": record.workflow.id,
-        "workflow_url": _api(github, f"/actions/workflows/{record.workflow.id}"),
-        "run_number": record.id,
-        "run_attempt": record.attempt,
-        "run_started_at": stamp(record.created_at),
-        "event": record.event,
-        "status": record.status,
-        "conclusion": record.conclusion,
-        "head_branch": record.branch,
-        "head_sha": record.head_sha,
-        "head_commit": None,
-        "pull_requests": [],
-    }
-
-
-def job(github, record, parent):
-    url, page = _api(github, f"/actions/jobs/{record.id}"), _web(github, f"/actions/runs/{parent.id}/job/{record.id}")
-    return {
-        **_identity(record.id, url, page),
-        **dict.fromkeys(["runner_id", "runner_name", "runner_group_id", "runner_group_name"]),
-        **dict.fromkeys(["created_at", "started_at"], stamp(parent.created_at)),
-        "completed_at": stamp(parent.updated_at) if record.conclusion else None,
-        "run_id": parent.id,
-        "run_url": _api(github, f"/actions/runs/{parent.id}"),
-        "check_run_url": _api(github, f"/check-runs/{record.id}"),
-        "workflow_name": parent.workflow.name,
-        "head_branch": parent.branch,
-        "head_sha": parent.head_sha,
-        "name": record.name,
-        "status": parent.status,
-        "conclusion": record.conclusion,
-        "labels": ["ubuntu-latest"],
-        "steps": [
-            {"number": number, "name": name, "conclusion": ending, "status": "completed" if ending else "in_progress"}
-            for number, (name, ending) in enumerate(record.steps.items(), 1)
-        ],
     }

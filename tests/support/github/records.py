@@ -1,10 +1,20 @@
 """What the fake stores. Tests read these, and may change their fields."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
 BOT = "github-actions[bot]"
 PERSON = "octocat"
+ROLES = ("none", "read", "triage", "write", "maintain", "admin")
+REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
+
+
+@dataclass
+class Person:
+    login: str
+    role: str
+    association: str
 
 
 @dataclass
@@ -12,13 +22,15 @@ class Token:
     login: str
     permissions: dict[str, str]
     push_access: bool = True
+    of_job: Callable | None = None  # Under act: gives the running job's `permissions`, or None where it sets none.
 
     @property
     def is_installation(self):
         return self.login.endswith("[bot]")
 
     def may(self, level, scope):
-        return self.permissions.get(scope) in (level, "write")
+        limit = self.of_job and self.of_job()
+        return all(each.get(scope) in (level, "write") for each in (self.permissions, limit) if each is not None)
 
 
 @dataclass
@@ -36,6 +48,16 @@ class Event:
     actor: str
     created_at: datetime
     label: str | None = None
+    assignee: str | None = None
+    rename: dict | None = None
+
+
+@dataclass
+class Reaction:
+    id: int
+    content: str
+    author: str
+    created_at: datetime
 
 
 @dataclass
@@ -47,6 +69,17 @@ class Comment:
     created_at: datetime
     updated_at: datetime
     lag: Lag | None = None
+    reactions: list[Reaction] = field(default_factory=list)
+    edits: list[tuple[str, datetime]] = field(default_factory=list)  # Who changed the body, and when.
+
+
+@dataclass(kw_only=True)
+class LineComment(Comment):
+    path: str
+    line: int | None  # None once the line is outdated.
+    commit_id: str
+    review_id: int | None
+    in_reply_to: int | None
 
 
 @dataclass
@@ -56,6 +89,7 @@ class Review:
     author: str
     state: str
     created_at: datetime
+    commit_id: str
 
 
 @dataclass(kw_only=True)
@@ -76,6 +110,9 @@ class Issue:
     assignees: list[str] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
+    reactions: list[Reaction] = field(default_factory=list)
+    edits: list[tuple[str, datetime]] = field(default_factory=list)
+    subscribers: set[str] = field(default_factory=set)
     lag: Lag | None = None
 
 
@@ -86,10 +123,11 @@ class Pull(Issue):
     head_sha: str
     base_sha: str
     draft: bool = False
+    fork: str | None = None  # The owner of the fork that holds `head`.
     merged_at: datetime | None = None
     merge_commit_sha: str | None = None
     reviews: list[Review] = field(default_factory=list)
-    review_comments: list[Comment] = field(default_factory=list)
+    review_comments: list[LineComment] = field(default_factory=list)
 
 
 @dataclass
@@ -127,16 +165,18 @@ class Run:
     updated_at: datetime
     inputs: dict
     jobs: list[Job]
+    cancellable: bool = True
 
 
 @dataclass(frozen=True)
 class Notification:
-    """`kind` is opened, commented, closed or reopened."""
+    """`kind` is opened, commented, closed, reopened, assigned or reviewed. `recipients` may well be empty."""
 
     kind: str
     number: int
     actor: str
     at: datetime
+    recipients: frozenset[str]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import operator
 import re
 from functools import partial
 
-from support.github import payloads
+from support.github import payloads_actions as payloads
 from support.github.routing import REPO, Refusal, Reply, found, page, route, time_in
 
 WORKFLOW = REPO + "/actions/workflows/{workflow_id}"
@@ -81,11 +81,14 @@ def get_run(github, request, run_id):
     return payloads.run(github, _run(github, run_id))
 
 
+@route("POST", RUN + "/force-cancel", "actions")
 @route("POST", RUN + "/cancel", "actions")
 def cancel_run(github, request, run_id):
     run = _run(github, run_id)
     if run.status == "completed":
         raise Refusal(409, "Cannot cancel a workflow run that is completed.")
+    if not run.cancellable:
+        raise Refusal(409, "Cannot cancel a workflow re-run that has not yet queued.")
     run.status, run.conclusion, run.updated_at = "completed", "cancelled", github.now()
     for job in run.jobs:
         job.conclusion = "cancelled"

@@ -1,7 +1,7 @@
 """Issues, with their labels, assignees, events and comments. As on GitHub, a pull request is an issue too."""
 
 from support.github import payloads
-from support.github.records import Pull
+from support.github.records import Event, Pull, Review
 from support.github.routing import (
     REPO,
     Refusal,
@@ -12,6 +12,7 @@ from support.github.routing import (
     ordered,
     page,
     require,
+    require_push_access,
     route,
     updated_since,
 )
@@ -44,12 +45,24 @@ def _require_issues(github):
         raise Refusal(410, "Issues has been disabled in this repository.")
 
 
-def _issue(github, request, number):
+def find_issue(github, request, number):
     issue = found(github.numbered.get(int(number)))
     if not isinstance(issue, Pull):
         _require_issues(github)
-        require(request, "issues")
+    require(request, "pull_requests" if isinstance(issue, Pull) else "issues")
     return issue
+
+
+def refuse_if_locked(request, issue, what):
+    if issue.locked and (request.token.is_installation or not request.token.push_access):
+        raise Refusal(403, f"Unable to create {what} because issue is locked.")
+
+
+def edit_text(github, request, issue):
+    body = request.body
+    require_push_access(request, unless_by=issue.author)
+    text = (body["body"] or "") if "body" in body else None
+    github.edit_issue(issue.number, text, body.get("title"), request.token.login)
 
 
 def _label_names(labels):
@@ -98,34 +111,48 @@ def create_issue(github, request):
 
 @route("GET", ISSUE, *EITHER)
 def get_issue(github, request, issue_number):
-    return payloads.issue(github, _issue(github, request, issue_number))
+    return payloads.issue(github, find_issue(github, request, issue_number))
 
 
 @route("PATCH", ISSUE, *EITHER)
 def update_issue(github, request, issue_number):
-    issue, body, login = _issue(github, request, issue_number), request.body, request.token.login
+    issue, body, login = find_issue(github, request, issue_number), request.body, request.token.login
     check_text("Issue", body, required="title" if "title" in body else None)
     if body.get("state_reason") not in (None, "completed", "not_planned", "duplicate", "reopened"):
         raise invalid("Issue", "invalid", field="state_reason")
     triage = _triage(github, request)
-    issue.title, issue.body = body.get("title", issue.title), body.get("body", issue.body) or None
-    issue.assignees = list(triage.get("assignees", issue.assignees))
-    labels = [github.add_label(name) for name in triage.get("labels", issue.labels)]
+    edit_text(github, request, issue)
+    assignees = triage.get("assignees", issue.assignees)
+    issue.assignees = [each for each in issue.assignees if each in assignees]
+    github.assign_issue(issue.number, *assignees, by=login)
+    _replace_labels(github, issue, triage.get("labels", issue.labels), login)
+    set_state(github, request, issue)
+    return payloads.issue(github, issue)
+
+
+def _replace_labels(github, issue, names, login):
+    labels = [github.add_label(name) for name in names]
     github.unlabel_issue(issue.number, *(name for name in issue.labels if name not in labels), by=login)
     github.label_issue(issue.number, *labels, by=login)
-    set_state(github, request, issue)
-    github.touch(issue)
-    return payloads.issue(github, issue)
+
+
+@route("PUT", ISSUE + "/labels", *EITHER)
+def set_labels(github, request, issue_number):
+    issue, body = find_issue(github, request, issue_number), request.body
+    require_push_access(request)
+    names = _label_names(body if isinstance(body, list) else body.get("labels", []))
+    _replace_labels(github, issue, names, request.token.login)
+    return [payloads.label(github, name) for name in issue.labels]
 
 
 @route("GET", ISSUE + "/labels", *EITHER)
 def list_issue_labels(github, request, issue_number):
-    return page(github, request, _issue(github, request, issue_number).labels, payloads.label)
+    return page(github, request, find_issue(github, request, issue_number).labels, payloads.label)
 
 
 @route("POST", ISSUE + "/labels", *EITHER)
 def add_labels(github, request, issue_number):
-    issue, body = _issue(github, request, issue_number), request.body
+    issue, body = find_issue(github, request, issue_number), request.body
     names = _label_names(body if isinstance(body, list) else body.get("labels", []))
     if request.token.push_access:
         github.label_issue(issue.number, *names, by=request.token.login)
@@ -134,7 +161,8 @@ def add_labels(github, request, issue_number):
 
 @route("DELETE", ISSUE + "/labels/{name}", *EITHER)
 def remove_label(github, request, issue_number, name):
-    issue, label = _issue(github, request, issue_number), github.labels.get(name.casefold())
+    issue, label = find_issue(github, request, issue_number), github.labels.get(name.casefold())
+    require_push_access(request)
     if label not in issue.labels:
         raise Refusal(404, "Label does not exist")
     github.unlabel_issue(issue.number, label, by=request.token.login)
@@ -143,23 +171,45 @@ def remove_label(github, request, issue_number, name):
 
 @route("POST", ISSUE + "/assignees", *EITHER)
 def add_assignees(github, request, issue_number):
-    issue = _issue(github, request, issue_number)
+    issue = find_issue(github, request, issue_number)
     for login in request.body.get("assignees", []):
-        if request.token.push_access and login not in (*github.unassignable, *issue.assignees):
-            issue.assignees.append(login)
-            github.touch(issue)
+        if request.token.push_access and login not in github.unassignable:
+            github.assign_issue(issue.number, login, by=request.token.login)
     return Reply(201, payloads.issue(github, issue))
 
 
 @route("GET", ISSUE + "/events", *EITHER)
 def list_events(github, request, issue_number):
-    events = sorted(_issue(github, request, issue_number).events, key=lambda event: event.created_at)
+    events = sorted(find_issue(github, request, issue_number).events, key=lambda event: event.created_at)
     return page(github, request, events, payloads.event)
+
+
+@route("GET", REPO + "/issues/events", *EITHER)
+def list_all_events(github, request):
+    def render(github, pair):
+        return payloads.event(github, pair[0]) | {"issue": payloads.issue(github, pair[1])}
+
+    pairs = [(event, issue) for issue in github.numbered.values() for event in issue.events]
+    return page(github, request, sorted(pairs, key=lambda pair: (pair[0].created_at, pair[0].id), reverse=True), render)
+
+
+@route("GET", ISSUE + "/timeline", *EITHER)
+def list_timeline(github, request, issue_number):
+    def render(github, entry):
+        if isinstance(entry, Event):
+            return payloads.event(github, entry)
+        if isinstance(entry, Review):
+            return payloads.review(github, entry, issue) | {"event": "reviewed", "state": entry.state.lower()}
+        return payloads.comment(github, entry) | {"event": "commented", "actor": payloads.user(github, entry.author)}
+
+    issue = find_issue(github, request, issue_number)
+    entries = [*issue.events, *issue.comments, *getattr(issue, "reviews", ())]
+    return page(github, request, sorted(entries, key=lambda entry: (entry.created_at, entry.id)), render)
 
 
 @route("GET", ISSUE + "/comments", *EITHER)
 def list_comments(github, request, issue_number):
-    comments = updated_since(request, _issue(github, request, issue_number).comments)
+    comments = updated_since(request, find_issue(github, request, issue_number).comments)
     return page(github, request, caught_up(github, request, comments), payloads.comment)
 
 
@@ -173,9 +223,8 @@ def list_all_comments(github, request):
 
 @route("POST", ISSUE + "/comments", *EITHER)
 def create_comment(github, request, issue_number):
-    issue = _issue(github, request, issue_number)
-    if issue.locked and (request.token.is_installation or not request.token.push_access):
-        raise Refusal(403, "Unable to create comment because issue is locked.")
+    issue = find_issue(github, request, issue_number)
+    refuse_if_locked(request, issue, "comment")
     if len(issue.comments) >= MAX_COMMENTS:
         raise Refusal(403, f"Commenting is disabled on issues with more than {MAX_COMMENTS} comments")
     check_text("IssueComment", request.body, required="body")
@@ -192,17 +241,19 @@ def get_comment(github, request, comment_id):
 @route("PATCH", REPO + "/issues/comments/{comment_id}", *EITHER)
 def update_comment(github, request, comment_id):
     comment = found(github.comments_by_id.get(int(comment_id)))
-    issue = _issue(github, request, comment.number)
+    find_issue(github, request, comment.number)
+    require_push_access(request, unless_by=comment.author)
     check_text("IssueComment", request.body, required="body")
-    comment.body, comment.updated_at = request.body["body"], github.now().replace(microsecond=0)
-    github.touch(issue)
+    github.edit_comment(comment, request.body["body"], request.token.login)
     return payloads.comment(github, comment)
 
 
-@route("DELETE", REPO + "/issues/comments/{comment_id}", "issues")
+@route("DELETE", REPO + "/issues/comments/{comment_id}", *EITHER)
 def delete_comment(github, request, comment_id):
-    comment = found(github.comments_by_id.pop(int(comment_id), None))
-    github.numbered[comment.number].comments.remove(comment)
+    comment = found(github.comments_by_id.get(int(comment_id)))
+    issue = find_issue(github, request, comment.number)
+    require_push_access(request, unless_by=comment.author)
+    issue.comments.remove(github.comments_by_id.pop(comment.id))
     return Reply(204)
 
 

@@ -15,6 +15,8 @@ def get_own_user(github, request):
 
 @route("GET", "/users/{username}")
 def get_user(github, request, username):
+    if username in github.non_users:
+        raise Refusal(404, "Not Found")
     return payloads.profile(github, username)
 
 

@@ -12,6 +12,7 @@ from support.github.records import Lag, Token
 
 REPO = "/repos/{owner}/{repo}"
 ROUTES = []
+GRAPHQL = "graphql"  # The one operation that the API description does not cover.
 
 
 @dataclass
@@ -66,7 +67,7 @@ def route(method, template, *scopes):
     """Registers a route under its path in GitHub's API description. A token needs any one of `scopes`."""
 
     def placeholder(match):
-        numeric = match[1].endswith(("_number", "comment_id", "run_id"))
+        numeric = match[1].endswith(("_number", "comment_id", "review_id", "run_id"))
         text = "[0-9]+" if numeric else ".+" if match[1] in ("ref", "branch", "name") else "[^/]+"
         return f"(?P<{match[1]}>{text})"
 
@@ -79,9 +80,19 @@ def route(method, template, *scopes):
 
 def require(request, *scopes):
     token, level = request.token, "read" if request.method == "GET" else "write"
+    if not token and {"secrets", "administration"}.intersection(scopes):
+        raise Refusal(401, "Requires authentication")
     if token and scopes and not any(token.may(level, scope) for scope in scopes):
         holder = "integration" if token.is_installation else "personal access token"
         raise Refusal(403, f"Resource not accessible by {holder}")
+    if level == "write" and "actions" in scopes:
+        require_push_access(request)
+
+
+def require_push_access(request, unless_by=None):
+    """Without push access, people may change only what they wrote."""
+    if not request.token.push_access and request.token.login != unless_by:
+        raise Refusal(403, "Must have admin rights to Repository.")
 
 
 def time_in(text):

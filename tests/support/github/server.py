@@ -2,6 +2,7 @@
 
 import json
 import socket
+import ssl
 import threading
 import traceback
 from base64 import b64decode
@@ -10,9 +11,11 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from support.github import openapi
+from support.github import openapi, tls
 from support.github.git_http import GIT_PATH, answer_git
 from support.github.routing import Request
+
+TLS_HANDSHAKE = b"\x16"
 
 
 @contextmanager
@@ -51,6 +54,15 @@ class Server(ThreadingTCPServer):
         self._stopped = True
         socket.create_connection(self.server_address).close()
 
+    def finish_request(self, request, client_address):
+        # Tests kill clients in the middle of a request, and some clients do not trust the certificate.
+        with suppress(ConnectionError, ssl.SSLError):
+            if request.recv(1, socket.MSG_PEEK) == TLS_HANDSHAKE:
+                with tls.server_context().wrap_socket(request, server_side=True) as secured:
+                    Handler(secured, client_address, self)
+            else:
+                Handler(request, client_address, self)
+
     def handle_error(self, request, client_address):
         self.crashes.append(traceback.format_exc())
 
@@ -59,15 +71,11 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def handle(self):
-        # Tests kill clients in the middle of a request.
-        with suppress(ConnectionError):
-            super().handle()
-
     def answer(self):
         github, url = self.server.github, urlsplit(self.path)
         query, content, secret = dict(parse_qsl(url.query)), self._content(), self._secret()
         if GIT_PATH.fullmatch(url.path):
+            self.headers["X-Forwarded-Proto"] = "https" if isinstance(self.connection, ssl.SSLSocket) else "http"
             request = Request(self.command, url.path, query, content, github.tokens.get(secret))
             github.git_requests.append(request)
             reply = github.faults.apply(request, lambda: answer_git(github, request, secret, self.headers), False)
@@ -76,7 +84,9 @@ class Handler(BaseHTTPRequestHandler):
             reply.headers["Connection"] = "close"
         else:
             reply = github.handle(self.command, url.path, query, json.loads(content or "null"), secret)
-            self.server.replies.add((self.command, reply.operation, reply.status, json.dumps(reply.json)))
+            # Without the port, many replies equal one that an earlier test has had validated.
+            text = json.dumps(reply.json).replace(github.url, "http://127.0.0.1")
+            self.server.replies.add((self.command, reply.operation, reply.status, text))
         if reply.lost:
             self.close_connection = True
         else:

@@ -2,30 +2,19 @@
 
 import itertools
 from datetime import UTC, datetime, timedelta
-from pathlib import PurePosixPath
 
 from support.git import moment
 from support.github.branches import BranchTable
-from support.github.records import (
-    BOT,
-    PERSON,
-    Comment,
-    Event,
-    Issue,
-    Job,
-    Notification,
-    Pull,
-    Review,
-    Run,
-    Token,
-    Workflow,
-)
-
-FULL_ACCESS = dict.fromkeys(["actions", "contents", "issues", "pull_requests"], "write")
+from support.github.mentions import mentioned
+from support.github.records import BOT, PERSON, Comment, Event, Issue, Notification, Pull, Reaction
+from support.github.state_access import Access
+from support.github.state_actions import Actions
+from support.github.state_pulls import Pulls
 
 
-class Repository:
+class Repository(Access, Pulls, Actions):
     def __init__(self, git, full_name="acme/demo"):
+        super().__init__()
         self.git = BranchTable(git) if isinstance(git, dict) else git
         self.full_name = full_name
         self.owner, self.name = full_name.split("/")
@@ -34,11 +23,9 @@ class Repository:
         self.private = False
         self.has_issues = True
         self.allows_drafts = True
-        self.actions_may_open_pulls = True
         self.max_per_page = 100
         self.unassignable = set()
-        self.protected_branches = set()
-        self.allowed_refs = ("refs/",)
+        self.non_users = set()
 
         self.numbered = {}
         self.comments_by_id = {}
@@ -46,7 +33,6 @@ class Repository:
         self.workflows = []
         self.runs = []
         self.notifications = []
-        self.tokens = {}
         self._ids = itertools.count(5001)
         self._time = None
         self.token = self.add_token(BOT)
@@ -65,24 +51,6 @@ class Repository:
 
     def _at(self, at):
         return (moment(at) if at else self.now()).replace(microsecond=0)
-
-    # Access
-
-    def add_token(self, login=PERSON, push_access=True, **permissions):
-        """A token that may write everything, but for the scopes given as "read" or "none"."""
-        token = Token(login, FULL_ACCESS | permissions, push_access)
-        secret = f"{'ghs' if token.is_installation else 'ghp'}_{next(self._ids):x>36}"
-        self.tokens[secret] = token
-        return secret
-
-    def revoke(self, token):
-        del self.tokens[token]
-
-    def protect(self, branch):
-        self.protected_branches.add(branch)
-
-    def allow_only_refs(self, *prefixes):
-        self.allowed_refs = prefixes
 
     # Reading
 
@@ -117,14 +85,16 @@ class Repository:
         issue = kind(id=next(self._ids), number=len(self.numbered) + 1, created_at=at, updated_at=at, **fields)
         self.numbered[issue.number] = issue
         self.label_issue(issue.number, *labels, by=issue.author, at=at)
-        self.notifications.append(Notification("opened", issue.number, issue.author, at))
+        for login in issue.assignees:
+            self._log(issue, "assigned", issue.author, at, assignee=login)
+        self._notify("opened", issue, issue.author, at, issue.body)
         return issue
 
     def touch(self, issue, at=None):
         issue.updated_at = max(issue.updated_at, self._at(at))
 
-    def _log(self, issue, event, actor, at, label=None):
-        issue.events.append(Event(next(self._ids), event, actor, self._at(at), label))
+    def _log(self, issue, event, actor, at, label=None, **details):
+        issue.events.append(Event(next(self._ids), event, actor, self._at(at), label, **details))
         self.touch(issue, at)
 
     def add_label(self, name):
@@ -144,6 +114,29 @@ class Repository:
             issue.labels.remove(label)
             self._log(issue, "unlabeled", by, at, label)
 
+    def edit_issue(self, number, body=None, title=None, by=PERSON, at=None):
+        """A new title is an event. A new body is none, and notifies nobody: only GraphQL tells of it."""
+        issue = self.numbered[number]
+        if title not in (None, issue.title):
+            self._log(issue, "renamed", by, at, rename={"from": issue.title, "to": title})
+            issue.title = title
+        if body not in (None, issue.body or ""):
+            issue.body = body or None
+            issue.edits.append((by, self._at(at)))
+        self.touch(issue, at)
+
+    def assign_issue(self, number, *logins, by=PERSON, at=None):
+        issue = self.numbered[number]
+        for login in logins:
+            if login not in issue.assignees:
+                issue.assignees.append(login)
+                self._log(issue, "assigned", by, at, assignee=login)
+                self._notify("assigned", issue, by, self._at(at), only=[login])
+
+    def lock_issue(self, number, by=PERSON, at=None):
+        self.numbered[number].locked = True
+        self._log(self.numbered[number], "locked", by, at)
+
     def close_issue(self, number, by=PERSON, reason="completed", at=None):
         self._set_state(self.numbered[number], "closed", reason, by, self._at(at))
 
@@ -158,7 +151,7 @@ class Repository:
         issue.closed_at, issue.closed_by = (at, actor) if state == "closed" else (None, issue.closed_by)
         event = "closed" if state == "closed" else "reopened"
         self._log(issue, event, actor, at)
-        self.notifications.append(Notification(event, issue.number, actor, at))
+        self._notify(event, issue, actor, at)
 
     def add_comment(self, number, body="A comment", author=PERSON, at=None):
         comment = self._comment(number, body, author, self._at(at))
@@ -168,117 +161,32 @@ class Repository:
 
     def _comment(self, number, body, author, at):
         self.touch(self.numbered[number], at)
-        self.notifications.append(Notification("commented", number, author, at))
+        self._notify("commented", self.numbered[number], author, at, body)
         return Comment(next(self._ids), number, body, author, at, at)
 
-    # Pull requests
+    def edit_comment(self, comment, body, by=None, at=None):
+        comment.body, comment.updated_at = body, self._at(at)
+        comment.edits.append((by or comment.author, comment.updated_at))
+        self.touch(self.numbered[comment.number], at)
 
-    def add_pull(
-        self,
-        title="A change",
-        body="",
-        author=PERSON,
-        head=None,
-        base=None,
-        files=None,
-        draft=False,
-        labels=(),
-        at=None,
-    ):
-        """Opens a pull request. Its author first commits `files` to `head`, or one new file if `head` is new."""
-        head, base = head or f"change-{len(self.numbered) + 1}", base or self.default_branch
-        if files or head not in self.git.branches():
-            self.git.commit(head, files or {f"{head}.txt": title}, title, author, self._at(at), start=base)
-        branches = self.git.branches()
-        sides = {"head": head, "base": base, "head_sha": branches[head], "base_sha": branches[base]}
-        pull = self._open(Pull, labels, at, title=title, body=body or None, author=author, draft=draft, **sides)
-        self.git.set_ref(f"refs/pull/{pull.number}/head", pull.head_sha)
-        return pull
+    def react(self, subject, content="+1", by=PERSON, at=None):
+        """Reacts to an issue or a comment, once for each person and content. Its `updated_at` does not move."""
+        for reaction in subject.reactions:
+            if (reaction.author, reaction.content) == (by, content):
+                return reaction
+        subject.reactions.append(Reaction(next(self._ids), content, by, self._at(at)))
+        return subject.reactions[-1]
 
-    def merge_pull(self, number, by=PERSON, at=None):
-        """Squashes the pull request into its base, and returns the new commit's SHA."""
-        pull, at = self.issue(number), self._at(at)
-        pull.merge_commit_sha = self.git.squash(pull.base, pull.head_sha, f"{pull.title} (#{number})", pull.author, at)
-        pull.merged_at = at
-        self._log(pull, "merged", by, at)
-        self.close_issue(number, by, None, at)
-        return pull.merge_commit_sha
+    # Notifications
 
-    def add_review(self, number, body="A review", author=PERSON, state="COMMENTED", at=None):
-        review = Review(next(self._ids), body, author, state, self._at(at))
-        self.numbered[number].reviews.append(review)
-        self.touch(self.numbered[number], at)
-        return review
+    def notified(self, login=PERSON):
+        """The notifications that reached this person."""
+        return [each for each in self.notifications if login.casefold() in each.recipients]
 
-    def add_review_comment(self, number, body="A comment", author=PERSON, at=None):
-        comment = self._comment(number, body, author, self._at(at))
-        self.numbered[number].review_comments.append(comment)
-        return comment
-
-    def follow_branches(self):
-        """Moves each open pull request to its branch's tip, and closes one whose branch is gone."""
-        pulls = [each for each in self.numbered.values() if each.state == "open" and type(each) is Pull]
-        branches = self.git.branches() if pulls else {}
-        for pull in pulls:
-            if pull.head not in branches or pull.base not in branches:
-                self.close_issue(pull.number, reason=None)
-            elif branches[pull.head] != pull.head_sha:
-                pull.head_sha, pull.base_sha = branches[pull.head], branches[pull.base]
-                self.git.set_ref(f"refs/pull/{pull.number}/head", pull.head_sha)
-                self.touch(pull)
-
-    # Actions
-
-    def add_workflow(self, file="nightly.yml", name=None, state="active", dispatchable=True, at="2020-01-01T00:00:00Z"):
-        path = PurePosixPath(file if "/" in file else f".github/workflows/{file}")
-        self.workflows.append(
-            Workflow(next(self._ids), name or path.stem, str(path), state, self._at(at), dispatchable)
-        )
-        return self.workflows[-1]
-
-    def add_run(
-        self,
-        workflow="nightly.yml",
-        conclusion="success",
-        status="completed",
-        event="schedule",
-        at=None,
-        seconds=60,
-        run_id=None,
-        attempt=1,
-        branch=None,
-        actor=PERSON,
-        inputs=None,
-        jobs=None,
-    ):
-        """A run that began `at` and took `seconds`. `jobs` is {job name: {step name: conclusion}}."""
-        if not isinstance(workflow, Workflow):
-            workflow = self.workflow(workflow) or self.add_workflow(workflow)
-        at, branch, ended = self._at(at), branch or self.default_branch, status == "completed"
-        conclusion = conclusion if ended else None
-        if jobs is None:
-            jobs = {} if conclusion == "startup_failure" else {"work": {"Run": conclusion}}
-        run = Run(
-            id=run_id or next(self._ids),
-            workflow=workflow,
-            event=event,
-            status=status,
-            conclusion=conclusion,
-            branch=branch,
-            head_sha=self.git.resolve(branch) or "0" * 40,
-            actor=actor,
-            attempt=attempt,
-            created_at=at,
-            updated_at=at + timedelta(seconds=seconds if ended else 0),
-            inputs=inputs or {},
-            jobs=[
-                Job(next(self._ids), name, _job_conclusion(steps, conclusion), steps) for name, steps in jobs.items()
-            ],
-        )
-        self.runs.append(run)
-        return run
-
-
-def _job_conclusion(steps, run_conclusion):
-    passed = run_conclusion and set(steps.values()) - {"skipped"} == {"success"}
-    return "success" if passed else run_conclusion
+    def _notify(self, kind, issue, actor, at, text=None, only=None):
+        """Whoever writes in an issue, is assigned to it or is mentioned in it hears of all that follows."""
+        joining = {*issue.assignees, *mentioned(text), *([] if kind == "assigned" else [actor])}
+        issue.subscribers.update(login.casefold() for login in joining)
+        audience = {login.casefold() for login in only or issue.subscribers | self.watchers} - {actor.casefold()}
+        recipients = frozenset(login for login in audience if self.has_role(login, "read"))
+        self.notifications.append(Notification(kind, issue.number, actor, at, recipients))
