@@ -61,7 +61,7 @@ def test_an_issue_from_opening_to_reopening(github, client, repo):
     events = ["labeled", "assigned", "labeled", "unlabeled", "assigned", "closed", "reopened"]
     assert [event.event for event in closed.get_events()] == events
     assert [each.body for each in (*closed.get_comments(), *repo.get_issues_comments())] == ["Fixed", "Fixed"]
-    assert [each.kind for each in github.notifications] == ["opened", "commented", "closed", "reopened"]
+    assert [each.kind for each in github.notifications] == ["opened", "assigned", "commented", "closed", "reopened"]
 
 
 def test_a_pull_request_follows_its_branch_until_it_is_merged(github, repo):
