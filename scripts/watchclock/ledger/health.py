@@ -8,6 +8,7 @@ from watchclock.base.problem import Problem, Recovery
 from watchclock.base.times import spoken_duration, spoken_time
 from watchclock.job.job_file import Job
 from watchclock.job.slots import due_time
+from watchclock.ledger import tick_errors
 from watchclock.ledger.decision import out_of_attempts
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.item_trouble import cause_in, episode_key, episodes, has_own_items, is_bad, is_stopped
@@ -66,6 +67,7 @@ def assess(job: Job, history: History, now: datetime) -> Health:
     problems = [
         *(_pause(job, record, settled, now) for record in history.pauses.values()),
         *filter(None, (_failure(job, history, settled, now), _long_wait(job, history, now), _late(job, history))),
+        *filter(None, [tick_errors.error_problem(subject_of(job.name), job.name, history)]),
         *item_problems,
     ]
     problems = [replace(problem, zone=job.zone.key) for problem in problems]
@@ -181,6 +183,8 @@ def _recoveries(job: Job, history: History, settled: list[Attempt], now: datetim
     recoveries = [Recovery(subject, now, frozenset(cause for cause, _, _ in _PAUSES.values()))]
     if any(record.get("why") == "shared-budget" for record in history.records):
         recoveries.append(Recovery(REPOSITORY, now, frozenset({"paused-budget"})))
+    if history.records and not tick_errors.standing_error(history):
+        recoveries.append(Recovery(subject, time_of(history.records[-1]), frozenset({tick_errors.CAUSE})))
     if served := history.latest_served:
         recoveries.append(
             Recovery(subject, time_of(served), frozenset({"overdue", "never-started", "late", *_WAITS} - FREE))

@@ -8,7 +8,7 @@ from typing import Generic, Literal, Never, NotRequired, TypedDict, TypeVar
 
 Time = TypeVar("Time")
 Unset = TypeVar("Unset")
-Kind = Literal["claim", "prepared", "settle", "idle", "missed", "pause", "resume", "snapshot"]
+Kind = Literal["claim", "prepared", "settle", "idle", "missed", "pause", "resume", "error", "snapshot"]
 
 
 class Header(TypedDict):

@@ -7,7 +7,7 @@ from watchclock.ledger.history import History
 from watchclock.ledger.records import Record, new_record, time_of
 
 KEPT = timedelta(days=90)
-_FOLDABLE = frozenset({"claim", "prepared", "settle", "idle", "missed", "pause", "resume"})
+_FOLDABLE = frozenset({"claim", "prepared", "settle", "idle", "missed", "pause", "resume", "error"})
 
 
 def fold(history: History, now: datetime) -> list[Record]:

@@ -12,6 +12,7 @@ from watchclock.ledger.item_trouble import owes_items
 from watchclock.ledger.ledger import LedgerWrite
 from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.tick import Tick, slot_for
+from watchclock.ledger.tick_errors import ended_error
 from watchclock.run.announce import announce
 from watchclock.run.session import Session
 from watchclock.run.tick_result import TickResult
@@ -68,8 +69,10 @@ def _pass(
     if isinstance(decision, Skip):
         records = skip_records(job, history, tick, slot, decision)
         written = {record["type"] for record in records}
-        news = "resume" in written or ("idle" in written and owes_items(job, history))
-        return GateResult(_skipped(session, slot, decision), news=news), records
+        looked = "idle" in written or (decision.reason is Reason.IDLE and not tick.own_doing)
+        recovered = ended_error(history, tick.now, looked_for_work=looked)
+        news = bool(recovered) or "resume" in written or ("idle" in written and owes_items(job, history))
+        return GateResult(_skipped(session, slot, decision), news=news), [*recovered, *records]
     session.stand_on_target(session.bound_job(slot, tick.now, decision.items))
     claim = claim_record(job, tick, slot, decision, base=session.workspace.base, branch=session.branch)
     ticket = Ticket.issue(job, session.config, claim, decision.items)

@@ -122,7 +122,7 @@ def _read(site: Site, request: TickRequest, config: Config) -> Job:
         job = read_job(site, find_job(site, request.job), config)
     else:
         text = decode(os.fsencode(request.inline or ""), "prompt")
-        job = parse_job(text, "prompt", _step_name(site), config)
+        job = parse_job(text, "prompt", step_name(site), config)
     return replace(job, name=name_from(request.name)) if request.name else job
 
 
@@ -146,7 +146,7 @@ def _as_of(
     return replace(latest, name=job.name) if request.name else latest, config
 
 
-def _step_name(site: Site) -> str:
+def step_name(site: Site) -> str:
     """An inline job is named after where it stands: workflow, job, step and matrix leg."""
     env = site.env
     workflow = (env.workflow_file or "").rpartition(".")[0] or env.get("GITHUB_WORKFLOW")

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from watchclock.base.errors import CannotLook
-from watchclock.base.finding import Finding, Status
-from watchclock.run.announce import announce
+from watchclock.run.announce import announced, can_alert, errors_alert
 from watchclock.run.gate import GateResult, gate
 from watchclock.run.last_gate import Note, find_note, forget_answer, leave_note
 from watchclock.run.opening import TickRequest, open_session, read_tick
@@ -32,7 +30,7 @@ def run_job(site: Site, request: TickRequest) -> TickAnswer:
         if request.dry_run:
             return TickAnswer(passed.result, _what_would_start(starter) if starter else {})
         if not (passed.ticket and starter):
-            return TickAnswer(_announced(session, passed.result, news=passed.news))
+            return TickAnswer(announced(session, passed.result, news=passed.news))
         from watchclock.run.evidence import gather
         from watchclock.run.settle import settle
         from watchclock.run.work import run_claude, run_command
@@ -40,7 +38,7 @@ def run_job(site: Site, request: TickRequest) -> TickAnswer:
         run, launch = starter.start(passed.ticket), starter.launch
         try:
             ending = run_claude(run, launch.args, launch.prompt_file) if launch else run_command(run)
-            return TickAnswer(_announced(session, settle(run, gather(run, ending)), news=True))
+            return TickAnswer(announced(session, settle(run, gather(run, ending)), news=True))
         finally:
             run.here.discard()
 
@@ -49,7 +47,7 @@ def gate_job(site: Site, request: TickRequest) -> TickAnswer:
     forget_answer(site, request.job, request.name)
     with _through_gate(site, request, needs_claude=False) as (session, passed, starter):
         if not (passed.ticket and starter):
-            result = _announced(session, passed.result, news=passed.news)
+            result = announced(session, passed.result, news=passed.news)
             claimed = any(attempt.is_open for attempt in session.ledger.history.attempts)
             leave_note(site, session.job.label, result, None, claimed=claimed)
             return TickAnswer(result)
@@ -79,17 +77,25 @@ def settle_job(site: Site, note: Note, execution_file: Path | None, step: str | 
     if note.folder is None:
         return TickAnswer(note.result)
     run = Run(*reopen(site, note.folder, issues=issues))
-    result = settle(run, gather(run, ending_of_step(run, execution_file, step), watched=step is not None))
+    with errors_alert(run.session):
+        result = settle(run, gather(run, ending_of_step(run, execution_file, step), watched=step is not None))
     replace(note, result=result, folder=None).save()
     run.here.discard()
-    return TickAnswer(_announced(run.session, result, news=True))
+    return TickAnswer(announced(run.session, result, news=True))
 
 
 @contextlib.contextmanager
 def _through_gate(
     site: Site, request: TickRequest, *, needs_claude: bool
 ) -> Iterator[tuple[Session, GateResult, "Starter | None"]]:
-    session, starter = open_session(site, request), None
+    try:
+        session, starter = open_session(site, request), None
+    except Exception as error:
+        if can_alert(site, issues=request.issues) and not request.dry_run:
+            from watchclock.run.error_alerts import alert_before_session
+
+            alert_before_session(site, request, error)
+        raise
 
     def preflight(ticket: Ticket) -> None:
         from watchclock.run.start import Starter
@@ -99,8 +105,9 @@ def _through_gate(
         starter.preflight(ticket)
 
     try:
-        passed = gate(session, read_tick(session, request), preflight, dry_run=request.dry_run)
-        yield session, passed, starter if passed.ticket else None
+        with contextlib.nullcontext() if request.dry_run else errors_alert(session):
+            passed = gate(session, read_tick(session, request), preflight, dry_run=request.dry_run)
+            yield session, passed, starter if passed.ticket else None
     finally:
         session.workspace.close()
 
@@ -109,15 +116,3 @@ def _what_would_start(starter: "Starter") -> dict[str, Any]:
     if (launch := starter.launch) is None:
         return {"command": starter.session.job.keys.run}
     return {name: getattr(launch, name) for name in ("prompt", "house_rules", "args", "settings")}
-
-
-def _announced(session: Session, result: TickResult, *, news: bool) -> TickResult:
-    """An alert that cannot be delivered turns the step red, and hides nothing of the verdict."""
-    try:
-        announce(session, news=news)
-    except CannotLook as error:
-        finding = Finding(
-            "alert", Status.UNKNOWN, f"The alert could not be delivered. {error.fault}", remedy=error.remedy
-        )
-        return replace(result, findings=(*result.findings, finding))
-    return result

@@ -1,0 +1,67 @@
+"""Any error that ends a tick becomes one issue, which closes when a tick gets through again."""
+
+import pytest
+
+from support.github import ALWAYS
+from support.ticking import DAILY, command, day, job_text, said, tick
+
+GOOD = job_text("name: docs", DAILY, "when: {command: test -e work}", command("true"))
+BROKEN = {
+    "source": (GOOD.replace("test -e work", "exit 7"), "exited with 7"),
+    "table": (GOOD.replace("{command: test -e work}", "{table: {path: gone.md, due: due}}"), "gone.md"),
+    "key": (GOOD.replace("schedule:", "shedule:"), "shedule"),
+    "yaml": (GOOD.replace("work}", "work"), "nightly.md"),
+    "check": (GOOD.replace("when:", "expect: [nothing]\nwhen:"), "is not a kind of check"),
+    "context": (job_text("name: docs", DAILY, "context: gone.md"), "gone.md"),
+}
+
+
+def gate(hosted, now):
+    return hosted.on_actions(run_id=int(now[8:10] + now[11:13])).watchclock("gate", "nightly", "--alert", now=now)
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_an_error_on_every_tick_is_one_issue_that_closes_itself(hosted, github, name):
+    text, words = BROKEN[name]
+    hosted.job("nightly", GOOD)
+    assert said(gate(hosted, day(1))) == "skip idle"
+    hosted.job("nightly", text)
+    assert all(gate(hosted, now).code in {2, 3} for now in (day(2), day(2, "09:00"), day(3, "04:00")))
+    (issue,) = github.issues()
+    assert ("docs ends with an error" in issue.title, words in issue.body) == (True, True)
+    hosted.job("nightly", GOOD)
+    assert said(gate(hosted, day(3, "09:00"))) == "skip idle"
+    assert github.issues(state="open") == []
+    github.requests.clear()
+    assert (said(gate(hosted, day(3, "14:00"))), github.requests) == ("skip idle", [])
+
+
+def test_a_broken_config_and_a_job_that_is_gone_are_told(hosted, github):
+    assert tick(hosted, day(1), "--alert", "--ledger", "origin").code == 2
+    assert ("There is no job" in github.issues()[0].body, hosted.ledger("nightly")) == (True, [])
+    hosted.job("other", job_text(command("true")))
+    hosted.config("limit: {}")
+    assert tick(hosted, day(1), "--alert", job="other").code == 2
+    assert "config.yml" in github.issues()[1].body
+    hosted.config("")
+    assert said(tick(hosted, day(2), "--alert", job="other")) == "delivered"
+    assert github.issues()[1].state == "closed"
+
+
+def test_a_ledger_that_cannot_be_written_is_told(hosted, github):
+    hosted.job("nightly", job_text(DAILY, command("true")))
+    github.permissions["contents"] = "read"
+    assert [gate(hosted, day(number)).code for number in (1, 2)] == [3, 3]
+    assert ["contents: write" in issue.body for issue in github.issues()] == [True]
+
+
+def test_a_fault_of_github_is_told_only_when_it_repeats(hosted, github):
+    hosted.job("nightly", job_text(DAILY, "limits: {open_prs: 1}", command("true")))
+    github.faults.fail("GET", "/pulls$", status=502, times=ALWAYS)
+    assert (gate(hosted, day(1)).code, github.issues()) == (3, [])
+    assert (gate(hosted, day(1, "09:00")).code, len(github.issues())) == (3, 1)
+
+
+def test_a_dry_run_tells_nobody(hosted, github):
+    hosted.job("nightly", BROKEN["source"][0])
+    assert (tick(hosted, day(1), "--alert", "--dry-run").code, github.issues()) == (3, [])
