@@ -37,6 +37,8 @@ class FinishedWork:
     branches: Branches | None
     root: Callable[[], Path]  # The workspace. A temporary one is made only when it is asked for.
     recheck: Recheck
+    warn: Callable[[str], None]  # Names, in the verdict, something that could not be done and does not fail the run.
+    is_resumed: bool = False  # An earlier runner or tick may have delivered a part of it.
     edits: Edits = field(default_factory=dict)  # Those of all the job's outputs.
 
     @property

@@ -1,6 +1,7 @@
 """The part of settling that any runner can do from a ticket and a bundle: deliver, look at the remote, and record."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -25,6 +26,8 @@ from watchclock.run.recheck import recheck
 from watchclock.run.tick_result import TickResult
 from watchclock.run.verdict import Verdict, judge
 
+log = logging.getLogger(__name__)
+
 SUPERSEDED = Verdict(
     Outcome.FAILED,
     "This run outlived its lease and another took the job over, so nothing of it is published.",
@@ -42,10 +45,14 @@ class Delivery:
         self.held_by = held_by  # Our last record for it. If another follows that one, the attempt is no longer ours.
         self.findings = list(bundle.findings)
         self.links: list[str] = []
-        self.work = _finished_work(run, bundle)
+        self.work = _finished_work(run, bundle, self._warn, is_resumed=held_by != bundle.claim)
         self.outputs = [output for output in run.outputs if output.has_work(self.work)]
         self._cost = {} if cost_is_booked else _cost(run, bundle)  # It stands in one settle record only.
         self._saved = ""
+
+    def _warn(self, sentence: str) -> None:
+        log.warning("%s", sentence)
+        self.findings.append(Finding("warning", Status.OK, sentence))
 
     def prepare(self) -> bool:
         """Puts into the ledger all that another runner needs to finish the delivery."""
@@ -171,7 +178,7 @@ class Delivery:
         )
 
 
-def _finished_work(run: Run, bundle: Bundle) -> FinishedWork:
+def _finished_work(run: Run, bundle: Bundle, warn: Callable[[str], None], *, is_resumed: bool) -> FinishedWork:
     session, claim = run.session, run.claim
     work = FinishedWork(
         job=run.job,
@@ -187,6 +194,8 @@ def _finished_work(run: Run, bundle: Bundle) -> FinishedWork:
         branches=session.branches,
         root=lambda: session.workspace.root,
         recheck=partial(recheck, run, bundle),
+        warn=warn,
+        is_resumed=is_resumed,
     )
     return replace(work, edits={path: edit for output in run.outputs for path, edit in output.edits(work).items()})
 

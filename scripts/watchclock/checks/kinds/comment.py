@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import AfterValidator, Field
 
 from watchclock.base.errors import UsageError
-from watchclock.base.finding import Finding, worst
+from watchclock.base.finding import Finding, Status, worst
 from watchclock.base.schema import Regex, Text, fill, parse_count
 from watchclock.base.times import plain
 from watchclock.checks.base import Context
@@ -46,16 +46,22 @@ class CommentCheck(CountedCheck):
         numbers = self._numbers(context)
         if not numbers:
             return self.count(context, whose)
-        findings = [
-            self.model_copy(update={"number": str(number)}).count(context, whose, f" on #{number}")
-            for number in numbers
-        ]
+        findings = [self._on(number, context, whose) for number in numbers]
         if len(findings) == 1:
             return findings[0]
         status = worst(findings)
         telling = [finding for finding in findings if finding.status is status]
         evidence = {"issues": {str(n): dict(found.evidence) for n, found in zip(numbers, findings, strict=True)}}
         return self.finding(status, " ".join(finding.summary for finding in telling), evidence, telling[0].remedy)
+
+    def _on(self, number: int, context: Context, whose: "Attribution") -> Finding:
+        """The comment that links published work is a notice. An issue that can take none does not undo the work."""
+        from watchclock.system.github.reachable import why_no_comment
+
+        is_link = context.scope and context.scope.publishes and number in context.scope.issues and not self.matches
+        if is_link and (why := why_no_comment(context.site.github, number)):
+            return self.finding(Status.OK, f"{why} No comment is expected there.")
+        return self.model_copy(update={"number": str(number)}).count(context, whose, f" on #{number}")
 
     def _numbers(self, context: Context) -> tuple[int, ...]:
         items = context.scope.issues if context.scope else ()

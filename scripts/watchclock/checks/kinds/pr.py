@@ -59,7 +59,9 @@ class PullRequestCheck(TitledCheck):
         was_active = whose.window.overlaps(pull.post.at, pull.updated)
         if not_opened and not (was_active or is_marked or whose.made_here(pull.sha)):
             return OUTSIDE_WINDOW
-        if mismatch := self._mismatch(pull):
+        # A person who opens the pull request from the branch that watchclock pushed chooses its title and form.
+        is_adopted = is_marked and not_opened and whose.run and whose.run.publishes
+        if not is_adopted and (mismatch := self._mismatch(pull)):
             return mismatch
         if not_opened:
             is_new = pull.post.at in whose.window

@@ -31,16 +31,30 @@ class PullRequestOutput(FileOutput):
 
     def deliver(self, work: FinishedWork) -> str:
         pull = self._find_or_open(work)
-        if self.options.labels:
-            work.site.github.write("POST", f"issues/{pull['number']}/labels", {"labels": list(self.options.labels)})
-        tell_items(work, pull["html_url"])
-        return str(pull["html_url"])
+        if isinstance(pull, str):
+            link = f"{work.site.env.server_url}/{work.site.repository}/commit/{pull}"
+        else:
+            link = str(pull["html_url"])
+            self._complete(work, pull)
+        tell_items(work, link)
+        return link
 
-    def _find_or_open(self, work: FinishedWork) -> Json:
-        branches, base, _ = origin_of(work)
+    def _complete(self, work: FinishedWork, pull: Json) -> None:
+        github, number = work.site.github, pull["number"]
+        if work.markers[0] not in work_in(pull["body"] or ""):  # Checks and limits know a job's work by its marker.
+            github.write("PATCH", f"pulls/{number}", {"body": with_markers(work.markers, pull["body"] or "")})
+        if self.options.labels:
+            github.write("POST", f"issues/{number}/labels", {"labels": list(self.options.labels)})
+
+    def _find_or_open(self, work: FinishedWork) -> Json | str:
+        """The pull request or, if a person has merged the pushed branch in some other way, the commit."""
+        branches, base, home = origin_of(work)
         for head in self._head_branches(work):
             if pull := _find(work, head):
                 return pull
+            home_tip = branches.tip(home) if work.is_resumed else None
+            if merged := home_tip and branches.find_work(home, home_tip, base, work.markers[0]):
+                return merged
             tip = branches.tip(head)
             if tip is None or branches.find_work(head, tip, base, work.markers[0]):
                 self.push(work, head)
@@ -71,7 +85,7 @@ class PullRequestOutput(FileOutput):
                 return create(draft=False)
             if error.status != 422 or "already exists" not in error.message:
                 raise
-            for seconds in (0, 2, 4, 4):  # It is our own, and the list lags.
+            for seconds in (0, 2, 4, 4):  # The list lags.
                 site.sleep(seconds)
                 if pull := _find(work, head):
                     return pull
@@ -81,8 +95,15 @@ class PullRequestOutput(FileOutput):
 def _find(work: FinishedWork, head: str) -> Json | None:
     github = work.site.github
     pulls = github.pages("pulls", state="all", head=f"{github.repository.partition('/')[0]}:{head}")
-    ours = (pull for pull in pulls if pull["head"]["ref"] == head and work.markers[0] in work_in(pull["body"] or ""))
-    return next(ours, None)
+    return next((pull for pull in pulls if pull["head"]["ref"] == head and _holds_work(work, pull)), None)
+
+
+def _holds_work(work: FinishedWork, pull: Json) -> bool:
+    """A person may open the pull request from the pushed branch, or rewrite its text. Then its commits tell."""
+    if marked := work_in(pull["body"] or ""):
+        return work.markers[0] in marked
+    commits = work.site.github.pages(f"pulls/{pull['number']}/commits")
+    return any(work.markers[0] in work_in(each["commit"]["message"]) for each in commits)
 
 
 def _body(work: FinishedWork) -> str:
