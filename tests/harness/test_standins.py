@@ -8,7 +8,7 @@ import sys
 import pytest
 import yaml
 
-from support.act import CHECKOUT, CLAUDE_CODE_ACTION, STANDINS, UPLOAD_ARTIFACT
+from support.act import CHECKOUT, CLAUDE_CODE_ACTION, DOWNLOAD_ARTIFACT, STANDINS, UPLOAD_ARTIFACT
 from support.loopback import run_isolated
 from support.model import UNAUTHORIZED, bash, tool
 
@@ -20,6 +20,7 @@ CHECK_OUT = {"uses": CHECKOUT, "with": {"persist-credentials": False}}
 def run_steps(act, hosted):
     def run(*steps, **options):
         triggers = {"schedule": [{"cron": "7 3 * * *"}], "push": {}, "workflow_dispatch": {"inputs": {"topic": {}}}}
+        triggers |= {"issues": {}, "issue_comment": {}, "pull_request": {}}
         workflow = {"on": triggers, "jobs": {"work": {"runs-on": "ubuntu-latest", "steps": list(steps)}}}
         return act.run(hosted.write(".github/workflows/probe.yml", yaml.safe_dump(workflow)), **options)
 
@@ -160,6 +161,8 @@ NEVER_STARTS = {
     "a changed workflow, with the App": (agent(github_token="", env=APP), {}, 0, "not the default branch's"),
     "no token and no App": (agent(github_token=""), {}, 1, "id-token: write"),
     "a push": (agent(), {"event": "push"}, 1, "Unsupported event type: push"),
+    "track_progress on a schedule": (agent(track_progress=True), {}, 1, "only supported for events"),
+    "a stranger's issue": (agent(), {"event": "issues", "actor": "mallory"}, 1, "does not have write permissions"),
     "a bot's schedule": (agent(), {"actor": "github-actions[bot]"}, 1, "non-human actor"),
 }
 
@@ -176,6 +179,82 @@ def test_an_allowed_bot_gets_through(run_steps, model):
     run = run_steps(CHECK_OUT, agent(allowed_bots="renovate, GitHub-Actions"), actor="github-actions[bot]")
 
     assert (run.code, len(model.requests)) == (0, 1)
+
+
+def test_a_pull_requests_configuration_is_swapped_for_the_bases(run_steps, github, model):
+    github.git.commit("main", {"CLAUDE.md": "Base rules"})
+    pull = github.add_pull(files={"CLAUDE.md": "New rules", ".mcp.json": "{}", "code.py": "new"})
+    look = report(status="git status --short | tr '\\n' ,", kept="cat .claude-pr/CLAUDE.md", code="cat code.py")
+    step = agent(claude_args="--model claude-opus-4-6", env={"ANTHROPIC_MODEL": "claude-sonnet-4-6"})
+
+    run = run_steps(CHECK_OUT, step, look, event="pull_request", about=pull)
+
+    assert run.outputs["report"] == {"status": " D .mcp.json, M CLAUDE.md,", "kept": "New rules", "code": "new"}, (
+        run.log
+    )
+    assert "Base rules" in model.requests[0].prompt
+    assert model.requests[0].body["model"] == "claude-sonnet-4-6"
+    assert pull.comments == []
+
+
+def test_track_progress_rewrites_a_comment_and_leaves_another_branch(run_steps, github, model):
+    issue = github.add_issue()
+    look = report(branch="git branch --show-current", origin="git remote get-url origin | cut -d: -f1,2")
+
+    run = run_steps(CHECK_OUT, agent(track_progress=True), look, event="issues", about=issue)
+
+    [comment] = issue.comments
+    assert "Claude finished @octocat's task" in comment.body, run.log
+    assert run.outputs["report"]["branch"].startswith("claude/issue-1-")
+    assert run.outputs["report"]["origin"] == "https://x-access-token"
+
+
+def test_allowing_a_stranger_changes_the_path_and_the_checkout(run_steps, github, model):
+    comment = github.add_comment(github.add_issue().number, author="mallory")
+    look = report(path="echo $PATH | cut -d: -f1,2", status="git status --short", made="ls package.json")
+
+    run = run_steps(CHECK_OUT, agent(allowed_non_write_users="mallory"), look, event="issue_comment", about=comment)
+
+    assert (run.code, len(model.requests)) == (0, 1), run.log
+    assert run.outputs["report"] == {"path": "/bin:/usr/bin", "status": "", "made": "package.json"}
+
+
+def test_checkout_leaves_lfs_pointers_unless_asked_and_can_be_sparse(run_steps, hosted):
+    hosted.use_lfs("*.png")
+    hosted.commit(files={"art/a.png": "A picture", "other/b.txt": "b"})
+    hosted.push()
+    plain = {"uses": CHECKOUT, "with": {"path": "plain"}}
+    asked = {"uses": CHECKOUT, "with": {"path": "asked", "lfs": True, "sparse-checkout": "art"}}
+
+    run = run_steps(plain, asked, report(plain="head -c7 plain/art/a.png", asked="cat asked/*/*"))
+
+    assert run.outputs["report"] == {"plain": "version", "asked": "A picture"}, run.log
+
+
+def test_jobs_share_artifacts_and_neither_a_home_nor_permissions(act, hosted):
+    push = "git push --quiet origin HEAD:refs/heads/$GITHUB_JOB && echo yes || echo no"
+    look = report(pushed=push, home="ls ~", user="id -u", got="find got -type f -printf '%p %m'")
+    first = [
+        {"run": "mkdir -p out/deep; touch ~/note out/.hidden out/deep/run.sh; chmod +x out/deep/run.sh"},
+        {"uses": UPLOAD_ARTIFACT, "with": {"name": "bundle", "path": "out"}},
+    ]
+    second = [
+        {"uses": DOWNLOAD_ARTIFACT, "with": {"name": "bundle", "path": "got"}},
+        {"id": "absent", "uses": DOWNLOAD_ARTIFACT, "with": {"name": "absent"}},
+    ]
+    jobs = {
+        "work": {"permissions": {"contents": "read"}, "steps": first},
+        "settle": {"permissions": {"contents": "write"}, "steps": second, "needs": "work"},
+    }
+    for job in jobs.values():
+        job |= {"runs-on": "ubuntu-latest", "steps": [{"uses": CHECKOUT}, *job["steps"], look | {"if": "always()"}]}
+
+    run = act.run(hosted.write(".github/workflows/two.yml", yaml.safe_dump({"on": "push", "jobs": jobs})), "push")
+
+    work, settle = (run.job(name).outputs["report"] for name in jobs)
+    assert work == {"pushed": "no", "home": "note", "user": "1000", "got": ""}, run.log
+    assert settle == {"pushed": "yes", "home": "", "user": "1000", "got": "got/deep/run.sh 644"}
+    assert (run.jobs, run.outcomes["absent"]) == ({"work": "success", "settle": "failure"}, "failure")
 
 
 ARGUMENTS = {

@@ -16,6 +16,7 @@ permissions: {}
 jobs:
   work:
     runs-on: ubuntu-latest
+    permissions: {actions: read, contents: write, issues: write, pull-requests: write}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1
         with:

@@ -7,6 +7,9 @@ inputs:
   path: {default: "."}
   fetch-depth: {default: "1"}
   filter: {default: ""}
+  lfs: {default: "false"}
+  submodules: {default: "false"}
+  sparse-checkout: {default: ""}
   persist-credentials: {default: "true"}
 runs:
   using: composite
@@ -20,4 +23,7 @@ runs:
         FOLDER: ${{ inputs.path }}
         DEPTH: ${{ inputs.fetch-depth }}
         FILTER: ${{ inputs.filter }}
+        LFS: ${{ inputs.lfs }}
+        SUBMODULES: ${{ inputs.submodules }}
+        SPARSE: ${{ inputs.sparse-checkout }}
         PERSIST: ${{ inputs.persist-credentials }}

@@ -11,6 +11,13 @@ login=$(printf 'x-access-token:%s' "$TOKEN" | base64 | tr -d '\n')
 git config --file "$credentials" "http.$GITHUB_SERVER_URL/.extraheader" "AUTHORIZATION: basic $login"
 git config "$include" "$credentials"
 
+# Unless it is asked for LFS files, checkout leaves their pointers.
+if [[ $LFS == true ]]; then git lfs install --local >/dev/null; else export GIT_LFS_SKIP_SMUDGE=1; fi
+if [[ -n $SPARSE ]]; then
+  printf '%s\n' "$SPARSE" | git sparse-checkout set --cone --stdin
+  FILTER=${FILTER:-blob:none}
+fi
+
 fetch=(git fetch --quiet --no-tags ${FILTER:+"--filter=$FILTER"})
 if [[ $DEPTH == 0 ]]; then
   "${fetch[@]}" origin '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*'
@@ -28,6 +35,11 @@ else
   wanted=${REF:+refs/heads/$branch}
   "${fetch[@]}" origin "+${wanted:-$GITHUB_SHA}:refs/remotes/origin/$branch"
   git checkout --quiet -B "$branch" "refs/remotes/origin/$branch"
+fi
+
+if [[ $SUBMODULES != false ]]; then
+  [[ $SUBMODULES == recursive ]] && deeper=--recursive
+  git submodule --quiet update --init ${deeper:-}
 fi
 
 if [[ $PERSIST != true ]]; then

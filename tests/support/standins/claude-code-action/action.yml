@@ -1,6 +1,6 @@
 # The inputs, defaults and outputs are exactly those that anthropics/claude-code-action v1.0.200 declares.
 name: claude-code-action stand-in
-description: Drives the real Claude CLI as the action's agent mode does, faults included.
+description: Drives the real Claude CLI as the action does, faults included.
 inputs:
   trigger_phrase: {default: "@claude"}
   assignee_trigger: {}

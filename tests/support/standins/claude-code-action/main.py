@@ -1,4 +1,4 @@
-"""Plays claude-code-action's agent mode with the real CLI.
+"""Plays claude-code-action with the real CLI. It has none of the action's MCP servers.
 
 With no `github_token` the real action asks the Claude App for one. Here the App is two variables:
 STANDIN_APP_TOKEN is what it grants, and STANDIN_WORKFLOW_DIFFERS says the workflow is not the default branch's.
@@ -6,16 +6,19 @@ STANDIN_APP_TOKEN is what it grants, and STANDIN_WORKFLOW_DIFFERS says the workf
 
 import json
 import os
+import shutil
 import subprocess
 import sys
-import urllib.error
-import urllib.request
 from pathlib import Path
-from urllib.parse import quote
+from urllib.error import HTTPError
 
+import actors
 import claude_args
+import tag_mode
+import workspace
+from context import EVENT, INPUTS, IS_PULL, PAYLOAD, SUBJECT, ActionError, set_output
 
-INPUTS = json.loads(os.environ.pop("ALL_INPUTS"))
+CLI = shutil.which("claude")  # Found before /usr/bin comes first, where this machine may have another.
 EXECUTION_FILE = Path(os.environ["RUNNER_TEMP"], "claude-execution-output.json")
 EVENTS = {
     "issue_comment",
@@ -31,14 +34,12 @@ EVENTS = {
 }
 
 
-class ActionError(Exception):
-    pass
-
-
 def main():
-    event = os.environ["GITHUB_EVENT_NAME"]
-    if event not in EVENTS:
-        raise ActionError(f"Unsupported event type: {event}")
+    if INPUTS["allowed_non_write_users"]:
+        put_system_programs_first()
+    if EVENT not in EVENTS:
+        raise ActionError(f"Unsupported event type: {EVENT}")
+    is_tag_mode = tag_mode.is_wanted()
     token = INPUTS["github_token"] or os.environ.get("STANDIN_APP_TOKEN")
     if not token:
         raise ActionError("No github_token, and no OIDC token for the Claude App: that needs `id-token: write`.")
@@ -47,51 +48,45 @@ def main():
         return
     os.environ.update(GITHUB_TOKEN=token, GH_TOKEN=token)
     set_output("github_token", token)
+    if EVENT not in ("repository_dispatch", "schedule", "workflow_dispatch"):
+        actors.refuse_readers()
     print(f"Context prompt: {INPUTS['prompt'] or 'NO PROMPT'}", flush=True)
-    if not INPUTS["prompt"]:
+    if not (INPUTS["prompt"] or is_tag_mode):
         return
-    refuse_bots(token)
-    configure_git(token)
+    actors.refuse_bots()
+    base = INPUTS["base_branch"] or PAYLOAD["repository"]["default_branch"]
+    if not is_tag_mode:
+        work(token, base, INPUTS["prompt"], INPUTS["claude_args"])
+        return
+    comment, succeeded = tag_mode.post_comment(), False
+    try:
+        work(token, tag_mode.switch_branch(base), tag_mode.prompt(), f"{tag_mode.CLAUDE_ARGS} {INPUTS['claude_args']}")
+        succeeded = True
+    finally:
+        tag_mode.finish_comment(comment, succeeded)
+
+
+def put_system_programs_first():
+    """For later steps too. And the CLI is told to hide secrets, which makes it create empty files in the checkout."""
+    with Path(os.environ["GITHUB_PATH"]).open("a") as path:
+        print("/usr/bin\n/bin", file=path)
+    os.environ["PATH"] = f"/bin:/usr/bin:{os.environ['PATH']}"
+    os.environ["CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"] = os.environ.get("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB") or "1"
+
+
+def work(token, base, prompt, arguments):
+    workspace.configure_git(token)
     if not (os.environ["ANTHROPIC_API_KEY"] or os.environ["CLAUDE_CODE_OAUTH_TOKEN"]):
         raise ActionError("Either ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN is required.")
+    if IS_PULL:
+        workspace.restore_configuration(SUBJECT["base"]["ref"] if "base" in SUBJECT else base)
     write_user_settings()
-    flags = claude_args.parse(INPUTS["claude_args"])
-    messages = run_claude(flags)
+    flags = claude_args.parse(arguments)
+    if model := os.environ.get("ANTHROPIC_MODEL"):
+        flags["--model"] = [model]
+    messages = run_claude(prompt, flags)
     EXECUTION_FILE.write_text(json.dumps(messages, indent=2))
     report(messages, flags)
-
-
-def set_output(name, value):
-    with Path(os.environ["GITHUB_OUTPUT"]).open("a") as outputs:
-        print(f"{name}={value}", file=outputs)
-
-
-def refuse_bots(token):
-    actor = os.environ["GITHUB_ACTOR"]
-    url = f"{os.environ['GITHUB_API_URL']}/users/{quote(actor)}"
-    try:
-        with urllib.request.urlopen(urllib.request.Request(url, headers={"Authorization": f"token {token}"})) as reply:
-            if json.load(reply)["type"] == "User":
-                return
-    except urllib.error.HTTPError as error:
-        if error.code != 404:
-            raise ActionError(f"GET /users/{actor}: {error}") from error
-    allowed = [bot.strip().lower().removesuffix("[bot]") for bot in INPUTS["allowed_bots"].split(",")]
-    if allowed != ["*"] and actor.lower().removesuffix("[bot]") not in allowed:
-        raise ActionError(f"Workflow initiated by non-human actor: {actor}. It is not in allowed_bots.")
-
-
-def configure_git(token):
-    server = os.environ["GITHUB_SERVER_URL"]
-    with_token = server.replace("://", f"://x-access-token:{token}@")
-    # As in the real action, a failure here stops nothing, and a credential in a file of checkout's is not seen.
-    for arguments in (
-        ["config", "user.name", INPUTS["bot_name"]],
-        ["config", "user.email", f"{INPUTS['bot_id']}+{INPUTS['bot_name']}@users.noreply.github.com"],
-        ["config", "--unset-all", f"http.{server}/.extraheader"],
-        ["remote", "set-url", "origin", f"{with_token}/{os.environ['GITHUB_REPOSITORY']}.git"],
-    ):
-        subprocess.run(["git", *arguments])
 
 
 def write_user_settings():
@@ -106,15 +101,15 @@ def write_user_settings():
     path.write_text(json.dumps(existing | settings | {"enableAllProjectMcpServers": True}))
 
 
-def run_claude(flags):
+def run_claude(text, flags):
     """The CLI's messages up to its first result. Whatever it still has under way then is lost."""
     command = [
-        INPUTS["path_to_claude_code_executable"] or "claude",
+        INPUTS["path_to_claude_code_executable"] or CLI,
         *["--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"],
         *claude_args.command_line({"--setting-sources": ["user,project,local"]} | flags),
     ]
     env = {**os.environ, "CLAUDE_CODE_ACTION": "1", "CLAUDE_CODE_ENTRYPOINT": "claude-code-github-action"}
-    prompt = {"type": "user", "message": {"role": "user", "content": INPUTS["prompt"]}}
+    prompt = {"type": "user", "message": {"role": "user", "content": text}}
     messages = []
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, encoding="utf-8") as cli:
         print(json.dumps(prompt), file=cli.stdin, flush=True)
@@ -146,9 +141,11 @@ def report(messages, flags):
 if __name__ == "__main__":
     try:
         main()
-    except ActionError as error:
+    except (ActionError, HTTPError) as error:
         # Whichever call wrote it, even an earlier one.
         if EXECUTION_FILE.exists():
             set_output("execution_file", EXECUTION_FILE)
         print(f"::error::Action failed with error: {error}")
         sys.exit(1)
+    finally:
+        workspace.SIGNING_KEY.unlink(missing_ok=True)

@@ -1,19 +1,21 @@
 name: upload-artifact stand-in
-description: Copies files to a folder where the test finds them.
+description: Copies files to a folder where later jobs, later attempts and the test find them.
 inputs:
   name: {default: artifact}
   path: {required: true}
   if-no-files-found: {default: warn}
   retention-days: {default: ""}
+  compression-level: {default: "6"}
   overwrite: {default: "false"}
   include-hidden-files: {default: "false"}
+outputs:
+  artifact-id:
+    value: ${{ steps.run.outputs.artifact-id }}
 runs:
   using: composite
   steps:
-    - shell: bash
-      run: bash "$GITHUB_ACTION_PATH/main.sh"
+    - id: run
+      shell: bash
+      run: python3 "$GITHUB_ACTION_PATH/main.py"
       env:
-        NAME: ${{ inputs.name }}
-        PATTERNS: ${{ inputs.path }}
-        IF_NONE: ${{ inputs.if-no-files-found }}
-        OVERWRITE: ${{ inputs.overwrite }}
+        ALL_INPUTS: ${{ toJson(inputs) }}
