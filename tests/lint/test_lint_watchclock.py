@@ -25,7 +25,7 @@ CASES = {
     "the job by its path": (
         [("job: nightly", f"job: {JOB}"), (CRONS, "  push:\n")],
         [],
-        [("uncovered-schedule", "on:")],
+        [("uncovered-schedule", "on:"), ("unsupported-event", "push:")],
     ),
     "a local copy": ([("acme/watchclock@v1", "./tools/wc"), ("issues", "pages")], [], [("missing-permission", "perm")]),
     "no timeout": ([("    timeout-minutes: 40\n", "")], [], [("no-timeout", "work:")]),

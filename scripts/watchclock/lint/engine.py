@@ -31,6 +31,8 @@ from watchclock.workflow.workflow_file import WORKFLOWS_FOLDER, Cron, Step, Work
 MAX_STEPS = 200  # That run Claude or watchclock, in one workflow.
 
 _YAML = {".yml", ".yaml"}
+_WORKFLOW_KEY = re.compile(r"""(?im)^["']?(?:on|jobs)["']?:""")
+_SETTINGS = ".claude/settings.json"
 
 
 def lint(site: Site, paths: Sequence[str], ignored: Set[str]) -> tuple[list[Finding], int]:
@@ -38,9 +40,14 @@ def lint(site: Site, paths: Sequence[str], ignored: Set[str]) -> tuple[list[Find
     files = dict.fromkeys(file for path in paths or [str(site.root)] for file in _files(site, path))
     linter = _Linter(site)
     found = {hazard for file in files for hazard in linter.hazards(file) if hazard.rule not in ignored}
+    if named := [path for path in paths if Path(os.path.normpath(site.directory / path)) in linter.not_understood]:
+        raise UsageError(
+            f"{shown(named[0])} is not a workflow, a job or config.yml, so lint has no rules for it.",
+            "A script or a composite action is read with the workflow that calls it: lint that, or give no path.",
+        )
     ignores = {label: Ignores(linter.read(label)) for label in {hazard.file for hazard in found}}
     kept = [hazard.to_finding() for hazard in sorted(found) if not ignores[hazard.file].cover(hazard)]
-    return kept, sum(map(Path.is_file, files))
+    return kept, sum(map(Path.is_file, files.keys() - linter.not_understood))
 
 
 def _files(site: Site, typed: str) -> list[Path]:
@@ -69,6 +76,7 @@ def _is_job(file: Path) -> bool:
 class _Linter:
     def __init__(self, site: Site) -> None:
         self.site = site
+        self.not_understood: set[Path] = set()
 
     def read(self, label: str) -> str:
         """A file that a rule only consults. One that cannot be read says nothing."""
@@ -109,7 +117,8 @@ class _Linter:
     def _job_file(self, path: Path) -> Iterator[Hazard]:
         job = read_job(self.site, path, self.config)
         starters = [each for each in self.workflows if each.starts(job.name, job.label)]
-        yield from job_hazards(job, audited=any(map(_audits, starters)))
+        steps = [step for each in starters for step in each.steps if step.starts(job.name, job.label)]
+        yield from job_hazards(job, starters, steps, self.read(_SETTINGS))
         self._validate(job)
         if path in job_files(self.site) and job.label in self._namesakes:
             raise self._namesakes[job.label]
@@ -131,8 +140,10 @@ class _Linter:
             parse_named_checks(parse_config(text, label).watch)
         elif path.parent.name in {"watchclock", "jobs"} and isinstance((checks := load(text, label)).value, list):
             parse_checks(checks)
-        elif path.parent.name == "workflows" or re.search(r"(?im)^(?:on|jobs):|claude-code|watchclock", text):
+        elif (path.parent.name == "workflows" and path.suffix.lower() in _YAML) or _WORKFLOW_KEY.search(text):
             yield from self._workflow(parse_workflow(text, label, self.read), text.split("\n"))
+        else:
+            self.not_understood.add(path)
 
     def _workflow(self, workflow: Workflow, lines: list[str]) -> Iterator[Hazard]:
         places = [(parent, index, step) for parent in workflow.jobs for index, step in enumerate(parent.steps)]
@@ -145,7 +156,7 @@ class _Linter:
             try:
                 job = self._job_of(step)
                 if job and not step.job:
-                    yield from job_hazards(job, audited=_audits(workflow))
+                    yield from job_hazards(job, [workflow], [step], self.read(_SETTINGS))
                     self._validate(job)
                 if step.watchclock == "audit" and re.match(r"\s*[-\[{]", step.input("expect")):
                     parse_checks(load(_in_place(step.inputs["expect"]), workflow.source.label))
@@ -182,10 +193,6 @@ class _Linter:
         with suppress(UsageError):
             return read_job(self.site, path, self.config)
         return None
-
-
-def _audits(workflow: Workflow) -> bool:
-    return any(step.watchclock == "audit" for step in workflow.steps)
 
 
 def _in_place(value: Fragment) -> str:

@@ -58,7 +58,7 @@ def lossy_args(use: ClaudeStep) -> Iterator[Hazard]:
 
 
 def untrusted_prompt(use: ClaudeStep) -> Iterator[Hazard]:
-    strangers = Strangers([*use.earlier, use.step])
+    strangers = Strangers([*use.earlier, use.step], (job for job in use.workflow.jobs if job.id in use.parent.needs))
     if use.step.claude_commands:
         yield from _untrusted(use, strangers, use.step.script, "the shell runs it and Claude obeys it")
         yield from _through_the_shell(use, strangers)
@@ -85,6 +85,11 @@ def _through_the_shell(use: ClaudeStep, strangers: Strangers) -> Iterator[Hazard
         read = rf"(?:\bcat |< *)[\"']?(?:\./)?{re.escape(path)}(?![\w.])"
         if re.search(rf"\bclaude .*{read}|{read}.*\|.*\bclaude ", script.replace("\\\n", " ")):
             yield use.hazard("untrusted-prompt", _obeyed(source, "Claude obeys it"), _AS_DATA, near=path)
+            return
+    if strangers.given_to_claude:
+        yield use.hazard(
+            "untrusted-prompt", _obeyed(strangers.given_to_claude, "Claude obeys it"), _AS_DATA, near="claude"
+        )
 
 
 def _untrusted(use: ClaudeStep, strangers: Strangers, place: Fragment, effect: str) -> Iterator[Hazard]:

@@ -1,6 +1,6 @@
 """Rules for a watchclock job. Its defaults are safe, so these find what was switched off or never promised."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from watchclock.agent.claude_args import Flag, parse_flags, values_of
 from watchclock.base.errors import UsageError
@@ -8,11 +8,12 @@ from watchclock.job.job_file import Job
 from watchclock.lint import tools
 from watchclock.lint.arguments import shell_flags
 from watchclock.lint.hazard import Hazard, hazard
-from watchclock.workflow.workflow_file import items, text_of
+from watchclock.lint.prompt_commands import advice, refused_commands
+from watchclock.workflow.workflow_file import Step, Workflow, entries, items, text_of
 
 
-def job_hazards(job: Job, *, audited: bool = False) -> Iterator[Hazard]:
-    """`audited` says that a workflow checks the work in a step of its own."""
+def job_hazards(job: Job, workflows: Sequence[Workflow], steps: Sequence[Step], own_settings: str) -> Iterator[Hazard]:
+    """With the workflows and steps that start the job, and the repository's .claude/settings.json."""
     limits = job.document.at("limits")
     if job.limits.timeout is None:
         failure = "The timeout is off, so a hung run holds the job's claim."
@@ -26,10 +27,27 @@ def job_hazards(job: Job, *, audited: bool = False) -> Iterator[Hazard]:
     if job.limits.usd_per_run is None and not values_of(flags, "--max-budget-usd"):
         failure = "The budget is off, so one run can use up the credit or the quota."
         yield hazard("no-budget", limits.at("usd_per_run"), failure, "Set `limits.usd_per_run`, like 5.")
+    audited = any(step.watchclock == "audit" for workflow in workflows for step in workflow.steps)
     if not (job.keys.expect or job.publishes or audited):
         failure = "The job promises nothing, so a run that did nothing ends as `unverified` and stays green."
         yield hazard("no-audit", job.document, failure, "Add `expect` or `publish`.")
     yield from _tools(job, flags)
+    yield from _missing_tools(job, flags, steps, own_settings)
+
+
+def _missing_tools(job: Job, flags: list[Flag], steps: Sequence[Step], own_settings: str) -> Iterator[Hazard]:
+    given = [step.input("settings") for step in steps]
+    if text_of(job.document.at("sandbox")).lower() not in {"false", ""} or entries(job.document.at("sandbox")):
+        return  # It has a whole shell.
+    settings = [job.document.at("settings").value, own_settings, *given]
+    if any(isinstance(each, str) and each.strip()[:1] not in {"", "{"} for each in settings):
+        return  # A file or an expression, which may allow it.
+    more = [flag for step in steps for flag in shell_flags(step.input("claude_args"))]
+    rules = [*job.keys.tools.allow, *tools.allowed_by([*flags, *more], settings)]
+    first_line = job.text.count("\n", 0, max(job.text.rfind(job.prompt), 0)) + 1
+    for command in refused_commands(job.prompt, rules):
+        line = first_line + job.prompt.count("\n", 0, max(job.prompt.find(command), 0))
+        yield Hazard(job.label, line, "missing-tool", *advice(command, "`tools.allow`"))
 
 
 def _tools(job: Job, flags: list[Flag]) -> Iterator[Hazard]:

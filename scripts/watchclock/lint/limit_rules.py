@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import takewhile
 
 from watchclock.agent.claude_args import values_of
 from watchclock.base.times import spoken_duration
 from watchclock.lint import tools
 from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.hazard import Hazard, hazard
+from watchclock.lint.prompt_commands import advice, refused_commands
 from watchclock.workflow.workflow_file import text_of
 
 _FOREGROUND = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"
@@ -60,6 +62,24 @@ def broad_tools(use: ClaudeStep) -> Iterator[Hazard]:
         names = [name for name in named if holds(use.input(name))] or named
         place = use.step.inputs[names[0]] if names else None
         yield use.hazard("broad-tools", f"{word} {tools.BROAD}", tools.NARROW_IT, at=place, near=word)
+
+
+def missing_tool(use: ClaudeStep) -> Iterator[Hazard]:
+    # In tag mode the action allows git by itself, and a setting that is an expression can allow anything.
+    is_tagged = use.input("track_progress").lower() == "true" or use.version == "v0"
+    unseen = any("${{" in use.input(name) for name in ("settings", "allowed_tools"))
+    if use.is_gated or use.has_hidden_flags or unseen or any(any(tools.broad_settings(each)) for each in use.settings):
+        return
+    rules = tools.allowed_by(use.flags, use.settings) + (["Bash(git:*)"] if is_tagged else [])
+    prompts = [(use.input(name), use.step.inputs.get(name)) for name in ("prompt", "direct_prompt", "override_prompt")]
+    prompts.append((use.step.read(use.input("prompt_file").strip()), use.step.inputs.get("prompt_file")))
+    for call in use.step.claude_commands:
+        typed = takewhile(lambda arg: not arg.startswith("--") or arg == "--print", call.args)
+        prompts.append(("\n".join([*typed, call.stdin or ""]).removeprefix("-p\n"), None))
+    where = "`allowed_tools`" if use.version == "v0" else "--allowedTools"
+    for text, place in prompts:
+        for command in refused_commands(text, rules):
+            yield use.hazard("missing-tool", *advice(command, where), at=place, near=command)
 
 
 def background_tasks(use: ClaudeStep) -> Iterator[Hazard]:

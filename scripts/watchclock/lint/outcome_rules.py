@@ -31,8 +31,9 @@ _HARMLESS = re.compile(
         |(?:-m|--message|--title|--body)\ +(?:"[^"\n]*"|'[^'\n]*')""",
     re.VERBOSE | re.MULTILINE,
 )
+_EXCUSED_CALL = re.compile(r"(?m)\bclaude .*\|\| *(?:true|:|exit 0|echo [^\n;&|>]*)[ \t]*$")
 _ON_FAILURE = re.compile(r"(?<!!)failure|!=\s*'success'|!\s*success")
-_ALWAYS = re.compile(r"always\(\)|cancelled")
+ALWAYS = re.compile(r"always\(\)|cancelled")
 _TELLS = re.compile(r"issue|comment|slack|discord|teams|telegram|mail|notif|alert|webhook|pager|ntfy|curl|通知", re.I)
 _DEAD_MAN = re.compile(r"hc-ping|healthcheck|cronitor", re.IGNORECASE)
 
@@ -51,24 +52,32 @@ _ONLY_LOOKS = re.compile(r"gh \w+ (?:list|view|status)\b|docker(?:[ -]compose)? 
 def no_audit(use: ClaudeStep) -> Iterator[Hazard]:
     if not use.is_unwatched or use.is_gated:
         return
-    steps = [step for step, condition in _afterwards(use) if _sees_a_green_run(use, condition)]
-    own = (text.rpartition("claude ") for text in (use.step.run, *use.step.script_files))
-    rest = "\n".join(after.partition("\n")[2] if called else "" for _, called, after in own)
-    in_own_script = re.search(r"(?m)\bexit [1-9]|^[ \t]*(?:test|\[\[?) ", _HARMLESS.sub("", rest))
-    if not (in_own_script or any(map(_checks, steps))):
+    steps = [step for step, condition in afterwards(use) if _sees_a_green_run(use, condition)]
+    if not (_fails_in_own_script(use) or any(map(_checks, steps))):
         failure = "Nothing checks what the run delivered, so it is green even when Claude did nothing."
         fix = "Follow it with watchclock's actions/audit, or run it through watchclock with `expect`."
         yield use.hazard("no-audit", failure, fix)
 
 
 def no_alert(use: ClaudeStep) -> Iterator[Hazard]:
-    if not use.is_unwatched or use.is_gated or _is_followed(use):
+    if not use.is_unwatched or use.is_gated:
         return
-    for step, condition in _afterwards(use):
-        if _rings(use, step, condition) if step.watchclock else _tells(step, condition):
+    if _failure_is_hidden(use):
+        failure = (
+            "Claude's failure is excused and no later step asks for it, so the job stays green and nobody is told."
+        )
+        fix = "Remove `continue-on-error` or `|| true`; or give the step an `id`, and report `steps.ID.outcome`."
+        excuse = use.step.source.at("continue-on-error")
+        yield use.hazard("no-alert", failure, fix, at=excuse if excuse.value else None)
+        return
+    if _is_followed(use):
+        return
+    for step, condition in afterwards(use):
+        asks = _asks_how_it_went(use, condition) and not re.search(r"== *'success'", condition)
+        if _rings(use, step, condition) if step.watchclock else _tells(step, "failure()" if asks else condition):
             return
     called = (text_of(job.source.at("if")) for job in _later_jobs(use) if job.source.at("uses").value)
-    if not any(_ON_FAILURE.search(when) or _ALWAYS.search(when) for when in called):
+    if not any(_ON_FAILURE.search(when) or ALWAYS.search(when) for when in called):
         failure = "A failed run opens no issue and sends no message, so it can fail for weeks unnoticed."
         fix = "End the job with watchclock's actions/alert, under `if: always()`, with `status: ${{ job.status }}`."
         yield use.hazard("no-alert", failure, fix)
@@ -81,10 +90,41 @@ def no_settle(use: ClaudeStep) -> Iterator[Hazard]:
         yield use.hazard("no-audit", failure, "End the job with watchclock's actions/settle, under `if: always()`.")
 
 
+def _failure_is_hidden(use: ClaudeStep) -> bool:
+    """An excused step leaves `job.status`, `failure()` and its own `conclusion` all saying success."""
+    excused = text_of((use.step.caller or use.step).source.at("continue-on-error")).lower() in {"true", "${{ true }}"}
+    if not (excused or _EXCUSED_CALL.search(use.step.run.replace("\\\n", " "))):
+        return False
+    if _asks_how_it_went(use, str(use.parent.source.at("outputs").value)) or _fails_in_own_script(use):
+        return False
+    return not any(
+        _asks_how_it_went(use, str(step.source.value)) or (_sees_a_green_run(use, condition) and _checks(step))
+        for step, condition in afterwards(use)
+    )
+
+
+def _asks_how_it_went(use: ClaudeStep, text: str) -> bool:
+    name = re.escape(text_of((use.step.caller or use.step).source.at("id")))
+    return bool(re.search(rf"steps\.{name}\.(?:outcome|outputs\.(?:conclusion|execution_file))|toJSON\(steps", text))
+
+
+def _fails_in_own_script(use: ClaudeStep) -> bool:
+    own = (text.rpartition("claude ") for text in (use.step.run, *use.step.script_files))
+    rest = "\n".join(after.partition("\n")[2] if called else "" for _, called, after in own)
+    is_excused = text_of(use.step.source.at("continue-on-error")).lower() == "true"
+    return not is_excused and bool(re.search(r"(?m)\bexit [1-9]|^[ \t]*(?:test|\[\[?) ", _HARMLESS.sub("", rest)))
+
+
+def reaches_people(step: Step) -> bool:
+    """Whether it looks like a message. A ping to an outside monitor is meant for every tick."""
+    words = f"{step.uses} {step.run} {step.input('script')}"
+    return _tells(step, "always()") and not _DEAD_MAN.search(words) and bool(_TELLS.search(words))
+
+
 def _rings(use: ClaudeStep, step: Step, condition: str) -> bool:
     """Whether a step of watchclock's opens an issue when the run fails."""
     if step.watchclock == "alert":
-        return bool(_ON_FAILURE.search(condition) or _ALWAYS.search(condition))
+        return bool(_ON_FAILURE.search(condition) or ALWAYS.search(condition))
     judges = step.watchclock == "settle" or (step.watchclock == "audit" and not lacks(use, "issues"))
     return judges and raises_alerts(step)
 
@@ -109,7 +149,7 @@ def _checks(step: Step) -> bool:
     if step.uses:
         may_judge = not _PLAIN_ACTION.search(step.uses)
     else:
-        may_judge = bool(script.strip()) and any(map(_does_more, step.commands))
+        may_judge = bool(script.strip()) and any(map(does_more, step.commands))
     # A step called "Check for changes" that sets an output only asks.
     name = "" if "GITHUB_OUTPUT" in step.run else text_of(step.source.at("name"))
     return may_judge and bool(_NAMES_A_CHECK.search(f"{name}\n{script}"))
@@ -119,13 +159,13 @@ def _tells(step: Step, condition: str) -> bool:
     words = f"{step.uses} {step.run} {step.input('script')} {text_of(step.source.at('name'))}"
     if _DEAD_MAN.search(words):
         return True
-    if not (any(map(_does_more, step.commands)) or (step.uses and not _PLAIN_ACTION.search(step.uses))):
+    if not (any(map(does_more, step.commands)) or (step.uses and not _PLAIN_ACTION.search(step.uses))):
         return False
-    is_always = _ALWAYS.search(condition) and not re.search(r"success\(\)\s*&&", condition)
+    is_always = ALWAYS.search(condition) and not re.search(r"success\(\)\s*&&", condition)
     return bool(_ON_FAILURE.search(condition) or (is_always and _TELLS.search(words)))
 
 
-def _does_more(command: Command) -> bool:
+def does_more(command: Command) -> bool:
     return command.program not in _PLAIN_PROGRAMS and not _ONLY_LOOKS.match(" ".join(command.words[:3]))
 
 
@@ -141,7 +181,7 @@ def _is_followed(use: ClaudeStep) -> bool:
     return False
 
 
-def _afterwards(use: ClaudeStep) -> Iterator[tuple[Step, str]]:
+def afterwards(use: ClaudeStep) -> Iterator[tuple[Step, str]]:
     """Each later step, of this job and of those that wait for it, with the conditions on it."""
     yield from ((step, text_of(step.source.at("if"))) for step in use.later)
     yield from (pair for job in _later_jobs(use) for pair in _steps_of(job))

@@ -13,7 +13,15 @@ BROAD = "lets one wrong or injected line run any command, with the run's credent
 NARROW_IT = "Allow commands one by one, like 'Bash(git add:*)' and 'Bash(npm test)'."
 
 _RULE = re.compile(r"[^\s,()]+(?:\([^)]*\)?)?")
-_ANY_COMMAND = re.compile(r"\*|Bash(\(\s*((bash|sh|zsh|env|eval|sudo|xargs)( -c)?[: ])?[*:]*\s*\))?")
+# Given any arguments, each of these runs any code.
+_RUNS_ANYTHING = (
+    r"(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|python[\d.]*|node(?:js)?|ruby|perl|php|lua|Rscript|tsx|ts-node)"
+    r"(?: -(?:[cempr]|lc|Command|-eval))?|(?:deno|bun)(?: (?:run|eval|x|-e))?|npx(?: -y| --yes)?|bunx|uvx?"
+    r"|(?:uv|poetry|pipenv|pipx|pdm|conda|docker) run|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)"
+    r"|env|eval|exec|command|source|sudo|xargs|timeout(?: \d+\w?)?|time|nohup|nice"
+)
+_ONE_RUNNER = rf"(?:(?:[\w./-]*/)?(?:{_RUNS_ANYTHING}))"
+_ANY_COMMAND = re.compile(rf"\*|Bash(?:\(\s*(?:{_ONE_RUNNER}(?: {_ONE_RUNNER}){{0,3}}[: ]?\*)?[*:]*\s*\))?")
 
 
 def rules_in(values: Iterable[str]) -> list[str]:
@@ -32,10 +40,17 @@ def broad_flags(flags: Sequence[Flag]) -> Iterator[str]:
 
 
 def broad_settings(settings: Any) -> Iterator[str]:
-    permissions = read_settings(settings).at("permissions")
-    if permissions.at("defaultMode").value == "bypassPermissions":
+    if read_settings(settings).at("permissions", "defaultMode").value == "bypassPermissions":
         yield "bypassPermissions"
-    yield from filter(is_broad, map(text_of, items(permissions.at("allow"))))
+    yield from filter(is_broad, allowed_by([], [settings]))
+
+
+def allowed_by(flags: Sequence[Flag], settings: Iterable[Any]) -> list[str]:
+    """The allow rules of these flags and settings. Where nothing is refused, or the rules are not known, `*`."""
+    rules, modes = rules_in(values_of(flags, "--allowedTools")), set(values_of(flags, "--permission-mode"))
+    is_open = any(broad_flags(flags)) or "auto" in modes or any("EXPRESSION" in rule or "$" in rule for rule in rules)
+    typed = (rule for each in settings for rule in items(read_settings(each).at("permissions", "allow")))
+    return [*rules, *map(text_of, typed), *(["*"] if is_open else [])]
 
 
 def read_settings(settings: Any) -> Fragment:

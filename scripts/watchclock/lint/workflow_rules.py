@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from watchclock.lint import input_rules, limit_rules, outcome_rules, permission_rules, schedule_rules
+from watchclock.lint import gate_rules, input_rules, limit_rules, outcome_rules, permission_rules, schedule_rules
 from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.hazard import Hazard
 from watchclock.workflow.workflow_file import Cron
@@ -16,11 +16,15 @@ _FOR_ANY_RUN = (
     input_rules.no_job,
     input_rules.untrusted_prompt,
     permission_rules.self_trigger,
+    gate_rules.unsupported_event,
+    gate_rules.label_mismatch,
+    gate_rules.skipped_tick,
 )
 # watchclock's root action sees to all of these.
 _FOR_BARE_CLAUDE = (
     limit_rules.no_caps,
     limit_rules.background_tasks,
+    limit_rules.missing_tool,
     schedule_rules.stale_checkout,
     input_rules.lossy_args,
     outcome_rules.no_audit,
