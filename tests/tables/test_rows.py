@@ -1,5 +1,6 @@
 """Schedule tables, as people type them."""
 
+import re
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -8,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from watchclock.base.errors import UsageError
+from watchclock.tables.due_rows import rows_to_work_on
 from watchclock.tables.markdown_tables import find_tables
-from watchclock.tables.rows import due_rows, set_cells
+from watchclock.tables.rows import set_cells
 
 NOW = datetime(2026, 10, 15, 12, tzinfo=UTC)
 HEAD = "| Name | Due | Sent |\n|---|---|---|\n"
@@ -18,8 +20,14 @@ EXAMPLE = HEAD + "| example | 2026-01-01 | |\n"
 
 
 def due(text, **options):
+    found = read(text, **options)
+    assert found.passed_over == []
+    return found.rows
+
+
+def read(text, **options):
     options = {"due": "Due", "done": "Sent", "key": None, "recurring": False, "now": NOW, **options}
-    return due_rows(text if isinstance(text, bytes) else text.encode(), "t.md", **options)
+    return rows_to_work_on(text if isinstance(text, bytes) else text.encode(), "t.md", **options)
 
 
 VARIANTS = {
@@ -76,14 +84,8 @@ def test_a_recurring_row_is_due_by_its_date_alone():
 
 
 REFUSED = {
-    "unreadable date": (HEAD + "| a | next week | |\n", r"t.md:3: Due: 'next week'"),
-    "unreadable date in a done row": (HEAD + "| a | 2026-02-30 | yes |\n", r"t.md:3: .*not on the calendar"),
-    "ambiguous date": (HEAD + "| a | 03/04/2026 | |\n", "t.md:3: .*ambiguous"),
     "missing column": (CLEAN.replace("Sent", "Sent at"), r"t.md:1: .*no column 'Sent'. Did you mean 'Sent at'"),
     "repeated column": (CLEAN.replace("Name", "due"), "two columns are named"),
-    "same key and date": (CLEAN + "| a | 2026/10/15 | |\n", "t.md:7: .*'a' and date as line 3"),
-    "empty key": (HEAD + "| | 2026-10-15 | |\n", "t.md:3: .*key is empty"),
-    "stray pipe": (HEAD + "| a | 2026-10-15 | x|y | |\n", "t.md:3: this row has 5 cells"),
     "full-width pipes": (CLEAN + "｜e｜2026-10-15｜｜\n", "t.md:7: .*full-width"),
     "title on the header's line": ("Sends " + CLEAN, "t.md:1: text stands before"),
     "no table": ("Nothing here.\n", "holds no table"),
@@ -98,6 +100,23 @@ REFUSED = {
 def test_what_cannot_be_read_is_named(text, message):
     with pytest.raises(UsageError, match=message):
         due(text)
+
+
+PASSED_OVER = {
+    "unreadable date": (HEAD + "| a | next week | |\n", r"t.md:3: Due: 'next week'"),
+    "ambiguous date": (HEAD + "| a | 03/04/2026 | |\n", "t.md:3: .*ambiguous"),
+    "same key and date": (CLEAN + "| a | 2026/10/15 | |\n", "t.md:7: .*same key and date as line 3"),
+    "empty key": (HEAD + "| | 2026-10-15 | |\n", "t.md:3: .*key is empty"),
+    "stray pipe": (HEAD + "| a | 2026-10-15 | x|y | |\n", "t.md:3: this row has 5 cells"),
+    "no such day": (HEAD + "| a | 2026-02-30 | |\n", r"t.md:3: .*not on the calendar"),
+}
+
+
+@pytest.mark.parametrize(("text", "message"), PASSED_OVER.values(), ids=PASSED_OVER)
+def test_a_row_that_cannot_be_read_is_named_and_stops_no_other(text, message):
+    found = read(text + "| z | 2026-10-15 | |\n")
+    assert re.search(message, found.warning())
+    assert [row.key for row in found.rows if row.key != "d"] == ["z"]
 
 
 EDITS = {
@@ -145,7 +164,7 @@ def test_any_value_reads_back_and_leaves_its_neighbours_alone(value, row, index)
 def test_any_text_gives_rows_or_a_usage_error(pieces):
     text = "".join(pieces)
     try:
-        rows = due(text)
+        rows = read(text).rows
     except UsageError as error:
         rows = []
         assert str(error).startswith("t.md")  # noqa: PT017

@@ -21,6 +21,7 @@ class ChangedFiles:
     # With no snapshot from the start, an edit that was never committed has only its file's time to date it.
     committed: Mapping[str, str] | None = None
     only: frozenset[str] | None = None  # For a run that worked on another machine: what its own commits touched.
+    pulled: frozenset[str] = frozenset()  # What others committed, and the run brought in.
 
     def has_changed(self, path: str) -> bool:
         if self.only is not None and path not in self.only:
@@ -32,6 +33,9 @@ class ChangedFiles:
         if self.committed is None:
             return True
         return self.committed.get(path) != self.before.get(path) or self._is_fresh(path)
+
+    def was_only_pulled(self, path: str) -> bool:
+        return path in self.pulled and self.after.get(path) == self.before.get(path)
 
     def earlier_content(self, path: str) -> bytes | None:
         """Empty for a new file, and None where git keeps no copy: it ignores the file, or there is no repository."""
@@ -52,7 +56,9 @@ def find_changes(check: Check, context: Context) -> ChangedFiles:
     git = site.git
     after = git.tree(git.snapshot(also=scope.state if scope else ()))
     if run and run.baseline:
-        return ChangedFiles(site, since, _with_fetched(context, window, git.tree(run.baseline)), after)
+        pulled = _pulled(context, window)
+        before = {path: blob for path, blob in (git.tree(run.baseline) | pulled).items() if blob}
+        return ChangedFiles(site, since, before, after, pulled=frozenset(pulled))
 
     old, head = commit_at(site, window.start), git.commit_of("HEAD")
     only = _touched_by(site, Attribution(window, run=run)) if run and run.work else None
@@ -60,28 +66,25 @@ def find_changes(check: Check, context: Context) -> ChangedFiles:
     return ChangedFiles(site, since, git.tree(old) if old else {}, after, committed, only)
 
 
-def _with_fetched(context: Context, window: Window, start: dict[str, str]) -> dict[str, str]:
-    """The files at the start, and what others committed during the run. A `git pull` brings that in, and is no work."""
+def _pulled(context: Context, window: Window) -> dict[str, str]:
+    """The files that others committed, as they left them (empty if deleted). A `git pull` of these is no work."""
     git, base = context.site.git, context.scope and context.scope.base
     history = checked_out(git, None)
     if not base or history.tips in {(), (base,)} or not git.commit_of(base) or not moves(git, "HEAD"):
-        return start
+        return {}
     whose = Attribution(window, run=context.scope, workspace=workspace_of(context, window))
 
     def of_others_alone(commits: Iterator[Commit]) -> set[str]:
         theirs: set[str] = set()
         rest: set[str] = set()
-        for commit in window.recent(commits, lambda commit: commit.at):
-            is_theirs = (
-                commit.at in window and not whose.made_here(commit.sha) and whose.of_commit(commit, narrowed=True)
-            )
+        for commit in commits:  # Of any date: a commit can be pushed long after it was made.
+            is_theirs = not whose.made_here(commit.sha) and whose.of_commit(commit, narrowed=False)
             (theirs if is_theirs else rest).update(commit.paths)
         return theirs - rest
 
     fetched = history.read(of_others_alone, f"^{base}", needs=lambda commit: False)
     tip = git.tree(history.tips[0]) if fetched else {}
-    kept = {path: blob for path, blob in start.items() if path not in fetched}
-    return kept | {path: tip[path] for path in fetched if path in tip}
+    return {path: tip.get(path, "") for path in fetched}
 
 
 def _touched_by(site: Site, whose: Attribution) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """`watchclock table`: reads and edits a Markdown schedule table."""
 
+import logging
 from zoneinfo import ZoneInfo
 
 import click
@@ -11,7 +12,11 @@ from watchclock.cli.output import Output
 from watchclock.system.files import read_bytes
 from watchclock.system.locked_edit import edit_file
 from watchclock.system.site import Site
-from watchclock.tables.rows import bare, edit_row, is_open, read_rows
+from watchclock.tables.cell_words import bare
+from watchclock.tables.due_rows import HOW_TO_CORRECT, select_due
+from watchclock.tables.rows import edit_row, read_rows
+
+log = logging.getLogger(__name__)
 
 _key_option = click.option("--key", "key_column", metavar="COLUMN", help="The column that names a row; else the first.")
 
@@ -37,10 +42,13 @@ def list_due(
     """List the rows whose date has come, and that were not done on or after it."""
     data, now = read_bytes(site.directory / file, file), site.now()
     dated = read_rows(data, file, due=due, done=done, key=key_column, zone=zone)
-    rows = [row for row in dated if is_open(row, done, file, now, zone)]
-    for row in rows:
+    found = select_due(dated, file, done=done, recurring=None, now=now, zone=zone)
+    for row in found.rows:
         output.say(f"{row.key}\t{row.cell(due)}")
-    output.json({"rows": [row.cells for row in rows]})
+    if found.passed_over:
+        log.warning("%s %s", found.warning(), HOW_TO_CORRECT)
+    passed_over = {"passed_over": [row.to_json() for row in found.passed_over]} if found.passed_over else {}
+    output.json({"rows": [row.cells for row in found.rows], **passed_over})
     return 0
 
 

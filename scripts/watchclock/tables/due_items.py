@@ -1,13 +1,18 @@
 """A job's `when.table`: its due rows as items, and the stamp that marks them as done."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from watchclock.base.item import Item
 from watchclock.base.schema import Flag, Model, RelativePath, Text
 from watchclock.job.job_file import Job
+
+if TYPE_CHECKING:
+    from watchclock.tables.due_rows import DueRows
+    from watchclock.tables.rows import Row
 
 
 class TableKeys(Model):
@@ -27,32 +32,24 @@ def table_of(job: Job) -> TableKeys | None:
     return job.options(TableKeys, "when", "table") if job.has("when", "table") else None
 
 
-def due_items(source: TableKeys, data: bytes, now: datetime, zone: tzinfo) -> Iterator[tuple[Item, dict[str, str]]]:
-    """Each due row as an item, with the cells that tell it from other rows of its key."""
-    from watchclock.tables.rows import due_rows
+def read_due(source: TableKeys, data: bytes, now: datetime, zone: tzinfo) -> "DueRows":
+    from watchclock.tables.due_rows import rows_to_work_on
 
-    rows = due_rows(
-        data,
-        source.path,
-        due=source.due,
-        done=source.done,
-        key=source.key,
-        recurring=source.recurring,
-        now=now,
-        zone=zone,
-    )
-    for row in rows:
-        text = "\n".join(f"{header}: {cell}" for header, cell in row.cells.items())
-        due = row.due.astimezone(zone).replace(tzinfo=None).isoformat()
-        yield Item(row.key, due, text=text), {name: row.cell(name) for name in (source.due, source.done) if name}
+    return rows_to_work_on(data, source.path, **source.model_dump(exclude={"path"}), now=now, zone=zone)
+
+
+def item_of(row: "Row", zone: tzinfo) -> Item:
+    text = "\n".join(f"{header}: {cell}" for header, cell in row.cells.items())
+    return Item(row.key, row.due.astimezone(zone).replace(tzinfo=None).isoformat(), text=text)
 
 
 def stamped(source: TableKeys, data: bytes, item_ids: Collection[str], now: datetime, zone: tzinfo) -> bytes:
-    """The table with today's date in the `done` cell of these rows. A filled cell is left alone."""
+    """The table with today's date in the `done` cell of these rows. It replaces a word for "not yet", and no other."""
     from watchclock.tables.rows import set_cells
 
     today = {str(source.done): now.astimezone(zone).date().isoformat()}
-    for item, cells in list(due_items(source, data, now, zone)):
-        if item.id in item_ids:
-            data = set_cells(data, source.path, item.name, today, key_column=source.key, where=cells)
+    for row in read_due(source, data, now, zone).rows:
+        if item_of(row, zone).id in item_ids:
+            cells = {name: row.cell(name) for name in (source.due, str(source.done))}  # Rows can share a key.
+            data = set_cells(data, source.path, row.key, today, key_column=source.key, where=cells)
     return data

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from enum import StrEnum
 
-from watchclock.base.times import shown
-from watchclock.tables.rows import Row, bare, done_on, is_blank, is_undone
+from watchclock.base.times import find_time, shown
+from watchclock.tables.cell_words import CellMeaning, bare, is_blank, is_undone, meaning_of
+from watchclock.tables.rows import Row
 
 
 class RowAnswer(StrEnum):
@@ -58,6 +59,8 @@ class Standard:
         """
         if new is None:
             return RowAnswer.FAULTY, "was deleted or renamed"
+        if new.fault:
+            return RowAnswer.FAULTY, f"can no longer be read at {self.label}:{new.line}: {new.fault.rstrip('.')}"
         if self._claims_done(old, new):
             fault = self._date_fault(old, new) or self._evidence_fault(old, new)
             return (RowAnswer.FAULTY, fault) if fault else (RowAnswer.DONE, "was done")
@@ -90,12 +93,20 @@ class Standard:
     def _date_fault(self, old: Row, new: Row) -> str | None:
         if self.done is None:
             return None
-        if when := done_on(new, self.done, self.label, self.zone):
+        cell = new.cell(self.done)
+        is_evidence = self.evidence_matches and _any_match(self.evidence_matches, [cell])
+        if meaning_of(cell) is CellMeaning.UNCLEAR and not is_evidence:
+            return f"has {shown(cell)} in {self.done}, which is neither a date nor a word for done"
+        try:
+            when = find_time(cell, self.zone)
+        except ValueError as error:
+            return f"has a date in {self.done} that cannot be read: {str(error).rstrip('.')}"
+        if when:
             if self._day(when) > self._day(self.now):
                 return f"is marked done on {self._day(when)}, which is in the future"
             if self._day(when) < self._day(min(old.due, self.start)):
                 return f"is marked done on {self._day(when)}, before it was due"
-        if not is_undone(old.cell(self.done)) and new.due <= old.due:
+        if meaning_of(old.cell(self.done)) is CellMeaning.DONE and new.due <= old.due:
             return "was done again, but its next due date was not moved on"
         return None
 

@@ -1,20 +1,17 @@
-"""Schedules kept as Markdown tables: which rows are due, and how to change a cell."""
+"""Schedules kept as Markdown tables: their rows, and how to change a cell."""
 
 import difflib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
-from functools import lru_cache
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import date_pattern, find_time, parse_time, plain, shown
+from watchclock.base.times import date_pattern, parse_time, shown
+from watchclock.tables.cell_words import bare, is_blank, is_undone, says_done, visible
 from watchclock.tables.markdown_tables import Line, Table, find_tables
 
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # When a row with no date is due.
-
-_BLANK = re.compile(r"[-‐–—―−ー─]*|未|なし|n/a|none")
-_NOT_YET = re.compile(r"未\w{1,3}|まだ|no|false|never|not yet|not sent|unsent|pending|todo|tbd|\[ ?\]|[☐□⬜]\ufe0f?")
 
 
 @dataclass(frozen=True)
@@ -23,25 +20,13 @@ class Row:
     due: datetime
     cells: Mapping[str, str]  # By header, as the table spells it.
     line: int
+    fault: str = ""  # Why its due date cannot be known. Such a row is never due.
+    is_shifted: bool = False  # A stray pipe has moved its cells.
 
     def cell(self, column: str) -> str:
         if column in self.cells:
             return self.cells[column]
         return next(text for header, text in self.cells.items() if bare(header) == bare(column))
-
-
-@lru_cache(maxsize=1024)
-def bare(text: str) -> str:
-    """A header, key or date as it is compared: in any case or width, bold or not."""
-    return plain(text).strip("*_` ")
-
-
-def is_blank(cell: str) -> bool:
-    return _BLANK.fullmatch(bare(cell)) is not None
-
-
-def is_undone(cell: str) -> bool:
-    return is_blank(cell) or _NOT_YET.fullmatch(bare(cell)) is not None
 
 
 def read_rows(
@@ -52,59 +37,19 @@ def read_rows(
     for table in _having(find_tables(data, label), [name for name in (due, done, key, *also) if name], label):
         due_at, done_at, key_at = (_index(table, name) for name in (due, done, key))
         for line, cells in _filled_rows(table):
-            if done:
-                _refuse_shifted(table, cells, done_at, f"{label}:{line.number}")
-            try:
-                moment = NEVER if is_blank(cells[due_at]) else parse_time(bare(cells[due_at]), zone)
-            except ValueError as error:
-                raise UsageError(f"{label}:{line.number}: {table.headers[due_at]}: {error}") from None
-            rows.append(Row(cells[key_at], moment, dict(zip(table.headers, cells, strict=False)), line.number))
+            moment, fault = _due_date(table.headers[due_at], cells[due_at], zone)
+            shift = _shift(table, cells, done_at) if done else ""
+            named = dict(zip(table.headers, cells, strict=False))
+            rows.append(Row(cells[key_at], moment, named, line.number, shift or fault, bool(shift)))
     return rows
 
 
-def due_rows(
-    data: bytes,
-    label: str,
-    *,
-    due: str,
-    done: str | None,
-    key: str | None,
-    recurring: bool,
-    now: datetime,
-    zone: tzinfo = UTC,
-) -> list[Row]:
-    """Items of work, in the file's order. A send list's row is done once; a recurring row is due by its date alone."""
-    rows = [
-        row
-        for row in read_rows(data, label, due=due, done=done, key=key, zone=zone)
-        if row.due <= now and (recurring or not done or is_undone(row.cell(done)))
-    ]
-    first_lines: dict[tuple[str, datetime], int] = {}
-    for row in rows:
-        if not row.key:
-            raise UsageError(f"{label}:{row.line}: this row is due and its key is empty.", "Give the row a name.")
-        if (first := first_lines.setdefault((row.key, row.due), row.line)) != row.line:
-            raise UsageError(
-                f"{label}:{row.line}: this row has the same key {shown(row.key)} and date as line {first}.",
-                "Rename one, or take the key from a column that tells them apart.",
-            )
-    return rows
-
-
-def done_on(row: Row, done: str, label: str, zone: tzinfo) -> datetime | None:
-    """The date in a row's done cell, which may stand among other words."""
+def _due_date(header: str, cell: str, zone: tzinfo) -> tuple[datetime, str]:
     try:
-        return find_time(row.cell(done), zone)
+        return parse_time(visible(cell), zone), ""
     except ValueError as error:
-        raise UsageError(f"{label}:{row.line}: {done}: {error}") from None
-
-
-def is_open(row: Row, done: str | None, label: str, now: datetime, zone: tzinfo) -> bool:
-    """Whether a row is due, in a table of either kind: one last done before its due day is due again."""
-    if row.due > now or not done or is_undone(row.cell(done)):
-        return row.due <= now
-    last = done_on(row, done, label, zone)
-    return last is not None and last.astimezone(zone).date() < row.due.astimezone(zone).date()
+        needs_no_date = is_blank(cell) or says_done(cell) or bare(cell) == bare(header)
+        return NEVER, "" if needs_no_date else f"{header}: {str(error).replace(shown(visible(cell)), shown(cell))}"
 
 
 def set_cells(
@@ -130,7 +75,8 @@ def edit_row(
     for column, value in values.items():
         if re.search(r"[\0\ud800-\udfff]", value):
             raise UsageError(f"The value for {shown(column)} is not text.", "Give it as UTF-8.")
-        _refuse_shifted(table, line.cells(), _index(table, column), f"{label}:{line.number}")
+        if shift := _shift(table, line.cells(), _index(table, column)):
+            raise UsageError(f"{label}:{line.number}: {shift}")
         changed = changed.with_cell(_index(table, column), value)
     text = data.decode()
     edited = text[: line.start] + changed.text + text[line.start + len(line.text) :]
@@ -199,13 +145,13 @@ def _padded(table: Table, line: Line) -> list[str]:
     return cells + [""] * (len(table.headers) - len(cells))
 
 
-def _refuse_shifted(table: Table, cells: list[str], index: int, place: str) -> None:
+def _shift(table: Table, cells: list[str], index: int) -> str:
     """A stray pipe pushes words into the next column, where they would read as "done", or be overwritten."""
     if len(cells) > len(table.headers) and not is_undone(cells[index]) and not date_pattern().search(cells[index]):
-        raise UsageError(
-            f"{place}: this row has {len(cells)} cells and the header has {len(table.headers)}.",
-            "Write a pipe inside a cell as \\|.",
+        return (
+            f"this row has {len(cells)} cells and the header has {len(table.headers)}. Write a pipe in a cell as \\|."
         )
+    return ""
 
 
 def _nearest(word: str, known: list[str]) -> str:

@@ -1,5 +1,6 @@
 """`table`: each due row was done with evidence, or kept its due date and got a reason."""
 
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any, Self
 
@@ -8,14 +9,17 @@ from pydantic import Field, model_validator
 from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Regex, RelativePath, Text, ZoneName
-from watchclock.base.times import counted, iso, parse_zone, shown
+from watchclock.base.times import counted, date_pattern, iso, parse_zone, shown
 from watchclock.checks.base import Check, Context
+from watchclock.checks.changed_files import find_changes
 from watchclock.checks.file_versions import commit_at, file_history
 from watchclock.job.job_file import Job
 from watchclock.system.files import read_bytes
+from watchclock.tables.cell_words import bare
 from watchclock.tables.due_items import table_of
+from watchclock.tables.due_rows import HOW_TO_CORRECT, DueRows, select_due
 from watchclock.tables.row_answers import RowAnswer, Standard, paired
-from watchclock.tables.rows import Row, bare, is_open, read_rows
+from watchclock.tables.rows import Row, read_rows
 
 _LISTED = 50
 
@@ -36,7 +40,8 @@ class TableCheck(Check):
     reason_matches: Regex | None = Field(None, description="What an undone row's new note must match.")
     timezone: ZoneName | None = Field(None, description="The zone of the dates; else the job's, or UTC.")
 
-    _stamped: bool = False  # It is the job's send list, whose rows watchclock marks after this check has held.
+    _is_send_list: bool = False  # The job takes its items from this table, and each row is done once.
+    _stamped: bool = False  # watchclock marks the send list's rows after this check has held.
 
     @model_validator(mode="after")
     def _can_tell_done(self) -> Self:
@@ -52,7 +57,7 @@ class TableCheck(Check):
         is_send_list = source.is_stamped and bare(source.done or "") == bare(self.done or "")
         # With nothing else to show the work, an agent that did none would get its row stamped. It marks its own.
         witnessed = not (job.is_agent and alone) or bool(job.publishes or self.note or self.evidence_matches)
-        check._stamped = is_send_list and witnessed
+        check._is_send_list, check._stamped = is_send_list, is_send_list and witnessed
         return check
 
     def describe(self) -> str:
@@ -82,6 +87,8 @@ class TableCheck(Check):
                 raise
             return self.finding(Status.FAILED, error.fault, {"file": self.path}, error.remedy or "Correct that cell.")
         job = context.scope if context.scope and context.scope.work else None
+        if job and before is not None and self._was_only_pulled(context, before, after):
+            after = before
         pairs = paired(after if before is None else before, after)
         if job is None:  # Rows that were added since can be overdue too.
             kept = {new.line for _, new in pairs if new}
@@ -91,13 +98,40 @@ class TableCheck(Check):
         )
         due_by = job.started if job else now
         asked = _items(context) & {old.key for old, _ in pairs}
+        due = {id(row) for row in self._due([old for old, _ in pairs], due_by, zone).rows}
         answers = []
         for old, new in pairs:
-            if is_open(old, self.done, self.path, due_by, zone):
+            if id(old) in due or (old.key in asked and self._is_undated_chore(old, due_by)):
                 answer, why = standard.answer(old, new, stamped=self._stamped and old.key in asked)
                 if answer is not RowAnswer.UNANSWERED or not asked or old.key in asked:
                     answers.append((new or old, answer, why))
-        return self._verdict(context, start, answers)
+        answered = {row.line for row, _, _ in answers}
+        rest = self._due([row for row in after if row.line not in answered], due_by, zone)
+        return self._naming(rest, self._verdict(context, start, answers), in_job=job is not None)
+
+    def _due(self, rows: list[Row], now: datetime, zone: tzinfo) -> DueRows:
+        recurring = False if self._is_send_list else None
+        return select_due(rows, self.path, done=self.done, recurring=recurring, now=now, zone=zone)
+
+    def _is_undated_chore(self, row: Row, now: datetime) -> bool:
+        """A recurring row is an item by its date alone, whatever word stands for its last time."""
+        is_dated = self.done and date_pattern().search(bare(row.cell(self.done)))
+        return row.due <= now and not (self._is_send_list or is_dated)
+
+    def _was_only_pulled(self, context: Context, before: list[Row], after: list[Row]) -> bool:
+        return before != after and self.since is None and find_changes(self, context).was_only_pulled(self.path)
+
+    def _naming(self, rest: DueRows, finding: Finding, *, in_job: bool) -> Finding:
+        """A row that cannot be judged fails no run. But a standing check cannot say that no row is overdue."""
+        if not rest.passed_over:
+            return finding
+        return replace(
+            finding,
+            status=finding.status if in_job or finding.status is Status.FAILED else Status.UNKNOWN,
+            summary=f"{finding.summary} {rest.warning()}",
+            evidence={**finding.evidence, "passed_over": [row.to_json() for row in rest.passed_over[:_LISTED]]},
+            remedy=finding.remedy or HOW_TO_CORRECT,
+        )
 
     def _verdict(self, context: Context, start: datetime, answers: list[tuple[Row, RowAnswer, str]]) -> Finding:
         worst_first = sorted(answers, key=lambda entry: -list(RowAnswer).index(entry[1]))

@@ -7,7 +7,7 @@ from pydantic import Field
 from watchclock.base.item import Item
 from watchclock.sources.base import Search, Source
 from watchclock.system.files import read_bytes
-from watchclock.tables.due_items import TableKeys, due_items
+from watchclock.tables.due_items import TableKeys, item_of, read_due
 
 MAX_TABLE_BYTES = 16 * 1024 * 1024
 
@@ -20,4 +20,5 @@ class TableSource(Source):
 
     def items(self, search: Search) -> Iterator[Item]:
         data = read_bytes(search.workspace.root / self.table.path, self.table.path, MAX_TABLE_BYTES)
-        return (item for item, _ in due_items(self.table, data, search.site.now(), search.job.zone))
+        found = read_due(self.table, data, search.site.now(), search.job.zone)
+        return (item_of(row, search.job.zone) for row in found.rows)
