@@ -126,6 +126,7 @@ def test_options(hosted, github):
     github.add_issue("Weekly report", author=BOT, labels=["report"])
     github.add_comment(2, "Result:\r\nall good\r\n", author=BOT)
     github.add_comment(1, "**Claude encountered an error after 3s**", author="claude[bot]")
+    github.add_comment(1, "**Claude finished @owner's task in 9s** —— [View job](x)\n\n---\nHi", author="claude[bot]")
     cases = {
         "pr: {branch: claude/*, title: ^Docs, draft: true, labels: auto, paths: docs/**, max: 1}": "ok",
         "pr: {branch: claude}": "failed",

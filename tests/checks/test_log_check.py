@@ -70,6 +70,69 @@ def test_the_last_entry_decides(project, text, options, status, words):
     assert finding.status == status and words in finding.summary, finding
 
 
+def log(*lines):
+    return "".join(f"2026-10-15 {line}\n" if line[0].isdigit() else f"{line}\n" for line in lines)
+
+
+RUNS = {
+    "an error, then the closing line": (log("08:00:00 ERROR: upload refused", "08:00:01 finished"), "failed"),
+    "in Japanese": (log("08:00:00 処理開始", "08:00:09 送信に失敗しました", "08:30:00 処理終了"), "failed"),
+    "a long run": (log("07:10 run started", "07:11 ERROR x", "07:50 step 2 done", "08:30 run finished"), "failed"),
+    "a step that starts": (
+        log("08:00:00 sync started", "08:00:01 ERROR", "08:00:02 starting rm", "08:00:03 end"),
+        "failed",
+    ),
+    "minutes before the closing line": (log("08:00 ERROR x", "08:04 finished"), "failed"),
+    "output above its closing line": (log("07:00 finished", "API Error: 401", "08:00 finished"), "failed"),
+    "the same in a first run": (log("API Error: 401", "08:00 finished"), "failed"),
+    "a good run after it": (log("07:00:00 ERROR x", "07:00:01 finished", "08:00:00 sent", "08:00:01 finished"), "ok"),
+    "a retry at once": (log("08:00:00 start", "08:00:01 ERROR x", "08:00:05 start", "08:00:06 finished"), "ok"),
+    "a retry with no start": (log("08:00:00 ERROR x", "08:00:01 finished", "08:00:20 finished"), "ok"),
+    "one line a run": (log("08:00 ERROR x", "08:05 ok"), "ok"),
+    "a server that recovered": (log("05:00 server started", "06:00 ERROR x", "07:00 synced 3", "08:00 synced 5"), "ok"),
+    "an earlier run's details": (log("07:00 done", "  ERROR x", "08:00 done"), "ok"),
+    "two sections of a day": ("## 2026-10-15 08:00\nERROR\n## 2026-10-15 08:00\nok\n", "ok"),
+}
+
+
+@pytest.mark.parametrize(("text", "status"), RUNS.values(), ids=RUNS)
+def test_the_whole_last_run_is_judged_and_no_earlier_one(project, text, status):
+    assert check(project, text).status == status
+
+
+LAST_WORDS = [
+    "API Error: 401 {}", "Invalid API key · Please run /login", "Credit balance is too low", "Execution error",
+    "You've hit your limit · resets 3pm", "Claude AI usage limit reached|1792051200", "Error: Reached max turns (5)",
+    '{"type":"result","subtype":"success","is_error":true,"num_turns":1}', "job.sh: line 3: claude: command not found",
+    "/bin/sh: 1: claude: not found", "env: node: No such file or directory", "./job.sh: Permission denied", "Killed",
+    "Segmentation fault (core dumped)", "fatal: not a git repository", "error: failed to push some refs",
+    "KeyError: 'a'", "npm ERR! code 1", "curl: (6) Could not resolve host", "exit=1", "exited with code 137",
+    "bash: claude: コマンドが見つかりません", "エラー: 接続できません", "異常終了しました", "終了コード: 1",
+]  # fmt: skip
+HARMLESS = [
+    "exit=0", "exit code 0", "error: none", "エラー: なし", "失敗: 0件", "Fixed the KeyError: it was a typo",
+    "Documented API Error handling", "2 pages not found in the index", "Killed 3 stale sessions",
+]  # fmt: skip
+
+
+def test_the_usual_last_words_of_claude_and_the_shell(project):
+    def verdicts(line):
+        return {check(project, log(*lines)).status for lines in (["08:00 start", line], [f"08:00 {line}"])}
+
+    assert [line for line in LAST_WORDS if verdicts(line) != {"failed"}] == []
+    assert [line for line in HARMLESS if verdicts("- " * line[0].isdigit() + line) != {"ok"}] == []
+
+
+def test_a_job_is_judged_by_what_it_added(project):
+    failed = log("08:59:58 ERROR x")
+    project.write("run.log", failed)
+    scope = start_run(project, NOW)
+    project.write("run.log", failed + log("08:59:59 sent"))
+    assert look(project, "log", "run.log", NOW, scope=scope).status == "ok"
+    project.write("run.log", failed + log("08:00 ERROR y", "08:59:59 ok"))
+    assert "ERROR y" in look(project, "log", "run.log", NOW, scope=scope).summary
+
+
 def test_only_the_end_of_a_huge_log_is_read(project):
     with project.write("run.log", "").open("r+b") as file:
         file.seek(2**32)  # A hole: 4 GB that take no room.

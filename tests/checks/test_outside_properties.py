@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from watchclock.base.errors import UsageError
 from watchclock.base.field_conditions import first_unmet, parse_conditions
 from watchclock.checks.articles import over_quota, parse_article
-from watchclock.checks.log_entries import last_entry
+from watchclock.checks.log_entries import entries_of
 from watchclock.system.web_pages import fill_url
 
 NOW = datetime(2026, 10, 15, tzinfo=UTC)
@@ -38,7 +38,7 @@ def test_the_quota_agrees_with_trying_every_period(hours, most, per):
 def test_the_last_entry_is_found_whatever_follows_its_date(ages, layout, body):
     moments = [NOW - timedelta(seconds=age) for age in ages]
     text = "".join(f"{moment.strftime(layout)} x{body}\n" for moment in moments)
-    assert last_entry(text, None, UTC, NOW).at == moments[-1]
+    assert next(entries_of(text, None, UTC, NOW)).at == moments[-1]
 
 
 @given(st.lists(st.sampled_from(["---", "\n", "\r\n", "published", ": ", "true", "[", "- ", "#", "\t", "\ufeff", "*"])))

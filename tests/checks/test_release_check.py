@@ -48,6 +48,28 @@ def test_what_a_run_may_release(project, files, status, words):
     assert finding.status == status and words in finding.summary, finding
 
 
+UNTIMED = article(published="true")
+QUOTA = {
+    "room": ("2026-10-14T12:00:00Z", [UNTIMED], "ok"),
+    "one too many, with the last day's": ("2026-10-14T12:00:00Z", [UNTIMED, UNTIMED], "failed"),
+    "the older one is out of the period": ("2026-10-13T12:00:00Z", [UNTIMED, UNTIMED], "ok"),
+    "one is scheduled for later": ("2026-10-14T12:00:00Z", [UNTIMED, at("2026-10-20")], "ok"),
+    "a time that has passed": ("2026-10-14T12:00:00Z", [at("2026-10-14")], "ok"),
+    "backdated ones go out now": ("2026-10-14T12:00:00Z", [at("2025-01-01"), at("2025-02-01")], "failed"),
+}
+
+
+@pytest.mark.parametrize(("earlier", "new", "status"), QUOTA.values(), ids=QUOTA)
+def test_a_quota_alone_needs_no_times(project, earlier, new, status):
+    project.commit("Write", {f"articles/old{n}.md": UNTIMED for n in range(3)}, date="2026-10-01T00:00:00Z")
+    project.commit("Write", {"articles/last.md": UNTIMED, "articles/old0.md": UNTIMED + "x"}, date=earlier)
+    scope = start_run(project, NOW)
+    for number, text in enumerate(new):
+        project.write(f"articles/new{number}.md", text)
+    finding = look(project, "release", {"max": 2, "per": "1d"}, NOW, scope=scope)
+    assert finding.status == status and (status == "ok" or "one of 3 articles" in finding.summary)
+
+
 def test_outside_a_run_whatever_is_not_pushed_is_new(project):
     project.commit("Write", {"articles/new.md": at("2026-10-15 01:00")}, date="2026-10-01T00:00:00Z")
     assert look(project, "release", OPTIONS, NOW).status == "failed"

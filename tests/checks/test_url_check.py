@@ -39,6 +39,8 @@ ANSWERS = {
     "busy once": ([Reply(429), Reply(200)], {}, "ok", 2),
     "told to stay away": (Reply(429, headers={"Retry-After": "3600"}), {}, "unknown", 1),
     "a refusal that is wanted": (Reply(403), {"status": [401, 403]}, "ok", 1),
+    "an outage, where a status is asked for": (Reply(503), {"status": 200}, "failed", 3),
+    "a refusal, where a status is asked for": (Reply(401), {"status": 200}, "failed", 1),
     "there, but should be gone": (Reply(200), {"status": 404}, "failed", 1),
     "moved": (moved("/elsewhere"), {}, "ok", 2),
     "a redirect that is wanted": (moved("/elsewhere"), {"status": 302}, "ok", 1),
@@ -206,6 +208,18 @@ def test_a_file_that_cannot_be_read_is_named_and_hides_no_other(project, service
 
 def test_a_pattern_that_finds_nothing_is_not_ok(project, service):
     assert each(project, service).status == "unknown"
+
+
+def test_a_grace_key_that_no_file_has_is_named(project, service):
+    project.write("articles/a.md", article(published="true", published_at="2026-10-01"))
+    options = {
+        "each": "articles/*.md",
+        "url": f"{service.url}/{{{{ slug }}}}",
+        "grace": "99d",
+        "grace_from": "publishd_at",
+    }
+    finding = look(project, "url", options, "2026-10-15")
+    assert finding.status == "unknown" and "'publishd_at'" in finding.summary
 
 
 def test_pages_are_fetched_side_by_side(project, service):

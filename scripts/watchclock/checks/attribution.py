@@ -201,6 +201,10 @@ class Attribution:
 
     def _committed_elsewhere(self, commit: Commit) -> str | None:
         """A run that commits in its workspace does not also commit somewhere else, unless GitHub squashes its work."""
-        if self.workspace and self.workspace.made and not commit.made_on_github:
+        # A colleague's own Claude session signs as Claude too, but not as an app.
+        is_a_session = (
+            self.run and self.run.work and not (self.authors or commit.author.is_app or commit.author.is_routine)
+        )
+        if self.workspace and (self.workspace.made or is_a_session) and not commit.made_on_github:
             return "not made in this run's workspace"
         return None

@@ -1,10 +1,11 @@
-"""Finds the last entry in the end of a log. An entry is a dated line, with the lines that follow it."""
+"""Finds the entries in the end of a log. An entry is a dated line, with the lines that follow it."""
 
 import re
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cached_property
 
 from watchclock.base.times import NAMED_ZONES, date_pattern, parse_time, shown
 
@@ -35,6 +36,22 @@ class LogEntry:
     at: datetime
     whole_day: bool  # It has a date and no time.
     text: str
+    message: str  # What follows the date on its first line.
+
+    @cached_property
+    def shape(self) -> str:
+        """What stays the same when the same program line writes again."""
+        return re.sub(r"\d+", "", self.message.casefold()).strip()
+
+    @property
+    def stands_alone(self) -> bool:
+        """A day's entry, a section or a table's row is a whole run."""
+        return self.whole_day or bool(_HEADING.match(self.text)) or self.text.startswith("|")
+
+    def output_below(self) -> "LogEntry | None":
+        """The lines under the first, unless they are laid out as its details."""
+        below = self.text.partition("\n")[2].lstrip("\n")
+        return replace(self, text=below, message="") if below[:1].strip(" \t-*") else None
 
     def latest(self, now: datetime) -> datetime:
         """The latest time at which it may have been written."""
@@ -54,24 +71,34 @@ def parse_time_format(text: str) -> str:
     return spelled
 
 
-def last_entry(text: str, time_format: str | None, zone: tzinfo, now: datetime) -> LogEntry | None:
-    """None if no line has a date. ValueError if the last one's date cannot be read."""
+def entries_of(text: str, time_format: str | None, zone: tzinfo, now: datetime) -> Iterator[LogEntry]:
+    """Newest first, and as far back as their dates can be read. ValueError if the last one's cannot."""
     lines = _COLOUR.sub("", text).removeprefix("\ufeff").splitlines()
     with_digits = [index for index, line in enumerate(lines) if _DIGIT.search(line, 0, _LINE_START)]
     pattern = _pattern(time_format) if time_format else date_pattern()
     # An entry's body may mention other dates, so the surest kind of first line that the log has decides.
     has_headings = any(_HEADING.match(line) and _stamp(line, pattern) for line in lines)
     kinds: list[Callable[[re.Match[str]], object]] = [_is_heading] if has_headings else [_starts_line, bool]
+    end, entry = len(lines), None
     for starts_entry in kinds:
         for index in reversed(with_digits):
-            if (match := _stamp(lines[index], pattern)) and starts_entry(match):
-                entry = "\n".join(lines[index:]).strip()
-                if time_format:
-                    return LogEntry(
-                        _formatted(match, time_format, zone, now), not re.search("%[HIs]", time_format), entry
-                    )
-                return LogEntry(parse_time(match[0], zone), not match["hour"], entry)
-    return None
+            if not ((match := _stamp(lines[index], pattern)) and starts_entry(match)):
+                continue
+            try:
+                at = _formatted(match, time_format, zone, now) if time_format else parse_time(match[0], zone)
+            except ValueError:
+                if entry is None:
+                    raise
+                return
+            has_clock = re.search("%[HIs]", time_format) if time_format else match["hour"]
+            before = "" if _starts_line(match) and match.string[0] != "{" else match.string[: match.start()]
+            message = (before + match.string[match.end() :]).lstrip(" \t])*:|-")
+            yield (entry := LogEntry(at, not has_clock, "\n".join(lines[index:end]).strip(), message.rstrip()))
+            end = index
+        if entry:
+            break
+    if entry and (above := "\n".join(lines[:end]).strip()) and not above.startswith("#"):
+        yield replace(entry, at=datetime.min.replace(tzinfo=UTC), text=f"\n{above}")  # As if under an earlier entry.
 
 
 def _stamp(line: str, pattern: re.Pattern[str]) -> re.Match[str] | None:

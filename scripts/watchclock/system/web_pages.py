@@ -70,7 +70,7 @@ def judge(
         return Status.UNKNOWN, page.trouble
     answered = f"answered {page.status}"
     if not (page.status in statuses if statuses else 200 <= page.status < 300):
-        is_clear = page.status in {404, 410} or page.status < 400
+        is_clear = statuses or page.status in {404, 410} or page.status < 400
         return Status.FAILED if is_clear else Status.UNKNOWN, answered
     if fault := _content_fault(page.text, pattern, fields):
         if page.cut:

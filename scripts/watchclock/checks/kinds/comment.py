@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from watchclock.checks.attribution import Attribution, Post
 
 # claude-code-action posts this before the agent starts, and rewrites it when the agent ends.
-_PROGRESS_NOTE = re.compile(r"Claude Code is working|\*\*Claude encountered an error")
+_PROGRESS_NOTE = re.compile(r"\s*(?:Claude Code is working|\*\*Claude (?:encountered an error|finished @))")
 
 
 def _parse_number(text: str) -> int:

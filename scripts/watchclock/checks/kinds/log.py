@@ -1,7 +1,6 @@
-"""`log`: a log's last entry is recent and good."""
+"""`log`: a log's last run is recent and good."""
 
 import os
-import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,19 +13,16 @@ from watchclock.base.secrets import redact
 from watchclock.base.times import iso, parse_zone, shown, spoken_duration, spoken_time
 from watchclock.checks.base import Check, Context
 from watchclock.checks.changed_files import find_changes
-from watchclock.checks.log_entries import LogEntry, last_entry, parse_time_format
+from watchclock.checks.log_entries import LogEntry, entries_of, parse_time_format
+from watchclock.checks.log_runs import failing_line, last_run
 
 TAIL_BYTES = 1024 * 1024
 CLOCK_SKEW = timedelta(minutes=5)
-DEFAULT_FAILURE = (
-    r"(?a)(?<!\b0 )\b(?:ERROR|FATAL|CRITICAL|FAIL|FAILED|FAILURE)\b(?![=:] ?0\b)|^Traceback \(most"
-    r"""|(?i:\b(?:status|result|outcome|level)"? ?[=:] ?"?(?:error|fatal|critical|fail|failed|failure)\b)"""
-)
 _NOT_RUNNING = "Check that the job that writes this log still runs, and that it adds entries at the end."
 
 
 class LogCheck(Check):
-    """A log's last entry is recent and good."""
+    """A log's last run is recent and good."""
 
     kind = "log"
     local = True
@@ -38,7 +34,7 @@ class LogCheck(Check):
         None, description="How entries are dated, for strptime. The usual spellings need none."
     )
     timezone: ZoneName | None = Field(None, description="The zone of times that name none; else the job's, or UTC.")
-    failure: Regex | None = Field(None, description="An entry that matches is bad. By default ERROR, FAILED and such.")
+    failure: Regex | None = Field(None, description="A run that matches is bad. By default ERROR, FAILED and such.")
 
     def describe(self) -> str:
         options = self.options_in_words("path", "max_age")
@@ -52,30 +48,34 @@ class LogCheck(Check):
             return self.absent(context, f"The log {self.path} {state}.", evidence, f"Check the path. {_NOT_RUNNING}")
         zone = parse_zone(self.timezone) if self.timezone else context.zone
         remedy = "Set `time_format` to the way that entries are dated, like %d/%m/%Y %H:%M."
+        changes = find_changes(self, context) if context.scope and context.scope.work and not self.since else None
+        name = os.path.relpath(path, context.site.root)
+        added = _addition(path, changes.earlier_content(name)) if changes else None
         try:
-            entry = last_entry(text, self.time_format, zone, context.site.now())
+            run = last_run(entries_of(text, self.time_format, zone, context.site.now()))
+            # In a job's own run there is no need to guess where it began.
+            run = list(entries_of(added or "", self.time_format, zone, context.site.now())) or run
         except ValueError as error:
             return self.finding(Status.UNKNOWN, f"The last entry of {self.path}: {error}", evidence, remedy)
-        if entry is None:
+        if not run:
             summary = f"No line in the last {TAIL_BYTES:,} bytes of {self.path} has a date that can be read."
             return self.finding(Status.UNKNOWN, summary, evidence, remedy)
-        if self._untouched_by_run(context):
+        if changes and not changes.has_changed(name):
             return self.absent(context, f"This run added nothing to {self.path}.", evidence, "Add a dated entry.")
-        return self._judge(context, entry)
+        return self._judge(context, run)
 
-    def _judge(self, context: Context, entry: LogEntry) -> Finding:
-        now, text = context.site.now(), redact(entry.text, context.site.env.secrets)
+    def _judge(self, context: Context, run: list[LogEntry]) -> Finding:
+        entry, now, secrets = run[0], context.site.now(), context.site.env.secrets
         age = now - entry.latest(now)
         evidence = {
             "file": self.path,
             "at": iso(entry.at),
             "age_seconds": int(age.total_seconds()),
-            "entry": text[:500],
+            "entry": redact(entry.text, secrets)[:500],
         }
         last = f"The last entry of {self.path}"
-        if bad := re.search(self.failure or DEFAULT_FAILURE, text, re.MULTILINE):
-            line = text[text.rfind("\n", 0, bad.start()) + 1 :].partition("\n")[0]
-            summary = f"{last} reports a failure: {shown(line, 200)}."
+        if (line := failing_line(run, self.failure)) is not None:
+            summary = f"The last run in {self.path} reports a failure: {shown(redact(line, secrets), 200)}."
             return self.finding(Status.FAILED, summary, evidence, "Fix what it reports, and run the job again.")
         if entry.at > now + CLOCK_SKEW:
             summary = f"{last} is dated {iso(entry.at)}, which is in the future, so its age is not known."
@@ -91,18 +91,20 @@ class LogCheck(Check):
                 return self.absent(context, summary, evidence, _NOT_RUNNING)
         return self.finding(Status.OK, f"{last} is {spoken_duration(age)} old, and reports no failure.", evidence)
 
-    def _untouched_by_run(self, context: Context) -> bool:
-        if not (context.scope and context.scope.work) or self.since:
-            return False
-        return not find_changes(self, context).has_changed(os.path.relpath(self._file(context), context.site.root))
-
     def _file(self, context: Context) -> Path:
         return (context.site.root / Path(self.path).expanduser()).resolve()
 
 
-def _tail(path: Path) -> str:
+def _addition(path: Path, earlier: bytes | None) -> str | None:
+    """What was appended to an earlier version. None for a new or rewritten file, which may hold many runs."""
     with path.open("rb") as file:
-        start = file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES))
+        is_appended = earlier and file.read(len(earlier)) == earlier
+    return _tail(path, len(earlier)) if earlier and is_appended else None
+
+
+def _tail(path: Path, skipped: int = 0) -> str:
+    with path.open("rb") as file:
+        start = file.seek(max(skipped, file.seek(0, os.SEEK_END) - TAIL_BYTES))
         data = file.read(TAIL_BYTES)
     # A log holds whatever its programs printed, so a stray byte is no error.
-    return (data.split(b"\n", 1)[-1] or data if start else data).decode("utf-8-sig", "replace")
+    return (data.split(b"\n", 1)[-1] or data if start > skipped else data).decode("utf-8-sig", "replace")

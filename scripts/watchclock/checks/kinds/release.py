@@ -19,6 +19,7 @@ from watchclock.checks.articles import (
     within_limit,
 )
 from watchclock.checks.base import Check, Context
+from watchclock.checks.changed_files import find_changes
 from watchclock.checks.file_versions import commit_at, files_matching, pushed_commit, true_since
 from watchclock.system.files import read_bytes
 
@@ -52,13 +53,18 @@ class ReleaseCheck(Check):
     def proves_delivery(self) -> bool:
         return False  # It holds as well when nothing was written.
 
+    @property
+    def _needs_lead(self) -> bool:
+        """A quota by itself asks for no schedule."""
+        return self.max is None or "min_lead" in self.model_fields_set
+
     def describe(self) -> str:
         return f"Each newly published article in {', '.join(self.path)} has {self._rule()}."
 
     def _rule(self) -> str:
         lead = f"at least {spoken_duration(self.min_lead)} ahead" if self.min_lead else "in the future"
         quota = "" if self.max is None else f", with at most {self.max} in any {spoken_duration(self.per)}"
-        return f"a `{self.time}` {lead}{quota}"
+        return f"a `{self.time}` {lead}{quota}" if self._needs_lead else f"room in the quota{quota}"
 
     def look(self, context: Context) -> Finding:
         site, zone = context.site, parse_zone(self.timezone) if self.timezone else context.zone
@@ -68,6 +74,7 @@ class ReleaseCheck(Check):
         times: dict[str, datetime] = {}
         faults: dict[str, str] = {}
         new: list[str] = []
+        untimed: list[str] = []
         for path, old in zip(paths, earlier, strict=True):
             data = read_bytes(site.root / path, path, MAX_ARTICLE_BYTES)
             try:
@@ -78,9 +85,16 @@ class ReleaseCheck(Check):
                 continue
             if published and moment:
                 times[path] = moment
+            elif published:
+                untimed.append(path)
             if published and data != old and self._is_new(self._old_state(old, path, zone), moment, site.now()):
                 new.append(path)
-        faults |= self._faults(context, new, times, zone)
+        if (new or faults) and context.scope and context.scope.baseline and self.since is None:
+            pulled = find_changes(self, context).was_only_pulled
+            new = [path for path in new if not pulled(path)]
+            faults = {path: fault for path, fault in faults.items() if not pulled(path)}
+        if new:
+            faults |= self._faults(context, new, times, untimed, zone)
         return self._verdict(new, times, faults)
 
     def _baseline(self, context: Context) -> str | None:
@@ -106,20 +120,42 @@ class ReleaseCheck(Check):
         was_published, was_at = old
         return not was_published or (was_at is not None and was_at > now and was_at != moment)
 
-    def _faults(self, context: Context, new: list[str], times: dict[str, datetime], zone: tzinfo) -> dict[str, str]:
-        crowded = {} if self.max is None else over_quota(times, self.max, self.per)
-        soon = [path for path in new if path in times and times[path] < context.site.now() + self.min_lead]
+    def _faults(
+        self, context: Context, new: list[str], times: dict[str, datetime], untimed: list[str], zone: tzinfo
+    ) -> dict[str, str]:
+        soon = [path for path in new if path not in times or times[path] < context.site.now() + self.min_lead]
         released = self._released(context, soon, times, zone)
+        crowded = {}
+        if self.max is not None:
+            # An article with no time, or one that has passed, goes out when it is pushed.
+            going_out = times | {path: max(at, times.get(path, at)) for path, at in released.items()}
+            since = min(going_out[path] for path in new) - self.per
+            older = self._went_out(context, [path for path in untimed if path not in released], since, zone)
+            crowded = over_quota(older | going_out, self.max, self.per)
         faults = {}
         for path in new:
-            if path not in times:
+            if self._needs_lead and path not in times:
                 faults[path] = f"{path} is published with no `{self.time}`, so it would go out at once."
-            elif path in released and (lead := times[path] - released[path]) < self.min_lead:
+            elif self._needs_lead and path in released and (lead := times[path] - released[path]) < self.min_lead:
                 when = f"only {spoken_duration(lead)} ahead" if lead > timedelta(0) else "which is not ahead at all"
                 faults[path] = f"{path} is set for {spoken_time(times[path], zone)}, {when}."
             elif path in crowded:
                 faults[path] = f"{path} is one of {crowded[path]} articles within {spoken_duration(self.per)}."
         return faults
+
+    def _went_out(self, context: Context, paths: list[str], since: datetime, zone: tzinfo) -> dict[str, datetime]:
+        """The commit that published each of these, for those that were not yet out at `since`."""
+
+        def is_out(path: str, data: bytes | None) -> bool:
+            return self._old_state(data, path, zone)[0]
+
+        site = context.site
+        if not (paths and site.in_repository):
+            return {}
+        if old := commit_at(site, since):
+            versions = zip(paths, site.git.blobs([f"{old}:{path}" for path in paths]), strict=True)
+            paths = [path for path, data in versions if not is_out(path, data)]
+        return true_since(site, paths, is_out)
 
     def _released(
         self, context: Context, paths: list[str], times: dict[str, datetime], zone: tzinfo
@@ -131,7 +167,7 @@ class ReleaseCheck(Check):
             return released
 
         def as_now(path: str, data: bytes | None) -> bool:
-            return self._old_state(data, path, zone) == (True, times[path])
+            return self._old_state(data, path, zone) == (True, times.get(path))
 
         versions = zip(paths, site.git.blobs([f"{pushed}:{path}" for path in paths]), strict=True)
         return released | true_since(site, [path for path, data in versions if as_now(path, data)], as_now)
@@ -150,5 +186,7 @@ class ReleaseCheck(Check):
             Status.FAILED,
             " ".join(list(faults.values())[:5]) + more,
             {**evidence, "file": next(iter(faults))},
-            f"Give each {self._rule()}, or make it a draft again.",
+            f"Give each {self._rule()}, or make it a draft again."
+            if self._needs_lead
+            else f"Make the extra ones drafts again, or give each a later `{self.time}`.",
         )

@@ -1,8 +1,9 @@
 """`result`: the agent's RESULT line is there, and claims nothing that the evidence contradicts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from watchclock.base.errors import CannotLook
@@ -63,13 +64,27 @@ class ResultCheck(Check):
             summary = f"The RESULT line says stopped={result.stopped} and gives no reason."
             return self.finding(Status.FAILED, summary, evidence, 'Add reason="..." to it.')
         claim = result.commit.rstrip(".").lower()
-        if claim not in _NO_COMMIT and (fault := _fault_in(claim, context.site, context.scope)):
+        theirs = partial(self._is_somebody_elses, context)
+        if claim not in _NO_COMMIT and (fault := _fault_in(claim, context.site, context.scope, theirs)):
             summary = f"The RESULT line names the commit {shown(claim)}, which {fault}."
             return self.finding(Status.FAILED, summary, evidence, "Name a commit that this run pushed, or none.")
         if result.done and self._leaves_only_files and _changed_nothing(context.site, context.scope):
             summary = f"The RESULT line says done={result.done}, but the run changed no file."
             return self.finding(Status.FAILED, summary, evidence, _COUNT_TRULY)
         return self.finding(Status.OK, f"The RESULT line says done={result.done} stopped={result.stopped}.", evidence)
+
+    def _is_somebody_elses(self, context: Context, sha: str) -> bool:
+        """It was fetched or pulled, and not made by the run."""
+        from watchclock.checks.attribution import Attribution
+        from watchclock.checks.commit_log import CommitLog
+        from watchclock.checks.counting import window_of, workspace_of
+
+        window = window_of(self, context)
+        whose = Attribution(window, run=context.scope, workspace=workspace_of(context, window))
+        if whose.workspace is None or whose.made_here(sha):
+            return False
+        commit = CommitLog(context.site.git, (sha,)).read(next, "--max-count=1", needs=lambda _: False)
+        return whose.of_commit(commit, narrowed=False) is not None
 
     def beside(self, finding: Finding, proofs: Sequence[Finding]) -> Finding:
         if finding.status is not Status.OK:
@@ -94,7 +109,7 @@ def _changed_nothing(site: Site, scope: RunScope) -> bool:
     return not any((site.root / path).lstat().st_mtime >= scope.started_epoch for path in ignored if path)
 
 
-def _fault_in(claim: str, site: Site, scope: RunScope) -> str | None:
+def _fault_in(claim: str, site: Site, scope: RunScope, is_somebody_elses: Callable[[str], bool]) -> str | None:
     if not re.fullmatch(r"[0-9a-f]{4,64}", claim):
         return "is not a commit's name"
     git = site.git
@@ -106,6 +121,8 @@ def _fault_in(claim: str, site: Site, scope: RunScope) -> str | None:
         return "does not exist"
     if scope.base and git.is_ancestor(sha, scope.base):
         return "was there before the run"
+    if is_somebody_elses(sha):
+        return "is somebody else's"
     if remote and git.text("rev-list", "--max-count=1", sha, "--not", *tips):
         return "was committed but never pushed"
     return None

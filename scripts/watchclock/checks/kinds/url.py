@@ -230,6 +230,15 @@ class UrlCheck(Check):
             return [max(at, target.published or at) for at, target in zip(written, missing, strict=True)]
         if rule == "since" and start:
             return [max(start, target.published or start) for target in missing]
+        if (
+            rule == "key"
+            and canonical(str(self.grace_from)) not in _TIME_KEYS
+            and not any(t.grace_start for t in targets)
+        ):
+            raise UsageError(
+                f"grace_from: no published file has the key {shown(self.grace_from)}.",
+                "Write a key of the front matter, `previous`, `commit` or a time.",
+            )
         dated = [target for target in targets if target.url] if rule == "previous" else missing
         times = {target.file: target.grace_start or target.published for target in dated if rule != "commit"}
         undated = [target.file for target in dated if target.file and not times.get(target.file)]

@@ -1,0 +1,114 @@
+"""Finds the last run among a log's entries, and the line in it that reports a failure."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from itertools import zip_longest
+
+from watchclock.checks.attribution import LONGEST_JOB
+from watchclock.checks.log_entries import LogEntry
+
+_SAME_RUN = timedelta(minutes=1)  # Entries closer than this are one run, unless their words say otherwise.
+_BEFORE_THE_END = timedelta(minutes=10)  # The same, in a run that closes with a word like "finished".
+
+_START = r"\b(?:start(?:s|ed|ing)?|begin(?:s|ning)?|launch(?:ed|ing))\b|開始|起動"
+_STARTS = re.compile(_START, re.ASCII)
+_ONLY_STARTS = re.compile(rf"(?:{_START}|\b(?:info|run|job|new|attempt)\b|実行|処理|[\W_])+")
+_ENDS = re.compile(
+    r"\b(?:finish(?:ed)?|end(?:ed)?|done|completed?|exit(?:ed|ing)?|(?:status|result|rc) ?[=:])(?![a-z])|完了|終了",
+    re.ASCII,
+)
+_SUCCEEDS = re.compile(r"\b(?:ok|success\w*|succeeded)\b|成功|正常", re.ASCII)
+
+_LEVELS = (
+    r"(?a:(?<!\b0 )\b(?:ERROR|FATAL|CRITICAL|FAIL|FAILED|FAILURE)\b(?![=:] ?0\b))|^Traceback \(most"
+    r"""|(?ai:\b(?:status|result|outcome|level)"? ?[=:] ?"?(?:error|fatal|critical|fail|failed|failure)\b)"""
+)
+_NONE = r"(?! ?(?:0|none|null|nil|false|なし|無し)(?![a-z\d]))"
+# These count only at the start of a message, since an agent's account of its work may mention any of them.
+_CLAUDE = (
+    r"API Error\b|Invalid API key|Not logged in|Failed to authenticate|OAuth token (?:has )?(?:expired|revoked)"
+    r"|Credit balance is too low|You['’](?:ve|re) (?:hit your|reached your|out of)|You have reached your"
+    r"|(?:Claude (?:AI )?usage|5-hour|Weekly|Session|Opus weekly) limit reached|Execution error|Prompt is too long"
+    r"|Request timed out|Unknown (?:slash command|skill|command):"
+)
+_PROGRAMS = (
+    rf"(?:[Ee]rror|[Ff]atal(?: error)?|panic|[\w.]{{1,80}}(?:Error|Exception)|エラー) ?[:：]{_NONE}|npm (?:ERR!|error)"
+    r"|curl: \(\d+\)|make(?:\[\d+\])?: \*\*\*|##\[error\]|::error|(?:Killed|Terminated|Aborted|強制終了)(?:: \d+)?$"
+    r"|Segmentation fault|Permission denied|(?:結果|状態|ステータス) ?[:：] ?(?:失敗|エラー)|失敗(?:$|[:：]"
+    + _NONE
+    + ")"
+)
+_SHELL = (
+    r": (?:command not found|not found$|No such file or directory|Permission denied|Operation not permitted"
+    r"|No space left on device|Read-only file system|Argument list too long|unbound variable|syntax error"
+    r"|bad interpreter|cannot execute"
+    r"|コマンドが見つかりません|そのようなファイルやディレクトリはありません|許可がありません)"
+    r"|line \d+: +\d+ (?:Killed|Terminated|Segmentation fault)|\(core dumped\)|Please run /login"
+    r"""|"is_error": ?true(?!.*"tool_use_id")(?=.*"(?:num_turns|result)")|"subtype": ?"error_|\[(?:error|fatal)\]"""
+    r"|(?i:\b(?:exit(?:ed)?(?: with)?(?:[ _](?:exit )?(?:code|status))?|rc) ?[=: ] ?[1-9]\d{0,2}\b(?![-/:.]\d))"
+    r"|終了コード ?[=:：]? ?[1-9]|異常終了(?!なし|は)|失敗しました|エラーが発生しました"
+)
+_DEFAULT_FAILURE = re.compile(rf"{_LEVELS}|^(?:[\w./-]{{1,80}}(?:\[\d+\])?: )?(?:{_CLAUDE}|{_PROGRAMS})|{_SHELL}")
+
+
+def last_run(newest_first: Iterable[LogEntry]) -> list[LogEntry]:
+    """The entries of the last run, newest first. Logs do not mark their runs alike, so words and gaps both count."""
+    entries: list[LogEntry] = []
+    for entry in newest_first:
+        entries.append(entry)
+        if entry.stands_alone or abs(entries[0].at - entry.at) > LONGEST_JOB:
+            break
+    if not entries:
+        return []
+    opening = _opening(entries)
+    count = 1
+    while count < len(entries) and entries[count - 1].shape != opening:
+        if not _continues(entries[count], entries[count - 1], entries[0], has_opening=opening is not None):
+            break
+        count += 1
+    run = entries[:count]
+    # With `job >> log; echo "$(date) finished" >> log`, what a run printed stands above its dated line.
+    closes = _ENDS.search(run[0].shape) and run[-1].shape != opening and "\n" not in run[0].text
+    if closes and count < len(entries) and entries[count].shape == run[0].shape:
+        run += filter(None, [entries[count].output_below()])
+    return run
+
+
+def _opening(entries: Sequence[LogEntry]) -> str | None:
+    """How a run's first entry reads. A step may say "start" too, but a run's start follows the longest silence."""
+    gaps = {}
+    for entry, before in zip_longest(entries, entries[1:]):
+        if _STARTS.search(entry.shape) and abs(entries[0].at - entry.at) <= LONGEST_JOB:
+            gap = entry.at - before.at if before else timedelta.max
+            if gap >= _SAME_RUN or _ONLY_STARTS.fullmatch(entry.shape) or (before and before.shape == entries[0].shape):
+                gaps[gap] = entry.shape
+    return gaps[max(gaps)] if gaps else None
+
+
+def _continues(earlier: LogEntry, later: LogEntry, last: LogEntry, *, has_opening: bool) -> bool:
+    gap = abs(later.at - earlier.at)
+    closes, closed = _ENDS.search(last.shape), _ENDS.search(earlier.shape)
+    if earlier.stands_alone or abs(last.at - earlier.at) > LONGEST_JOB:
+        return False
+    if earlier.shape == last.shape:
+        return gap < _SAME_RUN and (has_opening or not closes)
+    if gap < _SAME_RUN:
+        return True
+    if has_opening:
+        return bool(closes or not closed)
+    return bool(closes and not closed and not _SUCCEEDS.search(last.shape)) and gap <= _BEFORE_THE_END
+
+
+def failing_line(run: Sequence[LogEntry], pattern: str | None) -> str | None:
+    """The first line that reports a failure, by the user's pattern or else by the usual words."""
+    if pattern:
+        for text in (entry.text for entry in reversed(run)):
+            if found := re.search(pattern, text, re.MULTILINE):
+                return text[text.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
+        return None
+    for entry in reversed(run):
+        for number, line in enumerate(entry.text.split("\n")):
+            if _DEFAULT_FAILURE.search(line.rstrip()) or (number == 0 and _DEFAULT_FAILURE.search(entry.message)):
+                return line
+    return None
