@@ -219,6 +219,13 @@ def test_allowing_a_stranger_changes_the_path_and_the_checkout(run_steps, github
     assert run.outputs["report"] == {"path": "/bin:/usr/bin", "status": "", "made": "package.json"}
 
 
+def test_commit_signing_adds_two_tools_that_the_tools_flag_does_not_remove(run_steps, model):
+    run_steps(CHECK_OUT, agent(use_commit_signing=True, claude_args="--tools Read"))
+
+    added = {"mcp__github_file_ops__commit_files", "mcp__github_file_ops__delete_files"}
+    assert set(model.requests[0].tools) == {"Read", *added}
+
+
 def test_checkout_leaves_lfs_pointers_unless_asked_and_can_be_sparse(run_steps, hosted):
     hosted.use_lfs("*.png")
     hosted.commit(files={"art/a.png": "A picture", "other/b.txt": "b"})

@@ -130,6 +130,7 @@ class Act:
             "GITHUB_RUN_ID": run_id,
             "GITHUB_RUN_ATTEMPT": attempt,
             "STANDIN_ARTIFACTS": artifacts,
+            "STANDIN_MCP_SERVER": STANDINS.with_name("mcp_server.py"),
         }
         command = [
             *[act, event, "--workflows", workflow, "--eventpath", runner / "event.json", "--actor", actor],

@@ -1,4 +1,5 @@
-"""Plays claude-code-action with the real CLI. It has none of the action's MCP servers.
+"""Plays claude-code-action with the real CLI. Of the action's MCP tools it offers only those of
+`use_commit_signing`, and they commit nothing.
 
 With no `github_token` the real action asks the Claude App for one. Here the App is two variables:
 STANDIN_APP_TOKEN is what it grants, and STANDIN_WORKFLOW_DIFFERS says the workflow is not the default branch's.
@@ -82,6 +83,9 @@ def work(token, base, prompt, arguments):
         workspace.restore_configuration(SUBJECT["base"]["ref"] if "base" in SUBJECT else base)
     write_user_settings()
     flags = claude_args.parse(arguments)
+    if INPUTS["use_commit_signing"] == "true":
+        server = {"command": sys.executable, "args": [os.environ["STANDIN_MCP_SERVER"], "commit_files", "delete_files"]}
+        flags.setdefault("--mcp-config", []).append(json.dumps({"mcpServers": {"github_file_ops": server}}))
     if model := os.environ.get("ANTHROPIC_MODEL"):
         flags["--model"] = [model]
     messages = run_claude(prompt, flags)
