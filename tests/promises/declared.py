@@ -16,6 +16,7 @@ def command_line():
 
 
 def _command(command, name, parent):
+    command._help_option = None  # click keeps the one from the first call, which a test may have made with no parent.
     context = click.Context(command, parent, **command.context_settings)
     yield name, set()
     arguments = [param for param in command.params if isinstance(param, click.Argument)]
