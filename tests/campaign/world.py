@@ -15,7 +15,7 @@ from watchclock.job.config import parse_config
 from watchclock.job.job_file import parse_job
 from watchclock.ledger import records
 from watchclock.ledger.ledger import history_of
-from watchclock.ledger.store import MemoryStore, RefContent, job_key
+from watchclock.ledger.store import ALL_ARCHIVES, MemoryStore, RefContent, job_key
 
 START = datetime(2026, 2, 1, tzinfo=UTC)
 KINDS = {
@@ -71,7 +71,9 @@ class World:
 
     def history(self):
         key = job_key(self.job.name)
-        return history_of(self.job.name, self.store.read(key).get(key, RefContent()))
+        return history_of(
+            self.job.name, self.store.read(key).get(key, RefContent()), None, self.store.read(ALL_ARCHIVES)
+        )
 
     def file_issue(self):
         self.github.add_issue("Look into this", labels=["todo"])

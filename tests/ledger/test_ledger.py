@@ -141,7 +141,10 @@ def test_a_damaged_record_is_read_or_refused_cleanly(data):
         assert error.remedy  # noqa: PT017 - either ending is right
         return
     assert assess(job, history, now).recoveries
-    assert History(fold(history, now + timedelta(days=365))).done_items == history.done_items
+    folded = fold(history, now + timedelta(days=365))
+    after = History([folded.snapshot, *folded.records]) if folded else history
+    items = {"14812deb1b6bd306", "d9ae3a95d631ac39", *(item for each in history.attempts for item in each.item_ids)}
+    assert [after.item(item).done for item in items] == [history.item(item).done for item in items]
 
 
 def reads(**fields):

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 MAX_DURATION = timedelta(days=36_500)
 YEARS = range(1970, 3000)
+CLOCK_SKEW = timedelta(minutes=10)  # Two clocks that differ by more are not both right.
 NAMED_ZONES = {"z": UTC, "utc": UTC, "gmt": UTC, "jst": timezone(timedelta(hours=9))}
 
 _UNITS = {

@@ -12,7 +12,7 @@ from watchclock.job.job_file import Job
 from watchclock.job.limits import Limits
 from watchclock.job.slots import due_time
 from watchclock.ledger.budget import budgets
-from watchclock.ledger.history import HELD, Attempt, History
+from watchclock.ledger.history import HELD, Attempt, History, slot_key
 from watchclock.ledger.records import time_of
 from watchclock.ledger.tick import Tick
 
@@ -67,6 +67,8 @@ def _switched_off(tick: Tick) -> Skip | None:
 def _taken(job: Job, history: History, tick: Tick, slot: str) -> Skip | None:
     if ended := next((attempt for attempt in history.in_slot(slot) if attempt.outcome in FINAL), None):
         return Skip(Reason.DONE, f"This slot ended as {ended.outcome} on {spoken_time(time_of(ended.last), job.zone)}.")
+    if outcome := history.recall(slot_key(slot)):
+        return Skip(Reason.DONE, f"This slot ended as {outcome}.")
     if live := history.live(tick.now):
         return Skip(Reason.RUNNING, f"Another run holds the job until {spoken_time(live.lease_until, job.zone)}.")
     if tick.own_doing and not tick.force:
@@ -144,20 +146,20 @@ def _work(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go
     pending = [item for item in facts.items if is_pending(job, history, tick, item)]
     if ready := [item for item in pending if item.id not in resting]:
         # An item that has failed goes alone, so that it drags no other down with it.
-        failures = history.item_failures[ready[0].id]
-        taken = ready[:1] if failures else [item for item in ready if not history.item_failures[item.id]]
+        failures = history.item(ready[0].id).failures
+        taken = ready[:1] if failures else [item for item in ready if not history.item(item.id).failures]
         return Go(max(history.slot_failures(slot), failures) + 1, tuple(taken[: facts.take]))
     if pending:
         return Skip(Reason.WAITING, f"{counted(len(pending), 'item')} will be tried again at a later tick.", "retry")
     stopped = {item for attempt in history.attempts if attempt.outcome == Outcome.STOPPED for item in attempt.item_ids}
-    passed = sum(1 for item in facts.items if item.id not in history.done_items or item.id in stopped)
+    passed = sum(1 for item in facts.items if not history.item(item.id).done or item.id in stopped)
     aside = f" {counted(passed, 'item')} stopped or ran out of attempts, and will be taken again on a change."
     return Skip(Reason.IDLE, f"There is no new work.{aside if passed else ''}", passed_over=passed)
 
 
 def is_pending(job: Job, history: History, tick: Tick, item: Item) -> bool:
-    exhausted = out_of_attempts(job, history.item_failures[item.id]) and not tick.force
-    return item.id not in history.done_items and not exhausted
+    state = history.item(item.id)
+    return not state.done and (tick.force or not out_of_attempts(job, state.failures))
 
 
 def resting_items(job: Job, history: History, tick: Tick) -> set[str]:

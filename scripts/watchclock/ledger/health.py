@@ -9,6 +9,7 @@ from watchclock.base.times import spoken_duration, spoken_time
 from watchclock.job.job_file import Job
 from watchclock.job.slots import due_time
 from watchclock.ledger import tick_errors
+from watchclock.ledger.clock import clock_error
 from watchclock.ledger.decision import out_of_attempts
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.item_trouble import cause_in, episode_key, episodes, has_own_items, is_bad, is_stopped
@@ -67,7 +68,9 @@ def assess(job: Job, history: History, now: datetime) -> Health:
     problems = [
         *(_pause(job, record, settled, now) for record in history.pauses.values()),
         *filter(None, (_failure(job, history, settled, now), _long_wait(job, history, now), _late(job, history))),
-        *filter(None, [tick_errors.error_problem(subject_of(job.name), job.name, history)]),
+        *filter(
+            None, [tick_errors.error_problem(subject_of(job.name), job.name, history) or _clock(job, history, now)]
+        ),
         *item_problems,
     ]
     problems = [replace(problem, zone=job.zone.key) for problem in problems]
@@ -146,13 +149,19 @@ def _is_over(job: Job, history: History, attempt: Attempt, now: datetime) -> boo
     return not has_own_items(job, attempt) and history.attempts[-1].slot != attempt.slot
 
 
-def _long_wait(job: Job, history: History, now: datetime) -> Problem | None:
+def current_wait(history: History) -> list[Record]:
+    """The records of the wait that is still going on, newest first."""
     waits: list[Record] = []
     for record in reversed(history.records):
         if record.get("outcome") == Outcome.WAITING or (record["type"] == "idle" and record.get("why") in _WAITS):
             waits.append(record)
         elif record["type"] in {"settle", "idle"}:
             break
+    return waits
+
+
+def _long_wait(job: Job, history: History, now: datetime) -> Problem | None:
+    waits = current_wait(history)
     if not waits or job.limits.max_wait is None or (waited := now - time_of(waits[-1])) <= job.limits.max_wait:
         return None
     why = waits[0].get("why") or waits[0].get("cause")
@@ -167,6 +176,14 @@ _WAITS = {
     "open-prs": ("a person to look at its pull requests", "Merge or close them, or raise `limits.open_prs`."),
     "usage-limit": ("Claude's usage limit to lift", "Run less often, or use a plan or an API key with more room."),
 }
+
+
+def _clock(job: Job, history: History, now: datetime) -> Problem | None:
+    """The error with which the next tick will end."""
+    if (error := clock_error(job.name, history)) is None:
+        return None
+    title = f"{job.name} ends with an error"
+    return Problem(subject_of(job.name), tick_errors.CAUSE, title, error.fault, error.remedy, now)
 
 
 def _late(job: Job, history: History) -> Problem | None:

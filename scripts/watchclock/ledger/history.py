@@ -1,7 +1,6 @@
 """What a job's records add up to. Everything is derived from them and their times; no status is stored."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -16,6 +15,24 @@ from watchclock.ledger.records import Record, time_of
 HELD = frozenset({"breaker", "manual"})
 # What a run counts as when it reported no cost and `usd_per_run` is off. As zero, no budget would ever stop it.
 UNKNOWN_COST_USD = 5.0
+
+
+# Finds the facts that have left the snapshot for the index. Each call may cost a process, so keys go in together.
+LookUp = Callable[[Collection[str]], Mapping[str, str]]
+
+
+def item_key(item_id: str) -> str:
+    return f"item {item_id}"
+
+
+def slot_key(slot: str) -> str:
+    return f"slot {slot}"
+
+
+@dataclass(frozen=True)
+class ItemState:
+    done: bool = False  # It was delivered, or stopped for a person.
+    failures: int = 0
 
 
 @dataclass
@@ -83,8 +100,11 @@ class Attempt:
 
 
 class History:
-    def __init__(self, records: Sequence[Record] = ()) -> None:
+    """A tick has the latest records, those that `kept.py` names, and a snapshot of the rest."""
+
+    def __init__(self, records: Iterable[Record] = (), look_up: LookUp = lambda _: {}) -> None:
         self.records = list(records)
+        self.look_up = look_up
         self.snapshot = cast("Snapshot", {})
         self.pauses: dict[str, Pause] = {}  # Those in force, by `why`.
         self.outside: list[Settle] = []  # Runs that `explain --record` booked. They have a cost and no claim.
@@ -121,6 +141,28 @@ class History:
         elif kind == "snapshot":
             self.snapshot = record
 
+    def of(self, records: Iterable[Record]) -> "History":
+        """The same job's history with other records."""
+        return History(records, self.look_up)
+
+    @cached_property
+    def tail_start(self) -> int:
+        """From this place on, no record has been folded."""
+        first = self.snapshot.get("tail_from")
+        places = (n for n, record in enumerate(self.records) if record["id"] == first)
+        return next(places, int(bool(self.records) and self.records[0] is self.snapshot))
+
+    @cached_property
+    def remembered(self) -> dict[str, str]:
+        facts = dict(self.snapshot.get("remember", {}))
+        for record in self.records[self.tail_start :]:
+            facts |= record.get("remember", {})
+        return facts
+
+    def recall(self, key: str) -> str | None:
+        """The last value that any record's `remember` gave the key, however long ago. Start a key with its kind."""
+        return self.remembered[key] if key in self.remembered else self.look_up([key]).get(key)
+
     def attempt(self, claim_id: str) -> Attempt | None:
         return self._attempts.get(claim_id)
 
@@ -154,31 +196,51 @@ class History:
         return due_time(self.latest_served["slot"]) if self.latest_served else None
 
     @cached_property
-    def done_items(self) -> set[str]:
-        """Items that were delivered, or that stopped for a person."""
-        done = set(self.snapshot.get("done_items", "").split())
+    def _item_changes(self) -> dict[str, ItemState]:
+        """What the records add to each item's folded state."""
+        changes: dict[str, ItemState] = {}
         for attempt in self.attempts:
-            if attempt.outcome in FINAL:
-                done.update(attempt.item_ids, attempt.last.get("also_done", ()))
-        return done
+            done = attempt.outcome in FINAL
+            for item in (*attempt.item_ids, *(attempt.last.get("also_done", ()) if done else ())):
+                before = changes.get(item, ItemState())
+                changes[item] = ItemState(before.done or done, before.failures + attempt.failures)
+        return changes
 
     @cached_property
-    def item_failures(self) -> Counter[str]:
-        failures: Counter[str] = Counter(self.snapshot.get("item_failures", {}))
-        for attempt in self.attempts:
-            failures.update(dict.fromkeys(attempt.item_ids, attempt.failures))
-        return failures
+    def _folded_items(self) -> dict[str, ItemState]:
+        failed = {item: ItemState(failures=count) for item, count in self.snapshot.get("item_failures", {}).items()}
+        return failed | dict.fromkeys(self.snapshot.get("done_items", "").split(), ItemState(done=True))
+
+    def item_states(self, ids: Iterable[str]) -> dict[str, ItemState]:
+        changes = {item: self._item_changes.get(item, ItemState()) for item in ids}
+        unknown = [item for item, change in changes.items() if not change.done and item not in self._folded_items]
+        indexed = self.look_up([item_key(item) for item in unknown])
+
+        def whole(item: str, change: ItemState) -> ItemState:
+            fact = indexed.get(item_key(item), "0")  # Its failures, or nothing if it is done.
+            folded = self._folded_items.get(item) or (
+                ItemState(failures=int(fact)) if fact.isdecimal() else ItemState(True)
+            )
+            return ItemState(folded.done or change.done, folded.failures + change.failures)
+
+        return {item: whole(item, change) for item, change in changes.items()}
+
+    def item(self, item_id: str) -> ItemState:
+        return self.item_states([item_id])[item_id]
+
+    def changed_items(self) -> dict[str, ItemState]:
+        return self.item_states(item for item, change in self._item_changes.items() if change != ItemState())
 
     def slot_failures(self, slot: str) -> int:
         return sum(attempt.failures for attempt in self.in_slot(slot))
 
     def failures(self, attempt: Attempt) -> int:
         """The attempts used up by this one's slot or by one of its items, whichever is more."""
-        return max([self.slot_failures(attempt.slot), *(self.item_failures[item] for item in attempt.item_ids)])
+        return max([self.slot_failures(attempt.slot), *(self.item(item).failures for item in attempt.item_ids)])
 
     def own_failures(self, attempt: Attempt) -> int:
         """Its items' or, where it has none, its slot's. Another item's failures must not strand finished work."""
-        return max((self.item_failures[item] for item in attempt.item_ids), default=self.slot_failures(attempt.slot))
+        return max((self.item(item).failures for item in attempt.item_ids), default=self.slot_failures(attempt.slot))
 
     @property
     def finished_runs(self) -> int:
@@ -189,26 +251,37 @@ class History:
         booked = [(time_of(record), record.get("cost_usd", 0.0)) for record in self.outside]
         return [(attempt.started, attempt.cost_usd) for attempt in self.attempts] + booked
 
+    def folded_costs(self) -> list[tuple[datetime, float]]:
+        return [(datetime.fromisoformat(at), cost) for at, cost in self.snapshot.get("spend", {}).items()]
+
     def spent_since(self, start: datetime) -> float:
-        return round(sum(cost for at, cost in self.costs() if at >= start), 6)
+        """`start` is that of the present day or month, in any zone."""
+        return round(sum(cost for at, cost in (*self.folded_costs(), *self.costs()) if at >= start), 6)
 
     def failed_streak(self, but_for: str | None = None) -> int:
         """Slots that failed in a row since the last good one or `resume`, leaving out one that is still open.
 
         Slots that failed on the same items count once: those items run out of attempts, and must block no others.
         """
-        failed: set[str] = set()
-        for record in reversed(self.records):
+        return self.failures_in_a_row(but_for)[0]
+
+    def failures_in_a_row(self, but_for: str | None = None) -> tuple[int, list[str]]:
+        """The streak, and the slots or items that are in it, newest first."""
+        failed: dict[str, None] = {}
+        for record in reversed(self.records[self.tail_start :]):
             attempt = self._attempts.get(record.get("claim", "")) if record["type"] == "settle" else None
             if record["type"] == "resume" and "why" not in record:
-                return len(failed)
+                return len(failed), list(failed)
             if attempt is None or record is not attempt.last:
                 continue
             if attempt.outcome in FINAL:
-                return len(failed)
+                return len(failed), list(failed)
             if attempt.outcome == Outcome.FAILED and attempt.failures and attempt.slot != but_for:
-                failed.add(" ".join(attempt.item_ids) or attempt.slot)
-        return len(failed) + self.snapshot.get("failed_streak", 0)
+                failed[" ".join(attempt.item_ids) or attempt.slot] = None
+        folded = self.snapshot.get("failing", [])
+        unnamed = max(0, self.snapshot.get("failed_streak", 0) - len(folded))
+        failed |= dict.fromkeys(each for each in folded if each != but_for)
+        return len(failed) + unnamed, list(failed)
 
 
 def _has_unknown_cost(record: Record) -> bool:

@@ -8,7 +8,7 @@ from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.record_types import Settle
 
 
-def episodes(job: Job, history: History) -> dict[str, list[Attempt]]:
+def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
     """Each episode's attempts whose items are still owed. Another item's delivery settles none of them."""
     found: dict[str, list[Attempt]] = {}
     current: dict[str, str] = {}
@@ -43,9 +43,9 @@ def episode_key(cause: str, item_id: str) -> str:
     return f"{cause}:{item_id[:8]}"
 
 
-def has_own_items(job: Job, attempt: Attempt) -> bool:
+def has_own_items(job: Job | None, attempt: Attempt) -> bool:
     """A changed tree, or a slot that stands in for an item, is replaced by the next one. Its trouble is the job's."""
-    return bool(attempt.items) and not job.watches_files and _names(attempt) != {attempt.slot}
+    return bool(attempt.items) and not (job and job.watches_files) and _names(attempt) != {attempt.slot}
 
 
 def is_bad(settle: Settle) -> bool:

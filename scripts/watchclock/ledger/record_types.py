@@ -8,7 +8,7 @@ from typing import Generic, Literal, Never, NotRequired, TypedDict, TypeVar
 
 Time = TypeVar("Time")
 Unset = TypeVar("Unset")
-Kind = Literal["claim", "prepared", "settle", "idle", "missed", "pause", "resume", "error", "snapshot"]
+Kind = Literal["claim", "prepared", "settle", "idle", "missed", "pause", "resume", "error", "snapshot", "clock", "lost"]
 
 
 class Header(TypedDict):
@@ -96,6 +96,15 @@ class SnapshotFields(TypedDict, Generic[Time, Unset], total=False):
     failed_streak: int
     done_items: str
     item_failures: dict[str, int]
+    remember: dict[str, str]
+    failing: list[str]
+    spend: dict[Time, float]
+    tail_from: str
+    folds: int
+    index: str
+    indexed: int
+    volumes: dict[str, str]
+    volume_room: int
 
 
 class Fields(
@@ -105,8 +114,12 @@ class Fields(
     SkipFields[Time, Unset],
     PauseFields[Time, Unset],
     SnapshotFields[Time, Unset],
+    total=False,
 ):
     """A name means one thing in every type."""
+
+    remember: dict[str, str]  # On any record: facts for `History.recall`, which outlast it.
+    dated: Time
 
 
 class Claim(Header, ClaimFields[str, Never]): ...

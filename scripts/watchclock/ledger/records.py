@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, Unpack, cast, get_args, get_origin, is_typeddict
 
-from pydantic_core import CoreSchema, ErrorDetails, SchemaValidator, ValidationError
+from pydantic_core import CoreSchema, ErrorDetails, SchemaValidator, ValidationError, from_json
 from pydantic_core import core_schema as schema
 
 from watchclock.base.errors import CannotLook
@@ -15,7 +15,9 @@ from watchclock.ledger.record_types import Fields, Kind, Time
 from watchclock.ledger.record_types import Record as Record
 
 FORMAT = 1
-MAX_BYTES = 64 * 1024 * 1024
+# Of a snapshot that stands for recent records, or has an index. A release that reads only 1 would repeat their work.
+ARCHIVED_FORMAT = 2
+MAX_BYTES = 80 * 1024 * 1024  # Version 1.0 could write past its own limit of 64 MiB.
 
 
 def new_record(kind: Kind, at: datetime, **fields: Unpack[Fields[datetime | str | None, None]]) -> Record:
@@ -38,23 +40,42 @@ def extended(data: bytes, records: Iterable[Record]) -> bytes:
     return (data.rstrip() + b"\n" if data.strip() else b"") + encode(records)
 
 
-def parse(data: bytes, label: str) -> list[Record]:
+def check_size(data: bytes, label: str) -> None:
     if len(data) > MAX_BYTES:
         raise CannotLook(f"{label} is larger than the limit of {MAX_BYTES:,} bytes.", "Find what else writes to it.")
+
+
+def parse(data: bytes, label: str) -> list[Record]:
+    check_size(data, label)
     records = []
     for number, line in enumerate(data.decode("utf-8-sig", errors="replace").split("\n"), 1):
         try:
             if line.strip():
-                records.append(_RECORD.validate_json(line))
+                records.append(_checked(line))
         except ValidationError as errors:
             raise _refusal(errors.errors(include_url=False)[0], label, number) from None
     return records
 
 
+def _checked(line: str) -> Any:
+    try:
+        return _RECORD.validate_json(line)
+    except ValidationError as errors:
+        if _is_too_new(errors.errors()[0]) and (record := from_json(line)).get("type") == "snapshot":
+            ours = record["v"] == ARCHIVED_FORMAT
+            return _RECORD.validate_python(record | {"v": FORMAT} if ours else record) | {"v": record["v"]}
+        raise
+
+
+def _is_too_new(error: ErrorDetails) -> bool:
+    return error["loc"] == ("v",) and error["type"] == "less_than_equal"
+
+
 def _refusal(error: ErrorDetails, label: str, line: int) -> CannotLook:
-    if error["loc"] == ("v",) and error["type"] == "less_than_equal":
+    if _is_too_new(error):
         return CannotLook(
-            f"{label} has a record of format {error['input']}, and this release reads {FORMAT}.", "Upgrade watchclock."
+            f"{label} has a record of format {error['input']}, which this release cannot read.",
+            "Upgrade watchclock.",
         )
     if not error["loc"]:
         fault = error["msg"]
@@ -113,7 +134,7 @@ def _schema_of(kind: Any) -> CoreSchema:
     if get_origin(kind) is list:
         return schema.list_schema(_schema_of(get_args(kind)[0]))
     if get_origin(kind) is dict:
-        return schema.dict_schema(_TEXT, _schema_of(get_args(kind)[1]))
+        return schema.dict_schema(*map(_schema_of, get_args(kind)))
     return _BY_TYPE.get(kind) or _schema_of(get_args(kind)[0])  # `X | Unset` and `NotRequired[X]`
 
 

@@ -1,4 +1,4 @@
-"""Refs that are written by compare-and-swap: one for each job's ledger, and one for the watch's own state."""
+"""Refs that are written by compare-and-swap: each job's ledger, its archive and its index, and the watch's state."""
 
 import os
 import random
@@ -8,15 +8,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from watchclock.base.errors import CannotLook, GitError
+from watchclock.system.fast_import import commit_files
 from watchclock.system.git import Git, Remote
 from watchclock.system.remotes import fetch
 
 WATCH = "watch"
 ALL_JOBS = "jobs/*"
+ALL_ARCHIVES = "archive/*"
 _RACES = 30
 _FAULTS = 3
 _NO_FILE = b"(the file is missing)"
-_WRITER = ("watchclock", "watchclock@localhost")
 _LOST_RACE = re.compile(r"stale info|fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old")
 
 
@@ -24,8 +25,16 @@ def job_key(name: str) -> str:
     return f"jobs/{name}"
 
 
+def volume_key(name: str, number: str) -> str:
+    return f"archive/{name}/{number}"
+
+
+def index_key(name: str) -> str:
+    return f"index/{name}/facts"
+
+
 def main_file(key: str) -> str:
-    return "watch.json" if key == WATCH else "ledger.jsonl"
+    return "watch.json" if key == WATCH else "index.json" if key.startswith("index/") else "ledger.jsonl"
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ class RefContent:
 class Store(ABC):
     @abstractmethod
     def read(self, *keys: str) -> dict[str, RefContent]:
-        """The keys that exist, in one round trip. ALL_JOBS stands for every job's."""
+        """The keys that exist, in one round trip. A key that ends in `/*` stands for all below it."""
 
     @abstractmethod
     def files(self, page: RefContent, paths: Sequence[str]) -> list[bytes | None]:
@@ -72,7 +81,7 @@ def rewrite(
 
     A push can land and its answer be lost, so `revise` may meet its own work. With None it ends the loop.
     """
-    label = "The watch's state" if key == WATCH else f"The ledger of {key.removeprefix(job_key(''))}"
+    label = "The watch's state" if key == WATCH else f"The ledger of {key.split('/')[1]}"
     faults: list[GitError] = []
     for race in range(_RACES):
         if (revision := revise(page)) is None:
@@ -104,7 +113,8 @@ class MemoryStore(Store):
         self._files: dict[str | None, dict[str, bytes | None]] = {None: {}}
 
     def read(self, *keys: str) -> dict[str, RefContent]:
-        return {key: page for key, page in self._pages.items() if key in keys or (ALL_JOBS in keys and key != WATCH)}
+        prefixes = tuple(key[:-1] for key in keys if key.endswith("*"))
+        return {key: page for key, page in self._pages.items() if key in keys or key.startswith(prefixes)}
 
     def files(self, page: RefContent, paths: Sequence[str]) -> list[bytes | None]:
         return [self._files[page.version].get(path) for path in paths]
@@ -113,9 +123,8 @@ class MemoryStore(Store):
         if self._pages.get(key, RefContent()).version != page.version:
             return None
         written = self._pages[key] = RefContent(os.urandom(8).hex(), data)
-        self._files[written.version] = {
-            path: content for path, content in {**self._files[page.version], **files}.items() if content is not None
-        }
+        after = {**self._files[page.version], **files, main_file(key): data}
+        self._files[written.version] = {path: content for path, content in after.items() if content is not None}
         return written
 
     def show_command(self, key: str, path: str) -> str:
@@ -135,10 +144,12 @@ class GitStore(Store):
     def read(self, *keys: str) -> dict[str, RefContent]:
         refs = [self.ref(key) for key in keys]
         if self.remote is None:
-            listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *refs)
+            listing = self.git.text(
+                "for-each-ref", "--format=%(refname) %(objectname)", *(ref.rstrip("*") for ref in refs)
+            )
             commits = dict(line.split() for line in listing.splitlines())
         else:
-            commits = self._fetch(self.remote, refs)
+            commits = self._fetch(self.remote, refs, chained=any(map(self._is_chained, keys)))
         versions = {ref.removeprefix(self.ref("")): commit for ref, commit in commits.items()}
         contents = self.git.blobs([f"{version}:{main_file(key)}" for key, version in versions.items()])
         # A ref without its file reads as a damaged page, which stops that job and hides no other.
@@ -147,10 +158,10 @@ class GitStore(Store):
             for key, data in zip(versions, contents, strict=True)
         }
 
-    def _fetch(self, remote: Remote, refs: Sequence[str]) -> dict[str, str]:
-        if not (self.branch_prefix and self.git.is_shallow()):
+    def _fetch(self, remote: Remote, refs: Sequence[str], *, chained: bool) -> dict[str, str]:
+        if not (chained and self.git.is_shallow()):
             return fetch(self.git, remote, refs)
-        # A ledger branch has a commit for every write, and a throwaway clone needs only the last.
+        # Such a ref has a commit for every write, and a throwaway clone needs only the last.
         try:
             return fetch(self.git, remote, refs, "--depth=1")
         except GitError:  # A shallow fetch also fails, without a word, when none of the refs exists yet.
@@ -160,7 +171,10 @@ class GitStore(Store):
         return self.git.blobs([f"{page.version}:{path}" for path in paths]) if page.version else [None] * len(paths)
 
     def swap(self, key: str, page: RefContent, data: bytes, files: Mapping[str, bytes | None]) -> RefContent | None:
-        commit, ref = self._commit(page, {**files, main_file(key): data}), self.ref(key)
+        # Pushing a commit that is already there succeeds whatever the lease, so no two writers may make the same one.
+        message, ref = f"Update the ledger [skip ci]\n\n{os.urandom(8).hex()}", self.ref(key)
+        changes = {**files, main_file(key): data}
+        commit = commit_files(self.git, page.version, changes, message, chained=self._is_chained(key))
         try:
             if self.remote is None:
                 self.git.run("update-ref", ref, commit, page.version or "")
@@ -173,11 +187,9 @@ class GitStore(Store):
             raise
         return RefContent(commit, data)
 
-    def _commit(self, page: RefContent, files: Mapping[str, bytes | None]) -> str:
-        tree = self.git.with_files(page.version, files)
-        # Pushing a commit that is already there succeeds whatever the lease, so no two writers may make the same one.
-        message = f"Update the ledger [skip ci]\n\n{os.urandom(8).hex()}"
-        return self.git.commit(tree, page.version if self.branch_prefix else None, message, _WRITER)
+    def _is_chained(self, key: str) -> bool:
+        """A branch only moves forward. An index is large, and git sends every file of a commit that has no parent."""
+        return bool(self.branch_prefix) or key.startswith("index/")
 
     def show_command(self, key: str, path: str) -> str:
         if self.remote is None:

@@ -8,6 +8,7 @@ from watchclock.base.errors import CannotLook, UsageError
 from watchclock.base.outcomes import Cause, Outcome
 from watchclock.job.job_file import Job, name_from, parse_job
 from watchclock.job.loading import load_config, load_job
+from watchclock.ledger.clock import clock_error
 from watchclock.ledger.history import HELD, History
 from watchclock.ledger.ledger import Ledger, LedgerWrite, open_store
 from watchclock.ledger.records import new_record
@@ -67,15 +68,18 @@ def pause(session: Session, note: str) -> bool:
 
 def resume(session: Session) -> bool:
     record = new_record("resume", session.site.now(), note="The job was resumed by hand.")
-    return bool(
-        session.ledger.update(lambda history: LedgerWrite([record] if HELD & history.pauses.keys() else [])).records
-    )
+
+    def plan(history: History) -> LedgerWrite:
+        is_stopped = HELD & history.pauses.keys() or clock_error(session.job.name, history)
+        return LedgerWrite([record] if is_stopped else [])
+
+    return bool(session.ledger.update(plan).records)
 
 
 def record_outside_run(site: Site, job_name: str, ending: Ending, ledger_option: str | None) -> bool:
     """Books a run's cost towards the job's budgets, once for each session. Gives False if it was booked before."""
     session = open_books(site, job_name, ledger_option, new=True)[-1]
-    known = ending.cost_usd is not None
+    known, key = ending.cost_usd is not None, f"session {ending.session_id}"
     record = new_record(
         "settle",
         site.now(),
@@ -84,11 +88,12 @@ def record_outside_run(site: Site, job_name: str, ending: Ending, ledger_option:
         cost_usd=ending.cost_usd if known else session.job.limits.usd_per_run,
         cost_source="reported" if known else "reserved",
         session=ending.session_id,
+        remember={key: "booked"} if ending.session_id else {},
         run={"id": site.env.run_id, "url": site.env.run_url} if site.env.run_id else None,
     )
 
     def plan(history: History) -> LedgerWrite:
         booked = ending.session_id and any(old.get("session") == ending.session_id for old in history.records)
-        return LedgerWrite([] if booked else [record])
+        return LedgerWrite([] if booked or history.recall(key) else [record])
 
     return bool(session.ledger.update(plan).records)

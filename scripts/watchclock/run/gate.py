@@ -5,15 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from watchclock.base.outcomes import Cause, Outcome, Reason
-from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, is_pending, over_budget, resting_items
+from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, over_budget
 from watchclock.ledger.gate_records import claim_record, records_before_claim, skip_records
 from watchclock.ledger.history import HELD, History
 from watchclock.ledger.item_trouble import owes_items
 from watchclock.ledger.ledger import LedgerWrite
+from watchclock.ledger.listing import until_enough
 from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.tick import Tick, slot_for
 from watchclock.ledger.tick_errors import ended_error
 from watchclock.run.announce import announce
+from watchclock.run.clock_check import check_clock
 from watchclock.run.session import Session
 from watchclock.run.tick_result import TickResult
 from watchclock.run.ticket import Ticket
@@ -36,6 +38,7 @@ class GateResult:
 
 
 def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = False) -> GateResult:
+    check_clock(session.ledger, tick, dry_run=dry_run)
     finished = [] if dry_run or tick.switched_off else _finish_leftovers(session, tick)
     unwritten = _resume_if_closed(session, tick, dry_run=dry_run)
     results: list[GateResult] = []
@@ -43,7 +46,7 @@ def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = 
     def plan(history: History) -> LedgerWrite:
         # Leftovers and lost races take time. The retry delay and the lease count from the present.
         present = replace(tick, now=max(tick.now, session.site.now()))
-        history = History([*history.records, *unwritten]) if unwritten else history
+        history = history.of([*history.records, *unwritten]) if unwritten else history
         passed, records = _pass(session, history, present, preflight, dry_run=dry_run)
         results.append(passed)
         return LedgerWrite([] if dry_run else records)
@@ -106,13 +109,8 @@ def _with_items(facts: Facts, session: Session, history: History, tick: Tick, sl
     source = source_of(job)
     assert source is not None
     session.stand_on_target(job)
-    resting, items, ready = resting_items(job, history, tick), [], 0
-    for item in source.items(Search(job, slot, session.site, session.workspace, session.executor(job))):
-        items.append(item)
-        ready += is_pending(job, history, tick, item) and item.id not in resting
-        if ready == source.take:
-            break
-    return replace(facts, items=items, take=source.take)
+    listed = source.items(Search(job, slot, session.site, session.workspace, session.executor(job)))
+    return replace(facts, items=until_enough(job, history, tick, listed, source.take), take=source.take)
 
 
 def _skipped(session: Session, slot: str, skip: Skip) -> TickResult:

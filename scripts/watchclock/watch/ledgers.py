@@ -1,13 +1,15 @@
 """The ledgers and the watch's own state, read in one round trip."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from watchclock.base.errors import CannotLook
 from watchclock.job.config import Config
 from watchclock.ledger.health import subject_of
 from watchclock.ledger.history import History
 from watchclock.ledger.ledger import history_of, job_pages, open_store
-from watchclock.ledger.store import ALL_JOBS, WATCH, MemoryStore, RefContent, Store
+from watchclock.ledger.store import ALL_ARCHIVES, ALL_JOBS, WATCH, MemoryStore, RefContent, Store
 from watchclock.ledger.watch_state import SUBJECT
 from watchclock.system.site import Site
 from watchclock.watch.findings import Unreadable, blind
@@ -37,7 +39,7 @@ def read_ledgers(site: Site, config: Config, where: str | None) -> Ledgers:
     ledgers.whole = True
     for store in stores:
         try:
-            pages = store.read(ALL_JOBS, WATCH)
+            pages = store.read(ALL_JOBS, ALL_ARCHIVES, WATCH)
         except CannotLook as error:
             ledgers.whole = False
             unread = CannotLook(f"The ledgers cannot be read: {error.fault}", error.remedy)
@@ -46,14 +48,14 @@ def read_ledgers(site: Site, config: Config, where: str | None) -> Ledgers:
         if store is ledgers.store:
             ledgers.state = pages.get(WATCH, RefContent())
         for name, page in job_pages(pages).items():
-            _take(ledgers, name, page)
+            _take(ledgers, name, page, site.now(), pages)
     return ledgers
 
 
-def _take(ledgers: Ledgers, name: str, page: RefContent) -> None:
+def _take(ledgers: Ledgers, name: str, page: RefContent, now: datetime, archive: Mapping[str, RefContent]) -> None:
     """Of two ledgers with one name, the one that was written last is in use."""
     try:
-        history = history_of(name, page)
+        history = history_of(name, page, now, archive)
     except CannotLook as error:
         ledgers.damaged.add(name)
         ledgers.blind.append(blind(subject_of(name), "ledger", error, job=name))

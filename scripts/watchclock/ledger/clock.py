@@ -1,0 +1,75 @@
+"""Records that are dated after the present. Either their clock was ahead, or ours is behind.
+
+Nothing is rewritten, because it may be ours: the records are only read as if they had been written earlier.
+"""
+
+import itertools
+from datetime import datetime, timedelta
+from typing import Any, cast
+
+from watchclock.base.errors import CannotLook
+from watchclock.base.outcomes import FINAL
+from watchclock.base.times import CLOCK_SKEW, iso
+from watchclock.job.slots import due_time
+from watchclock.ledger.history import History
+from watchclock.ledger.records import Record, new_record, time_of
+
+_TIMES = ("at", "lease_until", "retry_at")
+# A clock that is behind will hardly fall into so long a gap between two records.
+_JUMP = timedelta(days=35)
+
+
+def as_of(records: list[Record], now: datetime) -> list[Record]:
+    """A record from the future takes the time of the next one that is not, and keeps its own in `dated`.
+
+    Its items stay done and its cost counts now. Its slot is not yet part of the schedule, and nothing is missed.
+    """
+    limit = now + CLOCK_SKEW
+    if all(time_of(record) <= limit for record in records):
+        return records
+    seen: list[Record] = []
+    for record in reversed(records):
+        if record["type"] == "snapshot":
+            seen.append(record)
+        elif time_of(record) <= limit:
+            now = now if record["type"] == "error" else time_of(record)
+            seen.append(record)
+        elif record["type"] != "missed":
+            seen.append(_moved(record, now, limit))
+    return seen[::-1]
+
+
+def _moved(record: Record, to: datetime, limit: datetime) -> Record:
+    changes: dict[str, Any] = {
+        name: iso(to + min(time_of(record, name) - time_of(record), _JUMP)) for name in _TIMES if name in record
+    }
+    if (due := due_time(record.get("slot", ""))) and due > limit:
+        changes["slot"] = f"manual:{record['slot']}"
+    return cast("Record", {**record, **changes, "dated": record["at"]})
+
+
+def ahead(history: History) -> list[Record]:
+    """The records from the future that nothing but errors has followed yet, oldest first."""
+    newest_first = (record for record in reversed(history.records) if record["type"] != "error")
+    return list(itertools.takewhile(lambda record: "dated" in record, newest_first))[::-1]
+
+
+def clock_error(name: str, history: History) -> CannotLook | None:
+    """Where the present may be the wrong time, its slot may be an old one. Then a person must say which is right."""
+    if not (future := ahead(history)):
+        return None
+    present, dated = time_of(future[0]), time_of(future[0], "dated")
+    slots = {record.get("slot") for record in future if record["type"] in {"claim", "idle"}}
+    if (history.first_seen or present) < present and (len(slots) < 2 or dated - present > _JUMP):
+        return None
+    return CannotLook(
+        f"The ledger of {name} is ahead of the clock: it has a record dated {future[-1]['dated']}.",
+        f"If this machine's clock or --now is wrong, correct it. If the record's is, run `watchclock resume {name}`.",
+    )
+
+
+def clock_records(history: History, now: datetime) -> list[Record]:
+    """A lease or a retry time from the future counts from the next record. If the job waits for one, this is it."""
+    last = history.attempts[-1] if history.attempts else None
+    waits = last and last.outcome not in FINAL and any(record is last.last for record in ahead(history))
+    return [new_record("clock", now)] if waits else []

@@ -1,0 +1,110 @@
+"""Which records stay in `ledger.jsonl` when their neighbours are folded, because a decision still rests on them.
+
+Keep each of these few. For a fact that must last for ever, give its record `remember` and ask `History.recall`.
+"""
+
+import itertools
+from collections.abc import Iterator
+from datetime import datetime
+from typing import get_args
+
+from watchclock.base.outcomes import FREE, GOOD
+from watchclock.ledger.health import current_wait
+from watchclock.ledger.history import Attempt, History
+from watchclock.ledger.item_trouble import cause_in, episodes, is_bad
+from watchclock.ledger.record_types import Kind
+from watchclock.ledger.records import Record, time_of
+from watchclock.ledger.tick_errors import standing_error
+
+PATCHES = 10
+_LATEST = 5
+_UNFINISHED = 30
+TROUBLED = 20  # Past this many, only the watch goes on reporting the oldest.
+
+
+def kept_ids(history: History, oldest: datetime, oldest_work: datetime) -> set[str]:
+    """The ids of claims and of other records. Whatever names a kept claim is kept with it."""
+    waits = current_wait(history)
+    before_waits = history.records[: history.records.index(waits[-1])] if waits else []
+    young: list[Record | None] = [
+        *(attempt.claim for attempt in history.attempts[-_LATEST:]),
+        *(attempt.claim for attempt in _troubled(history)),
+        *waits[-1:],
+        _last(before_waits, "settle", "idle"),
+        _last(history.records, "prepared"),
+        _last(history.records, "lost"),
+        standing_error(history),
+        next((record for record in reversed(history.records) if record.get("why") == "shared-budget"), None),
+    ]
+    work = [*with_patches(history), *[attempt for attempt in history.attempts if attempt.is_unfinished][-_UNFINISHED:]]
+    kept = {record.get("claim", record["id"]) for record in young if record and time_of(record) >= oldest}
+    kept |= {attempt.id for attempt in work if time_of(attempt.last) >= oldest_work}
+    kept |= {record["id"] for record in _in_force(history)}
+    return kept | set(_sequels(history, kept))
+
+
+def with_patches(history: History) -> list[Attempt]:
+    """The attempts whose patch is worth keeping: work on its way, and the last few that were saved."""
+    on_its_way = [attempt for attempt in history.attempts if attempt.prepared and attempt.is_open]
+    saved = [attempt for attempt in history.attempts if attempt.is_unfinished or "saved" in attempt.last]
+    return on_its_way + saved[-PATCHES:]
+
+
+def _in_force(history: History) -> Iterator[Record]:
+    """These stay at any age."""
+    pauses = {pause["id"] for pause in history.pauses.values()}
+    known = get_args(Kind)
+    yield from (record for record in history.records if record["id"] in pauses or record["type"] not in known)
+    yield from (attempt.claim for attempt in history.attempts if attempt.is_open)
+    if latest := history.latest_served:
+        yield latest
+        yield from (attempt.claim for attempt in history.in_slot(latest["slot"]))
+
+
+def _troubled(history: History) -> list[Attempt]:
+    """Failures on items that are still not delivered, and the first like each, which gives their alert its name."""
+    undelivered = {attempt.id for attempts in episodes(None, history).values() for attempt in attempts}
+    wanted = [attempt.id for attempt in history.attempts if attempt.id in undelivered][-TROUBLED:]
+    firsts: dict[str, Attempt] = {}
+    found: list[Attempt] = []
+    for record in history.records:
+        attempt = history.attempt(record.get("claim", "")) if record["type"] == "settle" else None
+        if _is_plain_idle(record) or (attempt and record.get("outcome") in GOOD):
+            firsts.clear()
+        elif attempt and attempt.items and is_bad(record):
+            first = firsts.setdefault(cause_in(record), attempt)
+            found += [first, attempt] if attempt.id in wanted else []
+    return found
+
+
+def _sequels(history: History, kept: set[str]) -> Iterator[str]:
+    """What came of the kept failures. Without it, they would look as if they had never been put right."""
+    attempts = history.attempts
+    latest: set[str] = set()
+    unanswered = any_failed = False
+    for place, attempt in enumerate(attempts):
+        if attempt.outcome in GOOD and unanswered:
+            yield attempt.id
+        if attempt.outcome in GOOD:
+            unanswered = False
+        elif attempt.id in kept or attempt.id in latest:
+            unanswered, names = True, _names(attempt)
+            any_failed |= bool(names and attempt.settles)
+            # The latest word on each of its items, and on all of them together.
+            for some in [names, *({name} for name in names)] if names else []:
+                later = (each for each in attempts[:place:-1] if some <= _names(each) and each.cause not in FREE)
+                latest.update(each.id for each in itertools.islice(later, 1))
+    yield from latest
+    yield from [record["id"] for record in history.records if _is_plain_idle(record) and any_failed][-1:]
+
+
+def _is_plain_idle(record: Record) -> bool:
+    return record["type"] == "idle" and not record.keys() & {"why", "passed_over"}
+
+
+def _last(records: list[Record], *kinds: str) -> Record | None:
+    return next((record for record in reversed(records) if record["type"] in kinds), None)
+
+
+def _names(attempt: Attempt) -> set[str]:
+    return {item["name"] for item in attempt.items}
