@@ -147,6 +147,24 @@ def test_options(hosted, github):
     assert {text: look(hosted, text, run)[0].status for text in cases} == cases
 
 
+def test_a_review_is_a_comment_on_its_pull_request(hosted, github):
+    run = begin_run(hosted)
+    number = github.add_pull(author=PERSON).number
+    github.add_review(number, body="", author=BOT)
+    assert look(hosted, f"comment: {{number: {number}}}", run)[0].status == "failed"
+    github.add_review(number, body="Two faults.", author=BOT)
+    assert look(hosted, f"comment: {{number: {number}}}", run)[0].status == "ok"
+
+
+def test_closing_a_duplicate_is_enough(hosted, github):
+    run = begin_run(hosted)
+    kept, extra = github.add_issue(author=BOT), github.add_issue(author=BOT)
+    assert "Close or delete" in look(hosted, "issue: {max: 1}", run)[0].remedy
+    github.close_issue(extra.number)
+    [finding] = look(hosted, "issue: {max: 1}", run)
+    assert (finding.status, finding.evidence["found"][0]["number"]) == ("ok", kept.number)
+
+
 def test_each_item_needs_its_own_comment(hosted, github):
     run = begin_run(hosted, issues=(github.add_issue().number, github.add_issue().number))
     github.add_comment(1, author=BOT)

@@ -182,6 +182,12 @@ def test_the_action_refuses_some_events_to_an_agent_and_none_to_a_command(tmp_pa
     assert of_job(tmp_path, trigger, job=edited(JOB_TEXT, ("expect:", "run: make\nexpect:"))) == []
 
 
+@pytest.mark.parametrize(("since", "expected"), [("1d", [("no-alert", "work:")]), ("3d", []), ("2026-10-01", [])])
+def test_a_grace_that_outlasts_a_sliding_window_never_ends(tmp_path, since, expected):
+    config = f"watch:\n  work:\n    commit: {{since: {since}, grace: 2d}}\n"
+    assert found(tmp_path, {".github/watchclock/config.yml": config}) == expected
+
+
 STRANGERS = {
     "x.sh": "npx claude-code -p Hello\n",
     ".github/workflows/x.py": "print(1)\n",

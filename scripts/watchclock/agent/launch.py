@@ -48,6 +48,7 @@ class Brief:
     work: Sequence[str] = ()  # This run's markers.
     outputs: Sequence[str] = ()  # The house rules of the job's outputs.
     promises: Sequence[str] = ()  # One line for each check.
+    notes: Sequence[str] = ()  # Sections of our own for the prompt.
     state: Mapping[str, str] = field(default_factory=dict)  # The text of each state file.
     stop_hook: Sequence[str] = ()
     wrap_up_at: float | None = None
@@ -109,7 +110,7 @@ def plan_launch(brief: Brief) -> Launch:
     tools = tool_list([*allow, *named, *(["Skill"] if slash_command(task) else [])], deny)
 
     context = project_files.read_context(root, [path for path in keys.context if path not in keys.state], job.label)
-    prompt, overflow = _fitted(brief, task, material(context, brief.state, brief.items))
+    prompt, overflow = _fitted(brief, task, [*brief.notes, *material(context, brief.state, brief.items)])
     posts = any(rule.startswith(("Bash", "mcp__")) and rule not in _TABLE_RULES for rule in allow)
     rules = house_rules(keys, brief.outputs, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)
     session_id = str(uuid.uuid4())

@@ -1,7 +1,7 @@
 """What tells one run's artifacts from everybody else's."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -14,6 +14,18 @@ _WORK = re.compile(rf"^(?:<!-- )?{TRAILER}: ([a-z0-9_-]+/\S+)(?: -->)?[ \r]*$", 
 _NAMED = re.compile(rf"(?:^[ \t]*|<!--\s*){TRAILER}: *([\w-]+/\S+?)(?=-->|\s|$)", re.MULTILINE | re.IGNORECASE)
 # Everything that watchclock says for itself (an alert, a reminder) carries this, and is never taken for work.
 NOTICE = "<!-- watchclock:"
+
+
+@dataclass(frozen=True)
+class PastAttempt:
+    """A failed attempt at the same work."""
+
+    started: datetime
+    ended: datetime
+    run_id: str | None = None
+    shared: bool = False  # It had other items too.
+    counted: Collection[str] = ()  # The links and commits that its checks took for its own.
+    not_counted: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,7 @@ class RunScope:
     result: "ResultLine | None" = None
     publishes: bool = False  # watchclock publishes for this run, so its pull request and commits carry a marker.
     ended: datetime | None = None  # For a run that worked elsewhere: the latest that it can have been at work.
+    earlier: tuple[PastAttempt, ...] = ()
 
 
 def work_trailer(work: str) -> str:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
-from watchclock.base.markers import NOTICE, RunScope, work_in, work_named_in
+from watchclock.base.markers import NOTICE, PastAttempt, RunScope, work_in, work_named_in
 from watchclock.checks.work_commits import Commit, Person
 
 T = TypeVar("T")
@@ -15,6 +15,8 @@ OUTSIDE_WINDOW = "outside the window"
 # A marker counts whatever its date, so lists are read this far past the window's start.
 OLDER_ENTRIES = 99
 LONGEST_JOB = timedelta(hours=6)  # GitHub ends a job after this.
+# How far back a list is read for what an earlier attempt made.
+EARLIER_ATTEMPTS = timedelta(days=8)
 _CLOCK_SLACK = timedelta(hours=1)
 _RUN_LINK = re.compile(r"/actions/runs/(\d+)")
 _CLAUDE = ("claude[bot]", "noreply@anthropic.com", "*+claude[bot]@users.noreply.github.com")
@@ -79,6 +81,7 @@ class Post:
     body: str
     title: str = ""
     labels: tuple[str, ...] = ()
+    is_dropped: bool = False  # Closed, and not by a merge.
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,8 @@ class Attribution:
         # Anyone can open an issue, so a marker counts only from an author that could be us.
         if self.is_marked(post.body) and (self._is_own(post.author) or post.author.is_app):
             return None
+        if self._posted_earlier(post):
+            return None
         return self._by_identity(post.body, (post.author,), post.at)
 
     def of_opening(self, pull: Pull) -> str | None:
@@ -126,6 +131,8 @@ class Attribution:
             return objection
         if self.run.publishes:
             return self.of_post(post) or "not published by watchclock"
+        if self._posted_earlier(post):
+            return None
         if self.made_here(pull.sha) and post.at in self.window and not self._of_another_job(post.body):
             return None
         return self.of_post(post) or self._made_elsewhere(pull)
@@ -142,6 +149,8 @@ class Attribution:
             return self._by_identity(commit.message, people, commit.at) or "not published by watchclock"
         if self.made_here(commit.sha) and not self._of_another_job(commit.message):
             return None
+        if self._committed_earlier(commit, narrowed=narrowed):
+            return None
         if objection := self._by_identity(commit.message, people, commit.at):
             return objection
         # Metrics, formatters and releases commit as github-actions too.
@@ -154,6 +163,36 @@ class Attribution:
 
     def made_here(self, sha: str) -> bool:
         return self.workspace is not None and sha in self.workspace.made
+
+    @property
+    def earliest(self) -> datetime:
+        """From when on lists must be read."""
+        starts = [attempt.started for attempt in self.run.earlier] if self.run else []
+        return min(self.window.earliest - EARLIER_ATTEMPTS, *starts) if starts else self.window.earliest
+
+    def _posted_earlier(self, post: Post) -> bool:
+        """An attempt that had other items too can only be held to its comments on this one."""
+        is_on_item = self.run is not None and post.number in self.run.issues
+        return any(
+            post.url in attempt.counted
+            or (post.url not in attempt.not_counted and not view._by_identity(post.body, (post.author,), post.at))
+            for attempt, view in self._earlier_views()
+            if is_on_item or not attempt.shared
+        )
+
+    def _committed_earlier(self, commit: Commit, *, narrowed: bool) -> bool:
+        return any(
+            commit.sha in attempt.counted or (commit.author.is_app and not view.of_commit(commit, narrowed=narrowed))
+            for attempt, view in self._earlier_views()
+            if not attempt.shared
+        )
+
+    def _earlier_views(self) -> Iterator[tuple[PastAttempt, "Attribution"]]:
+        if self.run is None or self.run.publishes:
+            return
+        for attempt in self.run.earlier:
+            run = replace(self.run, run_id=attempt.run_id, earlier=())
+            yield attempt, replace(self, window=Window(attempt.started, attempt.ended), run=run, workspace=None)
 
     def _excluded(self, text: str, people: tuple[Person, ...]) -> str | None:
         if NOTICE in text:

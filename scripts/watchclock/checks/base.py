@@ -153,6 +153,14 @@ class Check(Model):
         except ValueError as error:
             raise UsageError(f"since: {error}") from None
 
+    @property
+    def waits_for_ever(self) -> bool:
+        """Whether `since` moves with the clock, so that `grace` after it never comes."""
+        try:
+            return bool(self.grace and self.since and parse_duration(self.since.removesuffix("ago")) < self.grace)
+        except ValueError:
+            return False
+
     def start_or_default(self, context: Context) -> datetime:
         return self.start(context) or context.site.now() - DEFAULT_WINDOW
 

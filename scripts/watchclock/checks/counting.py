@@ -29,11 +29,12 @@ class Candidate:
     name: str  # As a sentence names it: `#12 by octocat`.
     facts: Mapping[str, Any]
     objection: str | None  # Why it does not count.
+    is_dropped: bool = False
 
     @classmethod
     def of(cls, post: "Post", objection: str | None, **facts: Any) -> "Candidate":
         known = {"number": post.number, "url": post.url, "author": post.author.name, "at": iso(post.at)}
-        return cls(f"#{post.number} by {post.author}", known | facts, objection)
+        return cls(f"#{post.number} by {post.author}", known | facts, objection, post.is_dropped)
 
 
 def window_of(check: Check, context: Context) -> "Window":
@@ -71,6 +72,12 @@ def evidence_of(found: Sequence[Candidate], near: Sequence[Candidate], window: "
         "found": [dict(candidate.facts) for candidate in found[:MAX_LISTED]],
         "near_misses": [{**candidate.facts, "why_not": candidate.objection} for candidate in near[:MAX_LISTED]],
     }
+
+
+def found_in(finding: Finding) -> list[Mapping[str, Any]]:
+    """The facts of everything that counted, also where the finding covers several issues."""
+    parts = (finding.evidence, *finding.evidence.get("issues", {}).values())
+    return [facts for part in parts for facts in part.get("found", ())]
 
 
 def named(candidates: Sequence[Candidate]) -> str:
@@ -135,6 +142,9 @@ class CountedCheck(Check):
         found, near = split(self.candidates(context, whose))
         while len(found) < self.least and context.wait_for_lists():
             found, near = split(self.candidates(context, whose))
+        if self.max and len(found) > self.max:  # GitHub lets few people delete, so closing a duplicate must do.
+            kept = max(self.max, sum(not candidate.is_dropped for candidate in found))
+            found = sorted(found, key=lambda candidate: candidate.is_dropped)[:kept]
 
         evidence = evidence_of(found, near, whose.window)
         amount = counted(len(found), self.noun) if found else f"No {self.noun}"
@@ -144,7 +154,7 @@ class CountedCheck(Check):
             f"since {spoken_time(whose.window.start, context.zone)}{f': {named(found)}' if found else ''}."
         )
         if self.max is not None and len(found) > self.max:
-            remedy = f"Remove the extra ones, and have the job look for its own {self.noun} before it makes another."
+            remedy = f"Close or delete the extra ones, and have the job look for its own {self.noun} first."
             return self.finding(Status.FAILED, f"{summary} The most allowed is {self.max}.", evidence, remedy)
         if len(found) >= self.least:
             return self.finding(Status.OK, summary, evidence)

@@ -65,6 +65,19 @@ def comments_on(github: GitHub, number: int) -> Iterator[Post]:
     return (_post(comment, number) for comment in github.pages(f"issues/{number}/comments"))
 
 
+def reviews_on(github: GitHub, number: int) -> Iterator[Post]:
+    """A pull request's reviews that say something, and its comments on lines. An issue has none."""
+    try:
+        reviews = [review for review in github.pages(f"pulls/{number}/reviews") if review.get("submitted_at")]
+    except GitHubError as error:
+        if error.status in {403, 404}:  # Or the token may read only issues.
+            return
+        raise
+    yield from (_post({**each, "created_at": each["submitted_at"]}, number) for each in reviews if each.get("body"))
+    if reviews:  # Every comment on a line belongs to a review.
+        yield from (_post(comment, number) for comment in github.pages(f"pulls/{number}/comments"))
+
+
 def comments(github: GitHub, updated_since: datetime) -> Iterator[Post]:
     """On any issue or pull request."""
     listed = github.pages("issues/comments", since=iso(updated_since))
@@ -80,4 +93,5 @@ def _post(entry: Json, number: int) -> Post:
         body=(entry.get("body") or "").replace("\r\n", "\n"),
         title=entry.get("title", ""),
         labels=tuple(label if isinstance(label, str) else label["name"] for label in entry.get("labels", ())),
+        is_dropped=entry.get("state") == "closed" and not entry.get("merged_at"),
     )

@@ -33,6 +33,7 @@ def kept_ids(history: History, oldest: datetime, oldest_work: datetime) -> set[s
         _last(before_waits, "settle", "idle"),
         _last(history.records, "prepared"),
         _last(history.records, "lost"),
+        _last(history.records, "warning"),
         standing_error(history),
         next((record for record in reversed(history.records) if record.get("why") == "shared-budget"), None),
     ]

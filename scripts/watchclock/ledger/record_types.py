@@ -8,7 +8,9 @@ from typing import Generic, Literal, Never, NotRequired, TypedDict, TypeVar
 
 Time = TypeVar("Time")
 Unset = TypeVar("Unset")
-Kind = Literal["claim", "prepared", "settle", "idle", "missed", "pause", "resume", "error", "snapshot", "clock", "lost"]
+Kind = Literal[
+    "claim", "prepared", "settle", "idle", "missed", "pause", "resume", "error", "warning", "snapshot", "clock", "lost"
+]
 
 
 class Header(TypedDict):
@@ -24,11 +26,21 @@ class ClaimedItem(TypedDict):
     issue: NotRequired[int]
 
 
+class EarlierAttempt(TypedDict):
+    started: str
+    ended: str
+    run_id: str
+    shared: bool
+    counted: list[str]
+    not_counted: list[str]
+
+
 class ClaimFields(TypedDict, Generic[Time, Unset], total=False):
     slot: Time
     items: list[ClaimedItem]
     attempt: int
     work: list[str]
+    earlier: list[EarlierAttempt]
     lease_until: Time
     reserved_usd: float | Unset
     base: str | Unset
@@ -61,6 +73,7 @@ class SettleFields(_AttemptFields[Time, Unset], total=False):
     outcome: str
     detail: str | Unset
     links: list[str]
+    counted: list[str]
     not_counted: list[str]
     saved: str | Unset
     uses_attempt: bool | Unset

@@ -12,14 +12,14 @@ from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding
 from watchclock.base.times import shown
 from watchclock.base.yaml_document import Fragment, load
-from watchclock.checks.engine import checks_of, parse_checks, parse_named_checks
+from watchclock.checks.engine import checks_of, parse_checks
 from watchclock.job.config import JOBS_FOLDER, Config, parse_config
 from watchclock.job.job_file import Job, parse_job
 from watchclock.job.loading import find_job, job_files, label_of, load_config, load_jobs, read_job
 from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.conditions import Route
 from watchclock.lint.hazard import Hazard, Ignores, invalid
-from watchclock.lint.job_rules import job_hazards
+from watchclock.lint.job_rules import job_hazards, standing_check_hazards
 from watchclock.lint.repository_rules import long_loop, symlinked_claude
 from watchclock.lint.workflow_rules import step_hazards
 from watchclock.outputs.engine import outputs_of
@@ -137,7 +137,7 @@ class _Linter:
 
     def _yaml(self, text: str, label: str, path: Path) -> Iterator[Hazard]:
         if path.stem == "config" and path.parent.name != "workflows":
-            parse_named_checks(parse_config(text, label).watch)
+            yield from standing_check_hazards(parse_config(text, label).watch)
         elif path.parent.name in {"watchclock", "jobs"} and isinstance((checks := load(text, label)).value, list):
             parse_checks(checks)
         elif (path.parent.name == "workflows" and path.suffix.lower() in _YAML) or _WORKFLOW_KEY.search(text):

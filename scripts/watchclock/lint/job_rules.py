@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from watchclock.agent.claude_args import Flag, parse_flags, values_of
 from watchclock.base.errors import UsageError
+from watchclock.base.yaml_document import Fragment
+from watchclock.checks.engine import parse_named_checks
 from watchclock.job.job_file import Job
 from watchclock.lint import tools
 from watchclock.lint.arguments import shell_flags
@@ -62,3 +64,10 @@ def _tools(job: Job, flags: list[Flag]) -> Iterator[Hazard]:
     except UsageError as error:
         if not in_flags:
             yield hazard("invalid-file", typed, error.fault, error.remedy)
+
+
+def standing_check_hazards(watch: Fragment) -> Iterator[Hazard]:
+    for name, checks in parse_named_checks(watch).items():
+        if any(leaf.waits_for_ever for check in checks for leaf in check.leaves):
+            failure = "`since` moves with the clock and is shorter than `grace`, so absence is `waiting` for ever."
+            yield hazard("no-alert", watch.at(name), failure, "Remove `grace`, and add its length to `since`.")

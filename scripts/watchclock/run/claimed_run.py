@@ -5,11 +5,12 @@ from datetime import datetime
 from functools import cached_property
 
 from watchclock.base.item import Item
-from watchclock.base.markers import RunScope
+from watchclock.base.markers import PastAttempt, RunScope
 from watchclock.base.result_line import ResultLine
 from watchclock.checks.base import Check, Context
 from watchclock.checks.engine import checks_of
 from watchclock.job.job_file import Job
+from watchclock.ledger.record_types import EarlierAttempt
 from watchclock.ledger.records import Record, time_of
 from watchclock.outputs.base import Output
 from watchclock.outputs.engine import outputs_of
@@ -105,6 +106,7 @@ class Run:
             result=result,
             publishes=self.job.publishes,
             ended=None if here else self._latest_end(),
+            earlier=tuple(map(_past_attempt, claim.get("earlier", ()))),
         )
         site = session.site_in(session.workspace) if here else session.site
         return Context(site, started, scope, self.job.zone, self.job.values, patient, executor=self.executor)
@@ -116,3 +118,8 @@ class Run:
         records, own = self.session.ledger.history.records, self.claim["id"]
         prepared = (record for record in records if record["type"] == "prepared" and record.get("claim") == own)
         return max(time_of(self.claim, "lease_until"), time_of(next(prepared, self.claim)))
+
+
+def _past_attempt(stored: EarlierAttempt) -> PastAttempt:
+    times = time_of(stored, "started"), time_of(stored, "ended")
+    return PastAttempt(*times, stored["run_id"] or None, stored["shared"], stored["counted"], stored["not_counted"])

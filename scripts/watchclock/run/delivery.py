@@ -10,6 +10,7 @@ from watchclock.base.errors import PublishError
 from watchclock.base.finding import Finding, Status, leaves_of
 from watchclock.base.outcomes import GOOD, Cause, Outcome
 from watchclock.checks.base import Check
+from watchclock.checks.counting import found_in
 from watchclock.checks.engine import run_checks
 from watchclock.ledger.decision import breaker
 from watchclock.ledger.gate_records import PUBLISH_LEASE
@@ -123,7 +124,7 @@ class Delivery:
                 remedy=verdict.remedy, detail=ending.result.reason if ending.result else None,
                 retry_at=ending.retry_at, saved=self._saved,
                 uses_attempt=verdict.uses_attempt or None, unfinished=verdict.unfinished or None,
-                not_counted=self._not_counted(),
+                not_counted=self._not_counted(), counted=[] if verdict.outcome in GOOD else self._counted(),
             )  # fmt: skip
             after = History([*history.records, settle])
             stale = stored_bundle.no_longer_needed(after, self.bundle.claim)
@@ -150,6 +151,11 @@ class Delivery:
     def _is_ours(self, history: History) -> bool:
         attempt = history.attempt(self.bundle.claim)
         return attempt is not None and attempt.last["id"] == self.held_by
+
+    def _counted(self) -> list[str]:
+        """The links and commits that the checks took for this run's. A retry answers for them too."""
+        found = (each for finding in leaves_of(self.findings) for each in found_in(finding))
+        return list(dict.fromkeys(each.get("url") or each["sha"] for each in found))
 
     def _not_counted(self) -> list[str]:
         """The links of what a failed check saw and turned down."""

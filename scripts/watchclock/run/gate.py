@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 
 from watchclock.base.outcomes import Cause, Outcome, Reason
 from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, over_budget
+from watchclock.ledger.earlier_attempts import earlier_attempts
 from watchclock.ledger.gate_records import claim_record, records_before_claim, skip_records
 from watchclock.ledger.history import HELD, History
 from watchclock.ledger.item_trouble import owes_items
 from watchclock.ledger.ledger import LedgerWrite
 from watchclock.ledger.listing import until_enough
 from watchclock.ledger.records import Record, new_record
+from watchclock.ledger.source_warnings import warning_records
 from watchclock.ledger.tick import Tick, slot_for
 from watchclock.ledger.tick_errors import ended_error
 from watchclock.run.announce import announce
@@ -66,7 +68,10 @@ def _pass(
 ) -> tuple[GateResult, list[Record]]:
     job = session.job
     slot = slot_for(job, history, tick)
-    decision = _decision(session, history, tick, slot, dry_run=dry_run)
+    searches: list[Search] = []
+    decision = _decision(session, history, tick, slot, searches, dry_run=dry_run)
+    warnings = tuple(warning for search in searches for warning in search.warnings)
+    noted = warning_records(history, next(iter(warnings), None), tick.now) if searches else []
     if isinstance(decision, Go) and not dry_run and any(attempt.is_open for attempt in history.attempts):
         decision = Skip(Reason.RUNNING, "Another run's lease has only just ended. The next tick looks for its work.")
     if isinstance(decision, Skip):
@@ -75,17 +80,29 @@ def _pass(
         looked = "idle" in written or (decision.reason is Reason.IDLE and not tick.own_doing)
         recovered = ended_error(history, tick.now, looked_for_work=looked)
         news = bool(recovered) or "resume" in written or ("idle" in written and owes_items(job, history))
-        return GateResult(_skipped(session, slot, decision), news=news), [*recovered, *records]
+        return GateResult(replace(_skipped(session, slot, decision), findings=warnings), news=news or bool(noted)), [
+            *noted,
+            *recovered,
+            *records,
+        ]
     session.stand_on_target(session.bound_job(slot, tick.now, decision.items))
     claim = claim_record(job, tick, slot, decision, base=session.workspace.base, branch=session.branch)
+    if earlier := earlier_attempts(history, claim["work"]):
+        claim["earlier"] = earlier
     ticket = Ticket.issue(job, session.config, claim, decision.items)
     preflight(ticket)
     names = tuple(item.name for item in decision.items)
     result = TickResult(job.name, slot, "The slot has work to do.", items=names, attempt=decision.attempt)
-    return GateResult(result, ticket), [*records_before_claim(job, history, tick, slot), claim]
+    return GateResult(replace(result, findings=warnings), ticket), [
+        *noted,
+        *records_before_claim(job, history, tick, slot),
+        claim,
+    ]
 
 
-def _decision(session: Session, history: History, tick: Tick, slot: str, *, dry_run: bool) -> Go | Skip:
+def _decision(
+    session: Session, history: History, tick: Tick, slot: str, searches: list[Search], *, dry_run: bool
+) -> Go | Skip:
     facts = Facts(session.config.limits)
     while isinstance(answer := decide(session.job, history, tick, slot, facts), Need):
         if answer is Need.OTHER_JOBS:
@@ -99,17 +116,20 @@ def _decision(session: Session, history: History, tick: Tick, slot: str, *, dry_
             count = count_open_pulls(session.site.github, session.job.name, marked_only=session.job.publishes)
             facts = replace(facts, open_prs=count)
         else:
-            facts = _with_items(facts, session, history, tick, slot)
+            facts = _with_items(facts, session, history, tick, slot, searches)
     return answer
 
 
-def _with_items(facts: Facts, session: Session, history: History, tick: Tick, slot: str) -> Facts:
+def _with_items(
+    facts: Facts, session: Session, history: History, tick: Tick, slot: str, searches: list[Search]
+) -> Facts:
     """The source's items are read only until one run has enough."""
     job = session.bound_job(slot, tick.now)
     source = source_of(job)
     assert source is not None
     session.stand_on_target(job)
-    listed = source.items(Search(job, slot, session.site, session.workspace, session.executor(job)))
+    searches.append(Search(job, slot, session.site, session.workspace, session.executor(job)))
+    listed = source.items(searches[-1])
     return replace(facts, items=until_enough(job, history, tick, listed, source.take), take=source.take)
 
 
@@ -133,7 +153,13 @@ def _finish_leftovers(session: Session, tick: Tick) -> list[TickResult]:
 def _with_finished(skipped: TickResult, finished: list[TickResult]) -> TickResult:
     """A tick that starts no work of its own answers for the work that it finished."""
     told = max(finished, key=lambda result: result.exit_code)
-    return replace(told, slot=skipped.slot, reason=skipped.reason, summary=f"{told.summary} {skipped.summary}")
+    return replace(
+        told,
+        slot=skipped.slot,
+        reason=skipped.reason,
+        findings=(*told.findings, *skipped.findings),
+        summary=f"{told.summary} {skipped.summary}",
+    )
 
 
 def _resume_if_closed(session: Session, tick: Tick, *, dry_run: bool) -> list[Record]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from watchclock.base.finding import Status, worst
 from watchclock.base.outcomes import Cause, Outcome
+from watchclock.ledger.source_warnings import standing_warning
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
 from watchclock.run.delivery import SUPERSEDED, Delivery
@@ -14,7 +15,9 @@ from watchclock.run.verdict import Verdict, judge
 def settle(run: Run, bundle: Bundle) -> TickResult:
     run.session.ledger.refresh()
     delivery = Delivery(run, bundle, held_by=run.claim["id"])
-    return delivery.record(_decide(delivery))
+    result = delivery.record(_decide(delivery))
+    warning = standing_warning(run.session.ledger.history) if run.source else None
+    return replace(result, findings=(*result.findings, warning)) if warning else result
 
 
 def _decide(delivery: Delivery) -> Verdict:

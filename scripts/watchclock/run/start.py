@@ -47,6 +47,7 @@ class Starter:
 
     def _plan(self, run: Run) -> "Launch":
         from watchclock.agent.launch import Brief, plan_launch, python_command
+        from watchclock.run.already_posted import already_posted
 
         session, job, env, timeout = self.session, run.job, self.session.site.env, run.job.limits.timeout
         seeds = read_state(session.workspace, [path for path in job.keys.state if path not in self._saved])
@@ -61,6 +62,7 @@ class Starter:
             outputs=[rule for output in run.outputs for rule in output.house_rules()],
             promises=[check.describe() for check in run.checks],
             state={path: state.get(path, b"").decode("utf-8-sig", errors="replace") for path in job.keys.state},
+            notes=already_posted(run),
             stop_hook=python_command("watchclock.run.stop_hook", str(_folder(run))),
             wrap_up_at=time.time() + timeout.total_seconds() * _WRAP_UP_SHARE if timeout else None,
             ledger_branches=session.config.ledger.branch_prefix,

@@ -5,11 +5,12 @@ A kind is one file in kinds/, named after its key under `when`. Its class has on
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from pydantic import Field
 
+from watchclock.base.finding import Finding
 from watchclock.base.item import Item
 from watchclock.base.schema import Model, Positive
 from watchclock.job.job_file import Job
@@ -25,6 +26,7 @@ class Search:
     site: Site
     workspace: Workspace
     executor: Executor
+    warnings: list[Finding] = field(default_factory=list)  # The source adds one if it passes over some of its work.
 
 
 class Source(Model):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
+from watchclock.base.finding import Finding, Status
 from watchclock.base.times import counted, find_time, shown
 from watchclock.tables.cell_words import CellMeaning, meaning_of
 from watchclock.tables.rows import Row, read_rows
@@ -43,6 +44,10 @@ class DueRows:
             return ""
         more = f" And {count - most} more." if count > most else ""
         return f"Passed over {counted(count, 'row')}. {' '.join(map(str, self.passed_over[:most]))}{more}"
+
+    def finding(self) -> Finding:
+        evidence = {"passed_over": [row.to_json() for row in self.passed_over[:50]]}
+        return Finding("table", Status.WAITING, self.warning(), evidence, HOW_TO_CORRECT)
 
 
 def select_due(

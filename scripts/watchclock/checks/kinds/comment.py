@@ -1,6 +1,7 @@
 """`comment`: a comment was posted."""
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, Field
@@ -79,10 +80,20 @@ class CommentCheck(CountedCheck):
 
         github = context.site.github
         if self.number is None:
-            comments = github_posts.comments(github, whose.window.earliest)
+            comments = github_posts.comments(github, whose.earliest)
         else:
             comments = github_posts.comments_on(github, int(self.number))
-        return [Candidate.of(comment, whose.of_post(comment) or self._mismatch(comment)) for comment in comments][::-1]
+
+        def judged(posts: Iterable["Post"]) -> list[Candidate]:
+            return [Candidate.of(post, whose.of_post(post) or self._mismatch(post)) for post in posts][::-1]
+
+        candidates = judged(comments)
+        # Reviews only make up for missing comments, so they never push the count past `max`.
+        lacking = self.least - sum(candidate.objection is None for candidate in candidates)
+        if self.number is not None and lacking > 0:
+            reviews = judged(github_posts.reviews_on(github, int(self.number)))
+            candidates += [review for review in reviews if review.objection is None][:lacking]
+        return candidates
 
     def _mismatch(self, comment: "Post") -> str | None:
         if _PROGRESS_NOTE.match(comment.body):

@@ -1,6 +1,5 @@
 """`issue`: an issue was opened."""
 
-from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from watchclock.checks.base import Context
@@ -8,8 +7,6 @@ from watchclock.checks.counting import Candidate, TitledCheck
 
 if TYPE_CHECKING:
     from watchclock.checks.attribution import Attribution
-
-_EARLIER_ATTEMPTS = timedelta(days=8)  # How far back an issue with this run's marker is looked for.
 
 
 class IssueCheck(TitledCheck):
@@ -22,8 +19,9 @@ class IssueCheck(TitledCheck):
 
     def candidates(self, context: Context, whose: "Attribution") -> list[Candidate]:
         from watchclock.checks import github_posts
+        from watchclock.checks.attribution import EARLIER_ATTEMPTS
 
-        start = whose.window.earliest - (_EARLIER_ATTEMPTS if whose.run and whose.run.work else timedelta())
+        start = min(whose.earliest, whose.window.earliest - EARLIER_ATTEMPTS * bool(whose.run and whose.run.work))
         issues = {issue.number: issue for issue in github_posts.issues(context.site.github, start)}
         return [
             Candidate.of(issue, whose.of_post(issue) or self.mismatch(issue), title=issue.title)

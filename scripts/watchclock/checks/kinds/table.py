@@ -129,7 +129,7 @@ class TableCheck(Check):
             finding,
             status=finding.status if in_job or finding.status is Status.FAILED else Status.UNKNOWN,
             summary=f"{finding.summary} {rest.warning()}",
-            evidence={**finding.evidence, "passed_over": [row.to_json() for row in rest.passed_over[:_LISTED]]},
+            evidence={**finding.evidence, **rest.finding().evidence},
             remedy=finding.remedy or HOW_TO_CORRECT,
         )
 

@@ -132,6 +132,10 @@ class UrlCheck(Check):
         check._needs_new_file = alone and bool(self.each) and not (deploys or job.publishes or self.since)
         return check
 
+    @property
+    def waits_for_ever(self) -> bool:
+        return self._grace_rule == "since" and super().waits_for_ever
+
     def describe(self) -> str:
         each = f", for each published file in {', '.join(self.each)}" if self.each else ""
         new = ", and this run wrote one of them" if self._needs_new_file else ""

@@ -21,4 +21,6 @@ class TableSource(Source):
     def items(self, search: Search) -> Iterator[Item]:
         data = read_bytes(search.workspace.root / self.table.path, self.table.path, MAX_TABLE_BYTES)
         found = read_due(self.table, data, search.site.now(), search.job.zone)
+        if found.passed_over:
+            search.warnings.append(found.finding())
         return (item_of(row, search.job.zone) for row in found.rows)
