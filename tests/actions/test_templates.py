@@ -198,3 +198,13 @@ def test_watch_reports_a_disabled_workflow(install, act, github):
     assert run.code == 1, run.log
     (issue,) = github.issues()
     assert "disabled" in issue.title + issue.body and "agent" in issue.title
+
+
+def test_report_leaves_its_page_as_an_artifact_and_writes_nothing(install, act, github):
+    github.private = True
+    install("agent")
+    run = act.run(install("report"))
+    assert run.code == 0, run.log
+    (page,) = run.artifacts.glob("*/*.html")
+    assert "agent has never started" in page.read_text("utf-8") and "agent has never started" in run.summary
+    assert github.writes() == []

@@ -18,6 +18,34 @@ def test_the_owner_is_assigned_whoever_started_the_run(desk):
     assert (desk.github.issue(1).assignees, desk.github.comments()) == (["acme"], [])
 
 
+IN_AN_ORGANISATION = {
+    "the person who started the run": ("ada", None, "ada"),
+    "after a bot, whoever edited the workflow": ("github-merge-queue[bot]", "ada", "ada"),
+    "after a stranger too": ("passer-by", "ada", "ada"),
+    "with only bots, an administrator": ("renovate[bot]", "renovate[bot]", "octocat"),
+}
+
+
+@pytest.mark.parametrize(("actor", "editor", "told"), IN_AN_ORGANISATION.values(), ids=IN_AN_ORGANISATION)
+def test_in_an_organisation_one_person_with_write_access_is_told(hosted, github, actor, editor, told):
+    github.owner_type = "Organization"
+    github.add_person("ada", "write", association="CONTRIBUTOR")
+    if editor:
+        github.git.commit(
+            "main", {".github/workflows/nightly.yml": "on: push"}, author=f"A <{editor}@users.noreply.github.com>"
+        )
+    for verb in ("raise", "resolve"):
+        cli(hosted.on_actions(), "alert", verb, "backup", env={"GITHUB_ACTOR": actor})
+    assert {login for each in github.notifications for login in each.recipients} == {told}
+    assert "commented" in [each.kind for each in github.notified(told)]
+
+
+def test_an_owner_who_uses_their_own_token_is_warned(hosted, github):
+    del github.people["octocat"]
+    result = cli(hosted, "alert", "raise", "backup", env={"GITHUB_TOKEN": github.add_token("acme")})
+    assert "may notify nobody" in result.stderr and "WATCHCLOCK_NOTIFY" in result.stderr
+
+
 def test_an_empty_list_assigns_nobody(desk):
     desk.env["GITHUB_ACTOR"], desk.config = "ada", parse_config("alerts: {assignees: []}")
     desk.fail()

@@ -19,7 +19,7 @@ import pytest
 from support.checkout import ROOT, copy_checkout, index_settings
 
 NOTICE = "watchclock: libraries are missing or too old"
-COMMANDS = ["run", "gate", "settle", "audit", "heartbeat", "alert", "watch"]
+COMMANDS = ["run", "gate", "settle", "audit", "heartbeat", "alert", "watch", "report"]
 CHECK = ["--expect", "[{file: {path: notes.md}}]", "--json"]
 
 

@@ -7,20 +7,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.example_ledgers import DAILY, NOW, claim, due, ran, skipped
+from support.watching import World
 from watchclock.base.outcomes import Outcome
+from watchclock.base.times import spoken_duration
 from watchclock.job.config import parse_config
 from watchclock.job.job_file import parse_job
 from watchclock.ledger.history import History
 from watchclock.ledger.records import new_record
+from watchclock.ledger.watch_state import WatchState
 from watchclock.report.days import period_of
 from watchclock.report.overview import standing_of
 from watchclock.watch.facts import WatchedJob
+from watchclock.watch.survey import WatchFacts, survey
 
 JOB = parse_job(DAILY, "docs.md", "docs", parse_config())
 
 
-def standing(records, now=NOW):
-    return standing_of(WatchedJob(JOB, History(records), schedules=(JOB.schedule,)), (), now, readable=True)
+def standing(records, now=NOW, job=JOB):
+    watched = WatchedJob(job, History(records), schedules=(job.schedule,))
+    return standing_of(watched, survey(WatchFacts([watched]), WatchState(), now, dispatching=False), now)
 
 
 SLOTS = {
@@ -61,6 +66,23 @@ def test_days_follow_the_zone_and_failures_count_towards_the_cost_of_a_delivery(
     assert period.median_delay == timedelta(minutes=20)
 
 
+def test_a_slot_with_nothing_to_do_counts_against_nothing():
+    period = period_of(standing(ran(3, cost=3) + skipped("idle", 2) + ran(1, "empty") + ran(0, "failed")), NOW)
+    assert (period.outcomes["delivered"], period.with_work, str(period.dearest.date)) == (1, 2, "2026-10-12")
+
+
+@pytest.mark.parametrize("ended", [False, True], ids=["going on", "recorded"])
+def test_an_outage_is_drawn_on_each_of_its_days(ended):
+    world = World("schedule: '0 * * * *'").at(1, 0, 5)
+    world.tick()
+    world.at(21, 0, 5)
+    if ended:
+        world.tick()
+    days = period_of(standing(world.records, world.now, world.job), world.now).days[-21:]
+    assert [day.outcomes["missed"] for day in days] == [23, *[24] * 19, 0]
+    assert [len(day.rows) for day in days[1:20]] == [1] * 19
+
+
 @given(st.dictionaries(st.integers(0, 70), st.tuples(st.sampled_from(Outcome), st.integers(0, 9))), st.integers(0, 6))
 def test_the_calendar_loses_no_run_and_no_dollar(runs, days_later):
     records = [record for day in sorted(runs, reverse=True) for record in ran(day, runs[day][0], cost=runs[day][1])]
@@ -71,3 +93,11 @@ def test_the_calendar_loses_no_run_and_no_dollar(runs, days_later):
     assert period.days[0].date.weekday() == 0 and 85 <= len(period.days) <= 91
     assert sum(period.outcomes[outcome] for outcome in Outcome) == len(runs)
     assert period.cost_usd == sum(cost for _, cost in runs.values())
+
+
+@pytest.mark.parametrize(
+    ("minutes", "said"),
+    [(179, "2 hours 59 minutes"), (185, "3 hours"), (90, "90 minutes"), (71 * 60, "2 days 23 hours"), (0, "0 seconds")],
+)
+def test_a_duration_is_never_far_from_the_truth(minutes, said):
+    assert spoken_duration(timedelta(minutes=minutes)) == said

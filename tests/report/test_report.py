@@ -18,9 +18,10 @@ MEASURE = """window => {
         width: window.document.documentElement.scrollWidth,
         overflowing: all("body *").filter(e => e.getBoundingClientRect().right > edge(e)).map(e => e.outerHTML),
         colours: all("section, .day.good, .day.bad, .day.odd, .day.busy, .day.quiet").map(colours),
-        days: all(".day[title]").map(day => [day.title.split(" ").pop(), day.innerText]),
+        days: all("a.day").map(day => [day.ariaLabel.split(" ").pop(), day.innerText]),
         active: all("script, img, link, iframe, object, [src], [onerror]").length,
-        links: all("a").map(link => link.href),
+        links: [...new Set(all("a:not([href^='#'])").map(link => link.href))],
+        astray: all("a[href^='#']").filter(a => !window[a.getAttribute("href").slice(1)]).length,
         bars: all("#nightly-docs svg").map(chart => chart.querySelectorAll("rect").length),
         text: window.document.body.innerText,
     };
@@ -68,11 +69,11 @@ def test_the_page_on_a_phone(page, dark):
     signs = dict(seen["days"])
     assert signs.keys() == LOOKS.keys() - {"due"} and len(set(signs.values())) == len(signs)
     assert seen["bars"] == [79, 80]
-    for words in ("triage lacks a permission", "damaged cannot be read", "76 of 81 slots", "$1.06", "reserved"):
+    for words in ("triage lacks a permission", "damaged cannot be read", "76 of 80 slots", "$1.06", "reserved"):
         assert words in seen["text"]
 
     assert f"{MARKUP} ***" in seen["text"]
-    assert (seen["active"], seen["links"]) == (0, ["https://example.com/runs/1"])
+    assert (seen["active"], seen["astray"], seen["links"]) == (0, 0, ["https://example.com/runs/1"])
 
 
 def test_the_page_needs_no_other_file(page):

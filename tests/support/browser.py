@@ -16,13 +16,16 @@ FLAGS = (
 )  # fmt: skip
 
 
-def chromium(page, *flags, dark=False):
+def command_line(profile, dark):
     program = find_chromium()
     assert program, "Chromium is not on PATH. On Debian: sudo apt-get install chromium"
     scheme = f"--blink-settings=preferredColorScheme={0 if dark else 1}"
-    sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
+    return [program, *FLAGS, *(["--no-sandbox"] if os.geteuid() == 0 else []), scheme, f"--user-data-dir={profile}"]
+
+
+def chromium(page, *flags, dark=False):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        command = [program, *FLAGS, *sandbox, scheme, f"--user-data-dir={profile}", *flags, Path(page).as_uri()]
+        command = [*command_line(profile, dark), *flags, Path(page).as_uri()]
         return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True).stdout
 
 

@@ -49,11 +49,15 @@ def key_of(problem: Problem) -> Key:
     return problem.subject, problem.cause
 
 
+def replaces(cause: str, other: str) -> bool:
+    return kind_of(other) in _REPLACES.get(cause, ())
+
+
 def explains(alert: Alert, other: Alert, now: datetime) -> bool:
     """Whether `other` would tell people nothing that `alert` does not."""
     cause, effect = alert.marker, other.marker
     symptom = kind_of(effect.cause)
-    if cause.subject == effect.subject and symptom in _REPLACES.get(cause.cause, ()):
+    if cause.subject == effect.subject and replaces(cause.cause, effect.cause):
         return True
     if all(each.marker.cause == ERROR and _CONFIG in each.text for each in (alert, other)):
         # One broken config.yml ends every command. The first issue about it stands for all.

@@ -1,5 +1,6 @@
 """Durations, dates and times as people type and read them. Parsers raise ValueError with the value and an example."""
 
+import itertools
 import re
 import unicodedata
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -136,11 +137,13 @@ def spoken_time(moment: datetime, zone: tzinfo = UTC) -> str:
 
 
 def spoken_duration(length: timedelta) -> str:
-    """The length in the largest unit of which it holds two: 90 minutes, 3 hours, 6 days."""
+    """In the largest unit of which it holds two, and the next if over a tenth would be lost: 2 hours 59 minutes."""
     seconds = abs(int(length.total_seconds()))
-    for size, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
+    units = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+    for (size, unit), (smaller, next_unit) in itertools.pairwise(units):
         if seconds >= 2 * size or seconds == size:
-            return counted(seconds // size, unit)
+            whole, rest = divmod(seconds, size)
+            return counted(whole, unit) + (f" {counted(rest // smaller, next_unit)}" if 10 * rest > seconds else "")
     return counted(seconds, "second")
 
 

@@ -6,7 +6,8 @@ import click
 
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.report.gathering import gather
+from watchclock.report.overview import Overview
+from watchclock.report.repositories import overview_of
 from watchclock.system.site import Site
 
 log = logging.getLogger(__name__)
@@ -19,13 +20,25 @@ ledgers_option = click.option(
 )
 
 
+repositories_option = click.option(
+    "--repo",
+    "repositories",
+    multiple=True,
+    metavar="OWNER/NAME|URL...",
+    help="Read these repositories in place of this one, with no checkout.",
+)
+
+
 @click.command("status")
 @click.argument("jobs", nargs=-1, metavar="[JOB]...")
+@repositories_option
 @ledgers_option
 @standard
-def command(site: Site, output: Output, *, jobs: tuple[str, ...], ledger: str | None) -> int:
-    """Show each job's last slots, next due time and spend."""
-    overview = gather(site, jobs, ledger)
+def command(
+    site: Site, output: Output, *, jobs: tuple[str, ...], repositories: tuple[str, ...], ledger: str | None
+) -> int:
+    """Show open problems, and each job's last slots, next due time and spend."""
+    overview = overview_of(site, jobs, repositories, ledger)
     if not output.as_json:
         from watchclock.report.terminal import render
 
@@ -33,7 +46,12 @@ def command(site: Site, output: Output, *, jobs: tuple[str, ...], ledger: str | 
             output.say(render(overview, output.safe, colour=False))
         else:
             click.echo(render(overview, output.safe, colour=True))
-    for error in overview.unreachable:
-        log.warning("%s", error)
+    warn_of_unread(overview)
     output.json(overview.to_json())
     return overview.exit_code
+
+
+def warn_of_unread(overview: Overview) -> None:
+    for repository in overview.repositories:
+        for error in dict.fromkeys([*repository.errors, *(error for job in repository.jobs for error in job.errors)]):
+            log.warning("%s%s", f"{repository.name}: " if overview.from_afar else "", error)

@@ -10,7 +10,7 @@ from watchclock.job.job_file import Job
 from watchclock.job.slots import due_time
 from watchclock.ledger import tick_errors
 from watchclock.ledger.clock import clock_error
-from watchclock.ledger.decision import out_of_attempts
+from watchclock.ledger.decision import next_try, out_of_attempts
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.item_trouble import cause_in, episode_key, episodes, has_own_items, is_bad, is_stopped
 from watchclock.ledger.record_types import Pause
@@ -57,6 +57,11 @@ class Health:
 
 def subject_of(name: str) -> str:
     return f"job:{name}"
+
+
+def cause_words(cause: str | None) -> str:
+    """What a job with this cause did, as in "nightly ran out of turns"."""
+    return _TITLES.get(cause, "did not deliver what it promised")
 
 
 def pause_cause(why: str) -> str:
@@ -144,12 +149,16 @@ def _is_over(job: Job, history: History, attempt: Attempt, now: datetime) -> boo
         return True
     if history.live(now):
         return False  # That run may yet put it right, and an issue that closes within minutes is noise.
-    if job.limits.overdue and now > time_of(attempt.last) + job.limits.overdue and not due_time(attempt.slot):
-        return True
+    if job.limits.overdue and now > next_try(job, attempt) + job.limits.overdue and _is_latest(history, attempt):
+        return True  # No tick has come to try it again.
     if due := due_time(attempt.slot):
         too_late = job.limits.start_within is not None and now > due + job.limits.start_within
         return too_late or (history.latest_due or due) > due or bool(job.schedule and job.schedule.latest(now) > due)
     return not has_own_items(job, attempt) and history.attempts[-1].slot != attempt.slot
+
+
+def _is_latest(history: History, attempt: Attempt) -> bool:
+    return not due_time(attempt.slot) or history.in_slot(attempt.slot)[-1] is attempt
 
 
 def current_wait(history: History) -> list[Record]:
@@ -227,9 +236,7 @@ def _told(job: Job, attempts: list[Attempt], cause: str) -> Problem:
     on_items = f" on {', '.join(items)}" if items else ""
     ended = "stopped for a person" if is_stopped(settle) else "did not deliver"
     again = "The item is taken again when it changes." if items and settle.get("cause") not in FREE else ""
-    title = (
-        "needs a person" if is_stopped(settle) else _TITLES.get(settle.get("cause"), "did not deliver what it promised")
-    )
+    title = "needs a person" if is_stopped(settle) else cause_words(settle.get("cause"))
     return Problem(
         subject=subject_of(job.name),
         cause=cause,

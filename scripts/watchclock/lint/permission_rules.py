@@ -150,7 +150,7 @@ def _needs(use: ClaudeStep) -> Iterator[tuple[str, str, str]]:
             yield "contents", "write", _NO_LEDGER
     if part is None or not action or (use.input("github_token") and not use.has_job_token):
         return
-    if part != "audit" and raises_alerts(use.step):
+    if part not in {"audit", "report"} and raises_alerts(use.step):
         yield "issues", "write", "no alert can be raised"
     if part == "watch":
         yield "actions", "read", "the watch cannot see workflow runs"

@@ -1,4 +1,4 @@
-"""How each job stands, for `status` and `report`."""
+"""How each job and repository stands, for `status` and `report`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +10,16 @@ from watchclock.alerts.causes import kind_of
 from watchclock.base.errors import CannotLook, UsageError, WatchclockError
 from watchclock.base.problem import Problem
 from watchclock.base.times import iso
+from watchclock.job.slots import Schedule
 from watchclock.ledger.budget import Budget, budgets, period_start
-from watchclock.ledger.health import assess
 from watchclock.ledger.history import History
 from watchclock.ledger.tick import missed_before
 from watchclock.report.slot_lines import DUE, Slot, slots_of
+from watchclock.report.urgency import Urgency, urgency_of
 from watchclock.watch.facts import WatchedJob
-from watchclock.watch.lateness import is_resting, sight_of, unserved, watch_slots
+from watchclock.watch.lateness import is_resting
+from watchclock.watch.progress import unrecorded_pauses
+from watchclock.watch.survey import Survey
 
 LAST_SLOTS = 7
 
@@ -27,6 +30,8 @@ class Standing:
     zone: ZoneInfo
     history: History | None  # None: its ledger could not be read, so nothing is known about its runs.
     defined: bool  # False: there is only a ledger, or a file that is broken.
+    schedule: Schedule | None = None
+    repository: str = ""  # As `--repo` named it.
     errors: Sequence[WatchclockError] = ()
     slots: Sequence[Slot] = ()  # Oldest first.
     next_due: datetime | None = None
@@ -35,19 +40,26 @@ class Standing:
     spent_today: float = 0.0
     spent_this_month: float = 0.0
     budgets: Sequence[Budget] = ()
-    problems: Sequence[Problem] = ()
+    problems: Sequence[Problem] = ()  # The most urgent first.
 
     @property
     def last_slots(self) -> Sequence[Slot]:
         """Newest first."""
         return self.slots[-LAST_SLOTS:][::-1]
 
+    @property
+    def urgency(self) -> Urgency:
+        return Urgency.FAILING if self.errors else min(map(urgency_of, self.problems), default=Urgency.NONE)
+
+    def cap(self, period: str) -> float | None:
+        return next((budget.cap for budget in self.budgets if budget.period == period), None)
+
     def to_json(self) -> dict[str, Any]:
         known = self.history is not None
-        caps = {budget.period: budget.cap for budget in self.budgets}
         spent = {"day": self.spent_today, "month": self.spent_this_month}
-        spend = {period: {"usd": usd, "limit": caps.get(period)} for period, usd in spent.items()}
+        spend = {period: {"usd": usd, "limit": self.cap(period)} for period, usd in spent.items()}
         return {
+            **({"repository": self.repository} if self.repository else {}),
             "name": self.name,
             "slots": [
                 {"slot": slot.name, "outcome": slot.outcome, "cause": slot.cause, "cost_usd": slot.cost_usd}
@@ -56,44 +68,70 @@ class Standing:
             "next_due": iso(self.next_due) if self.next_due else None,
             "paused": self.paused if known else None,
             "spend": spend if known else None,
-            "problems": [
-                {"cause": kind_of(problem.cause), "summary": problem.summary, "remedy": problem.remedy}
-                for problem in self.problems
-            ],
+            "problems": list(map(_problem_json, self.problems)),
             "error": " ".join(map(str, self.errors)) or None,
         }
 
 
 @dataclass(frozen=True)
+class RepositoryStanding:
+    name: str
+    jobs: Sequence[Standing] = ()
+    problems: Sequence[Problem] = ()  # Those of no one job: a workflow's, the shared budget's, the watch's.
+    shared: Sequence[Budget] = ()  # The budgets in config.yml, for all jobs together.
+    errors: Sequence[WatchclockError] = ()  # It, or a place where its ledgers are kept, could not be read.
+    left_out: Sequence[str] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        error = " ".join(map(str, self.errors)) or None
+        return {"repository": self.name, "problems": list(map(_problem_json, self.problems)), "error": error}
+
+
+@dataclass(frozen=True)
 class Overview:
     now: datetime
-    repository: str
-    jobs: Sequence[Standing]
-    shared: Sequence[Budget]  # The budgets in config.yml, for all jobs together.
-    unreachable: Sequence[CannotLook]  # Places whose ledgers could not be listed.
+    repositories: Sequence[RepositoryStanding]
+    from_afar: bool = False  # `--repo` named them.
+
+    @property
+    def jobs(self) -> list[Standing]:
+        jobs = [job for repository in self.repositories for job in repository.jobs]
+        return sorted(jobs, key=lambda job: job.urgency) if self.from_afar else jobs
+
+    @property
+    def errors(self) -> list[WatchclockError]:
+        return [error for repository in self.repositories for error in repository.errors]
+
+    @property
+    def left_out(self) -> list[str]:
+        return list(dict.fromkeys(part for repository in self.repositories for part in repository.left_out))
 
     @property
     def exit_code(self) -> int:
         """Whether the picture is whole, not whether it is good. Judging is the watch's work."""
-        if any(job.history is None for job in self.jobs) or (self.unreachable and not self.jobs):
-            return CannotLook.exit_code
-        return UsageError.exit_code if any(job.errors for job in self.jobs) else 0
+        codes = [error.exit_code for each in self.repositories if not each.jobs for error in each.errors]
+        codes += [CannotLook.exit_code for job in self.jobs if job.history is None]
+        return max([0, *codes, *(UsageError.exit_code for job in self.jobs if job.errors)])
 
     def to_json(self) -> dict[str, Any]:
-        return {"jobs": [job.to_json() for job in self.jobs]}
+        repositories = [repository.to_json() for repository in self.repositories]
+        return {"jobs": [job.to_json() for job in self.jobs], "repositories": repositories}
 
 
 def standing_of(
-    watched: WatchedJob, errors: Sequence[WatchclockError], now: datetime, *, readable: bool, switched_off: bool = False
+    watched: WatchedJob, found: Survey, now: datetime, *, readable: bool = True, switched_off: bool = False
 ) -> Standing:
     job, history = watched.job, watched.history
     resting = switched_off or is_resting(watched, now)
     next_due = watched.slot_after(now) if watched.schedules and not resting else None
-    defined = Standing(job.name, job.zone, None, watched.defined, errors, next_due=next_due)
+    problems = [problem for problem in found.problems if problem.subject == watched.subject]
+    if job.name in found.late:
+        problems += unrecorded_pauses(watched, now, switched_off=switched_off)
+    problems.sort(key=urgency_of)
+    defined = Standing(job.name, job.zone, None, watched.defined, job.schedule, next_due=next_due, problems=problems)
     if not readable:
         return defined
-    late = unserved(watched, sight_of(watched, None, None, now), now) if history.records else None
-    overdue = [said for said in watch_slots(watched, late, None, now) if isinstance(said, Problem)]
+    late = history.records and found.late.get(job.name)
     return replace(
         defined,
         history=history,
@@ -103,7 +141,6 @@ def standing_of(
         spent_today=history.spent_since(period_start("day", now, job.zone)),
         spent_this_month=history.spent_since(period_start("month", now, job.zone)),
         budgets=budgets(job.limits, [history], now, job.zone),
-        problems=[*assess(job, history, now).problems, *overdue],
     )
 
 
@@ -112,3 +149,8 @@ def _with_unserved(watched: WatchedJob, now: datetime) -> list[Slot]:
     due = watched.latest_slot(now)
     slots = slots_of(watched.history, now, missed_before(watched.job, watched.history, iso(due), now))
     return sorted([*slots, Slot(iso(due), due, DUE)], key=lambda slot: slot.at)
+
+
+def _problem_json(problem: Problem) -> dict[str, str]:
+    said = {"cause": kind_of(problem.cause), "summary": problem.summary, "remedy": problem.remedy}
+    return said | ({"detail": problem.detail} if problem.detail else {})

@@ -1,5 +1,6 @@
 """`report` as one HTML page, with no script and no request of its own."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,12 +12,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from watchclock.base.times import counted, spoken_duration, spoken_time
 from watchclock.report import wording
 from watchclock.report.days import WEEKS, Day, Period, period_of
-from watchclock.report.overview import Overview
+from watchclock.report.notices import notices_of
+from watchclock.report.overview import Overview, Standing
 
 
 @dataclass(frozen=True)
 class Bar:
     column: int
+    day: Day
     height: float  # Of 100.
     label: str
 
@@ -40,7 +43,19 @@ def render(overview: Overview, clean: Callable[[str], str]) -> str:
     helpers = (_cost_chart, _delay_chart, _day_name, _tally, counted, period_of, spoken_duration, spoken_time)
     templates.globals |= {helper.__name__.lstrip("_"): helper for helper in helpers}
     templates.tests["web_address"] = lambda link: link.startswith(("https://", "http://"))
-    return templates.get_template("page.html").render(overview=overview, wording=wording, weeks=WEEKS)
+    jobs = sorted(overview.jobs, key=lambda job: job.urgency)
+    anchors = _anchors(jobs)
+    templates.globals |= {"wording": wording, "weeks": WEEKS, "anchor": lambda job: anchors[id(job)]}
+    return templates.get_template("page.html").render(overview=overview, jobs=jobs, notices=notices_of(overview))
+
+
+def _anchors(jobs: Sequence[Standing]) -> dict[int, str]:
+    """A job's name, with its repository's where there are several. A dot is in no name, so a day's id can have one."""
+    anchors: dict[int, str] = {}
+    for job in jobs:
+        name = re.sub(r"[^\w-]+", "-", wording.full_name(job))
+        anchors[id(job)] = f"{name}.{len(anchors)}" if name in anchors.values() else name
+    return anchors
 
 
 def _day_name(day: Day) -> str:
@@ -66,7 +81,7 @@ def _chart(days: Sequence[Day], values: Sequence[float], spoken: Callable[[float
     if not (top := max(values)):
         return None
     bars = [
-        Bar(column, max(2, round(100 * value / top, 1)), f"{_day_name(day)}: {spoken(value)}")
+        Bar(column, day, max(2, round(100 * value / top, 1)), f"{_day_name(day)}: {spoken(value)}")
         for column, (day, value) in enumerate(zip(days, values, strict=True))
         if value
     ]

@@ -19,16 +19,33 @@ MISSED = "missed"
 
 
 @dataclass(frozen=True)
+class SlotRun:
+    """One run for a slot."""
+
+    started: datetime
+    outcome: str
+    cause: str | None
+    cost_usd: float
+    link: str
+    summary: str = ""
+    detail: str = ""  # The agent's own words: its question, or why it stopped.
+    items: tuple[str, ...] = ()
+    results: tuple[str, ...] = ()  # The links of what it delivered.
+
+
+@dataclass(frozen=True)
 class Slot:
     name: str | None  # None: a run that went round the gate.
     at: datetime  # When it was due or, with no schedule, when it started.
     outcome: str
     cause: str | None = None
-    attempts: int = 0
-    cost_usd: float = 0.0
+    runs: tuple[SlotRun, ...] = ()
     late: timedelta | None = None  # From its due time to the first tick that served it.
-    link: str = ""
     count: int = 1  # A long gap is recorded as one missed slot that stands for many.
+
+    @property
+    def cost_usd(self) -> float:
+        return round(sum(run.cost_usd for run in self.runs), 6)
 
 
 def slots_of(history: History, now: datetime, unrecorded: Sequence[Record] = ()) -> list[Slot]:
@@ -43,27 +60,27 @@ def slots_of(history: History, now: datetime, unrecorded: Sequence[Record] = ())
 
 def _slot(name: str, ticks: list[Record], history: History, now: datetime) -> Slot:
     due, first = due_time(name), time_of(ticks[0])
-    attempts = [attempt for tick in ticks if (attempt := history.attempt(tick["id"]))]
-    outcome, cause = _ending(attempts[-1], now) if attempts else _skip(ticks[-1])
+    runs = tuple(_run(attempt, now) for tick in ticks if (attempt := history.attempt(tick["id"])))
+    outcome, cause = (runs[-1].outcome, runs[-1].cause) if runs else _skip(ticks[-1])
     # The first tick counts, even an idle one: work that turns up later does not make the slot late.
     late = max(first - due, timedelta()) if due and outcome != MISSED else None
-    return Slot(
-        name,
-        due or first,
-        outcome,
-        cause,
-        attempts=len(attempts),
-        cost_usd=round(sum(attempt.cost_usd for attempt in attempts), 6),
-        late=late,
-        link=attempts[-1].run.get("url", "") if attempts else "",
-        count=int(ticks[-1].get("count", 1)),
+    return Slot(name, due or first, outcome, cause, runs, late, ticks[-1].get("count", 1))
+
+
+def _run(attempt: Attempt, now: datetime) -> SlotRun:
+    unsettled = RUNNING if attempt.is_live(now) else UNSETTLED
+    results = (link for settle in attempt.settles for link in settle.get("links", ()))
+    return SlotRun(
+        attempt.started,
+        attempt.outcome or unsettled,
+        attempt.cause,
+        attempt.cost_usd,
+        attempt.run.get("url", ""),
+        summary="" if attempt.is_open else attempt.last.get("summary", ""),
+        detail=attempt.last.get("detail", ""),
+        items=tuple(f"#{item['issue']}" if "issue" in item else item["name"] for item in attempt.items),
+        results=tuple(dict.fromkeys(results)),
     )
-
-
-def _ending(attempt: Attempt, now: datetime) -> tuple[str, str | None]:
-    if attempt.is_open:
-        return RUNNING if attempt.is_live(now) else UNSETTLED, None
-    return attempt.outcome or UNSETTLED, attempt.cause
 
 
 def _skip(record: Record) -> tuple[str, str | None]:
@@ -75,4 +92,6 @@ def _skip(record: Record) -> tuple[str, str | None]:
 
 def _outside(record: Settle) -> Slot:
     outcome, link = record.get("outcome", UNSETTLED), record.get("run", {}).get("url", "")
-    return Slot(None, time_of(record), outcome, record.get("cause"), 1, record.get("cost_usd", 0.0), link=link)
+    at, cause = time_of(record), record.get("cause")
+    run = SlotRun(at, outcome, cause, record.get("cost_usd", 0.0), link, record.get("summary", ""))
+    return Slot(None, at, outcome, cause, (run,))

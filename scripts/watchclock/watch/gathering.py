@@ -18,7 +18,7 @@ from watchclock.ledger.watch_state import SUBJECT, WatchState
 from watchclock.system.site import Site
 from watchclock.watch import actions_api as api
 from watchclock.watch import standing_checks
-from watchclock.watch.definitions import Definitions, read_definitions
+from watchclock.watch.definitions import Definitions
 from watchclock.watch.facts import DAY, ActionsFacts, OpenPull, WatchedJob, workflow_subject
 from watchclock.watch.findings import Said, blind
 from watchclock.watch.ledgers import Ledgers
@@ -32,20 +32,25 @@ from watchclock.workflow.workflow_file import Workflow
 class Gathering:
     site: Site
     config: Config
+    runs_checks: bool = True  # False for a look that only reads: a standing check may run a command.
+    git_only: bool = False  # No request about workflows, and no further fetch.
+    everyone: list[WatchedJob] = field(default_factory=list)  # Also those whose ledger cannot be read.
     said: list[Said] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     misconfigured: bool = False  # A standing check cannot be read.
     _complete: bool = True
     _readable: set[str] = field(default_factory=set)
 
-    def scene(self, ledgers: Ledgers, state: WatchState) -> WatchFacts:
-        defined = read_definitions(self.site, self.config)
+    def scene(self, ledgers: Ledgers, state: WatchState, defined: Definitions) -> WatchFacts:
         self._report_unreadable(defined)
         workflows = defined.workflows
-        everyone = roster(defined.jobs, ledgers.histories, workflows, self.config)
-        watched = self._with_resumes([each for each in everyone if ledgers.shows(each.name)])
+        self.everyone = roster(defined.jobs, ledgers.histories, workflows, self.config)
+        watched = self._with_resumes([each for each in self.everyone if ledgers.shows(each.name)])
         actions, pulls = self._github(workflows, watched)
-        self._standing_checks()
+        if self.runs_checks:
+            self._standing_checks()
+        elif self.config.watch.value:
+            self.left_out.append("Standing checks: `watchclock watch` runs them.")
         return WatchFacts(
             watched=watched,
             histories=ledgers.histories if ledgers.whole and not ledgers.damaged else None,
@@ -57,6 +62,7 @@ class Gathering:
             said=[*ledgers.blind, *self.said],
             readable=frozenset(self._readable),
             complete=self._complete and ledgers.whole,
+            switched_off=self.site.env.flag("WATCHCLOCK_PAUSED"),
         )
 
     def _with_resumes(self, watched: list[WatchedJob]) -> list[WatchedJob]:
@@ -94,7 +100,7 @@ class Gathering:
 
     def _committed(self, watched: WatchedJob) -> datetime | None:
         """When the files that give its schedule last changed on this branch. It may be too late, never too early."""
-        if not watched.history.records and self.site.git.is_shallow():
+        if not (watched.history.records or self.git_only) and self.site.git.is_shallow():
             with suppress(CannotLook):  # This deepens the clone, in which every file seems as new as its last commit.
                 commit_at(self.site, self.site.now() - REMEMBERED)
         files = [each.source.label for each in watched.workflows if not watched.job.schedule]
@@ -105,6 +111,9 @@ class Gathering:
         self, workflows: Sequence[Workflow], watched: Sequence[WatchedJob]
     ) -> tuple[ActionsFacts | None, list[OpenPull] | None]:
         site = self.site
+        if self.git_only:
+            self.left_out.append("Workflows, their runs and pull requests: `watchclock watch` looks at those.")
+            return None, None
         if not site.has_github:
             missing = "GITHUB_REPOSITORY" if site.env.token else "GITHUB_TOKEN"
             self.left_out.append(f"Workflows, their runs and pull requests: there is no GitHub without {missing}.")

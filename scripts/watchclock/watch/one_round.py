@@ -15,6 +15,7 @@ from watchclock.ledger.watch_state import QUIET, SUBJECT, WatchState
 from watchclock.system import notify
 from watchclock.system.site import Site
 from watchclock.watch import actions_api as api
+from watchclock.watch.definitions import read_definitions
 from watchclock.watch.dispatch import TRIES
 from watchclock.watch.findings import over
 from watchclock.watch.gathering import Gathering
@@ -57,10 +58,10 @@ def watch(site: Site, options: WatchOptions) -> Round:
     if isinstance(ledgers.store, MemoryStore):
         left_out.append("Jobs: with `--ledger none` nothing is known about their runs.")
     state = _state_in(ledgers, left_out)
-    scene = gathering.scene(ledgers, state)
+    scene = gathering.scene(ledgers, state, read_definitions(site, config))
     # A person's look at the terminal is not a round that anybody relies on, or expects again.
     on_duty = bool(site.env.on_actions or options.alert or options.pinged or options.ledger)
-    dispatching = options.dispatch and not site.env.flag("WATCHCLOCK_PAUSED")
+    dispatching = options.dispatch and not scene.switched_off
     result = _survey_and_remember(site, scene, ledgers, state, left_out, on_duty=on_duty, dispatching=dispatching)
 
     findings = [*result.findings, *_dispatch(site, scene, result), *(_cancel(site, result) if options.cancel else ())]

@@ -6,19 +6,22 @@ from dataclasses import replace
 from datetime import datetime
 
 from watchclock.base.finding import Finding, Status
-from watchclock.base.outcomes import FINAL, Cause, Outcome
+from watchclock.base.outcomes import FINAL, Cause, Outcome, Reason
 from watchclock.base.problem import Problem
 from watchclock.base.times import counted, spoken_duration, spoken_time
+from watchclock.job.limits import Limits
 from watchclock.ledger import health
-from watchclock.ledger.history import HELD
-from watchclock.ledger.records import time_of
+from watchclock.ledger.decision import Facts, Skip, decide
+from watchclock.ledger.history import HELD, History
+from watchclock.ledger.records import new_record, time_of
+from watchclock.ledger.tick import Tick
 from watchclock.watch.facts import OpenPull, WatchedJob
 from watchclock.watch.findings import Said, finding_of, over, trouble
 
 STREAK = 7
 # Not plain `open-prs`: every tick that serves a slot resolves that, whatever the age of the pull requests.
 OLD_PULLS = "open-prs:old"
-_ON_PURPOSE = frozenset({"paused-manual", "paused-switch", "ended"})
+ON_PURPOSE = frozenset({"paused-manual", "paused-switch", "ended"})
 _STREAKS: dict[str | None, tuple[str, str]] = {
     Outcome.EMPTY: ("found nothing to do", "Give it a `when`, so that empty runs cost nothing, or check its prompt."),
     Outcome.UNVERIFIED: ("proved nothing", "Give it `publish` or `expect`, so that its work is checked."),
@@ -29,10 +32,26 @@ def watch_ledger(watched: WatchedJob, now: datetime) -> Iterator[Said]:
     """What gate and settle would say. The watch says it too, for the times when they could not."""
     state = health.assess(watched.job, watched.history, now)
     for problem in state.problems:
-        yield from trouble(problem, Status.WAITING if problem.cause in _ON_PURPOSE else Status.FAILED, job=watched.name)
+        yield from trouble(problem, Status.WAITING if problem.cause in ON_PURPOSE else Status.FAILED, job=watched.name)
     # The closed issue is the only record of that resume, so it must not hear of a recovery before the gate has read it.
     kept = {health.pause_cause(why) for why in HELD if watched.resuming}
     yield from (replace(each, causes=each.causes and each.causes - kept) for each in state.recoveries)
+
+
+def unrecorded_pauses(watched: WatchedJob, now: datetime, *, switched_off: bool) -> list[Problem]:
+    """The pause that the job's next tick will find and record. Only that tick can raise and end its alert."""
+    job, history = watched.job, watched.history
+    tick = Tick(now, "", switched_off=switched_off)
+    skip = decide(job, history, tick, "", Facts(Limits(), other_jobs=(), open_prs=0, items=()))
+    if not isinstance(skip, Skip) or skip.reason is not Reason.PAUSED or skip.why in {*history.pauses, "breaker"}:
+        return []
+    pause = new_record("pause", now, why=skip.why, note=skip.sentence)
+    return health.assess(job, History([pause]), now).problems
+
+
+def watch_pauses(watched: WatchedJob, now: datetime, *, switched_off: bool) -> Iterator[Said]:
+    for problem in unrecorded_pauses(watched, now, switched_off=switched_off):
+        yield finding_of(problem, Status.WAITING, job=watched.name)
 
 
 def standing_of(watched: WatchedJob, now: datetime) -> Finding:

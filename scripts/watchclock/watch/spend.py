@@ -141,7 +141,7 @@ def _budgets(
         problem = Problem(
             subject,
             BUDGET,
-            title=f"{name} has spent {NEARLY:.0%} of its budget",
+            title=f"{name} has spent {'all' if budget.is_spent else f'{NEARLY:.0%}'} of its budget",
             summary=f"It has spent {budget}. At the limit, work pauses until the next {budget.period}.",
             remedy=f"Raise `limits.usd_per_{budget.period}`, or run less often.",
             at=now,

@@ -40,6 +40,7 @@ class WatchFacts:
     said: Sequence[Said] = ()  # By the standing checks, and about what could not be read.
     readable: frozenset[str] = frozenset()  # The subjects of the checks, and of the job files that can be read.
     complete: bool = True  # False: something unreadable may define a job, so none counts as removed.
+    switched_off: bool = False  # The kill switch is on where the watch runs.
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Survey:
     state: WatchState
     dispatch: Mapping[str, list[str]]  # Each workflow to start, with the jobs that need it.
     stuck: list[WorkflowRun]
+    late: Mapping[str, Unserved | None]  # For each job that is watched.
 
 
 def survey(scene: WatchFacts, state: WatchState, now: datetime, *, dispatching: bool) -> Survey:
@@ -112,6 +114,7 @@ def survey(scene: WatchFacts, state: WatchState, now: datetime, *, dispatching: 
         ),
         dispatch=plan.workflows,
         stuck=stuck,
+        late=late,
     )
 
 
@@ -150,6 +153,7 @@ def _starts(workflow: Workflow, watched: Sequence[WatchedJob]) -> bool:
 def _about_job(watched: WatchedJob, late: Unserved | None, scene: WatchFacts, now: datetime) -> list[Said]:
     said = [
         *progress.watch_ledger(watched, now),
+        *progress.watch_pauses(watched, now, switched_off=scene.switched_off),
         *lateness.watch_slots(watched, late, scene.actions, now),
         *stalls.watch_claim(watched, scene.actions, now),
         *progress.watch_streak(watched, now),

@@ -88,7 +88,7 @@ def repository(github):
         "pushed_at": stamp(github.now()),
         "name": github.name,
         "full_name": github.full_name,
-        "owner": user(github, github.owner),
+        "owner": user(github, github.owner) | {"type": github.owner_type},
         "private": github.private,
         "visibility": "private" if github.private else "public",
         "clone_url": github.clone_url,

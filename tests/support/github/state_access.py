@@ -10,6 +10,7 @@ RULES = ("creation", "update", "deletion", "non_fast_forward", "pull_request", "
 
 class Access:
     def __init__(self):
+        self.owner_type = "User"  # or "Organization"
         self.people = {}
         self.watchers = set()
         self.tokens = {}

@@ -40,7 +40,7 @@ class GitHub:
         self.sleep = sleep
         self._transport = transport
 
-    def get(self, path: str, **query: Any) -> Any:
+    def get(self, path: str, /, **query: Any) -> Any:
         return self._patiently(lambda: self._send("GET", path, query)).body
 
     def pages(self, path: str, *, key: str | None = None, **query: Any) -> Iterator[Json]:

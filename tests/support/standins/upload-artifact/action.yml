@@ -6,6 +6,7 @@ inputs:
   if-no-files-found: {default: warn}
   retention-days: {default: ""}
   compression-level: {default: "6"}
+  archive: {default: "true"}
   overwrite: {default: "false"}
   include-hidden-files: {default: "false"}
 outputs:

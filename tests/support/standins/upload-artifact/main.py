@@ -46,6 +46,10 @@ def main():
             fail(message)
         print(f"::warning::{message}" if INPUTS["if-no-files-found"] == "warn" else message)
         return
+    if INPUTS["archive"] == "false":  # One file goes up as it is, under its own name.
+        if len(files) > 1:
+            fail("Only one file can be uploaded without an archive.")
+        name = next(iter(files)).name
     if set(name) & (FORBIDDEN | set("\\/")) or any(FORBIDDEN & set(str(file.relative_to(root))) for file in files):
         fail(f"The artifact {name}, or a path in it, contains a character that is not allowed.")
     # A new attempt of the run may use a name again.
