@@ -106,6 +106,7 @@ LAST_WORDS = [
     '{"type":"result","subtype":"success","is_error":true,"num_turns":1}', "job.sh: line 3: claude: command not found",
     "/bin/sh: 1: claude: not found", "env: node: No such file or directory", "./job.sh: Permission denied", "Killed",
     "Segmentation fault (core dumped)", "fatal: not a git repository", "error: failed to push some refs",
+    "[INFO] Invalid API key", "  ⎿ API Error: 529", "zsh:1: no such file or directory: ./job",
     "KeyError: 'a'", "npm ERR! code 1", "curl: (6) Could not resolve host", "exit=1", "exited with code 137",
     "bash: claude: コマンドが見つかりません", "エラー: 接続できません", "異常終了しました", "終了コード: 1",
 ]  # fmt: skip

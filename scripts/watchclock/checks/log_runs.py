@@ -45,11 +45,13 @@ _SHELL = (
     r"|bad interpreter|cannot execute"
     r"|コマンドが見つかりません|そのようなファイルやディレクトリはありません|許可がありません)"
     r"|line \d+: +\d+ (?:Killed|Terminated|Segmentation fault)|\(core dumped\)|Please run /login"
-    r"""|"is_error": ?true(?!.*"tool_use_id")(?=.*"(?:num_turns|result)")|"subtype": ?"error_|\[(?:error|fatal)\]"""
+    r"|API Error: (?:\d{3}|Connection|Request)|\bzsh:(?:\d+:)? (?:killed|terminated|no such file|permission denied)"
+    r"""|^(?=.*"type": ?"result").*"is_error": ?true|"subtype": ?"error_|\[(?:error|fatal)\]"""
     r"|(?i:\b(?:exit(?:ed)?(?: with)?(?:[ _](?:exit )?(?:code|status))?|rc) ?[=: ] ?[1-9]\d{0,2}\b(?![-/:.]\d))"
     r"|終了コード ?[=:：]? ?[1-9]|異常終了(?!なし|は)|失敗しました|エラーが発生しました"
 )
-_DEFAULT_FAILURE = re.compile(rf"{_LEVELS}|^(?:[\w./-]{{1,80}}(?:\[\d+\])?: )?(?:{_CLAUDE}|{_PROGRAMS})|{_SHELL}")
+_PREFIX = r"^(?:\[?[A-Z]{4,7}\]?:? +|\[[\w.-]{1,40}\] +|[\w./-]{1,80}(?:\[\d+\])?: ){0,2}"
+_DEFAULT_FAILURE = re.compile(rf"{_LEVELS}|{_PREFIX}(?:{_CLAUDE}|{_PROGRAMS})|{_SHELL}")
 
 
 def last_run(newest_first: Iterable[LogEntry]) -> list[LogEntry]:

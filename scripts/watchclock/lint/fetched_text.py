@@ -15,12 +15,15 @@ _TEXT_FIELD = re.compile(
 _FILTER = re.compile(
     r"""(?:\bjq(?: +(?:--arg \S+ \S+|-\S+))*|--jq|(?<!\S)-q|--template)[ =]+('[^']*'|"[^"]*"|[^\s)]+)"""
 )
+_VARIABLE = re.compile(r"\$\{?(\w+)")
 _FIELDS = re.compile(r"--json[ =]+(\S+)")
 _SELECTION = re.compile(r"\b(?:select|sort_by)\((?:[^()]|\([^()]*\))*\)")
 _NAMED_FIELD = re.compile(r"[.{]\s*(?!(?:issue|pull_request|comment|items)\b(?!\.))[A-Za-z_]\w*")
 _COUNTS = re.compile(r"\blength\W*$|\| *(?:wc|sha\w+sum|md5sum|grep -\w*[cq]|cut -f ?1\b|awk '\{ ?print \$1 ?\}')")
 _STATEMENT = re.compile(r"""(?:'[^']{0,2000}'|"(?:[^"\\]|\\.){0,2000}"|\$\((?:[^()]|\([^()]*\))*\)|\|\s*\n|[^;\n])+""")
-_ASSIGNS = re.compile(r"(?:(?:then|else|do|export|local|readonly) +)*([A-Za-z_]\w*)\+?=|(?:read|mapfile) .*?(\w+) *<")
+_ASSIGNS = re.compile(
+    r"(?:(?:then|else|do|export|local|readonly) +)*([A-Za-z_]\w*)\+?=|(?:read|mapfile) .{0,80}?(\w+) *<"
+)
 _PRINTS = re.compile(r"""\b(?:echo|printf) +(?:-\w+ +)?["']?([A-Za-z_][\w-]*)(?:=|<<(\$?\{?\w+))|^([\w-]+)<<(\w+)""")
 _REDIRECT = re.compile(r"""(?:(?<!2)>>?|\btee(?: -a)?) *["']?(?:\./)?([\w$/{][\w./${}-]*)""")
 # actions/github-script
@@ -51,7 +54,7 @@ def leaks_of_shell(script: str, known: Mapping[str, str], named_in: Callable[[st
             continue
         if re.search(r"(?<![\w./-])claude (?:-|[\"'])", statement):
             # A file that the prompt only names is read as data.
-            if source := _source_of(statement, {name: each for name, each in holders.items() if name[0] == "$"}):
+            if source := _source_of(statement, holders, files=False):
                 yield Leak("claude", statement, source)
         elif name := (printed and printed[1]) or block:
             # The redirection of a `{ ...; }` is not its commands', so then the script as a whole is asked.
@@ -60,17 +63,16 @@ def leaks_of_shell(script: str, known: Mapping[str, str], named_in: Callable[[st
         elif assigned:
             holders[f"${assigned[1] or assigned[2]}"] = source
         elif (file := _REDIRECT.search(statement)) and not re.search(r"GITHUB_|^/dev/", file[1]):
-            holders[file[1]] = source
+            holders[file[1].lstrip("/")] = source
             yield Leak("file", file[1], source)
 
 
-def _source_of(statement: str, holders: Mapping[str, str]) -> str:
+def _source_of(statement: str, holders: Mapping[str, str], *, files: bool = True) -> str:
     if fetch := _FETCH.search(statement):
         return f"what `{fetch[0]}` gives"
-    for holder, source in holders.items():
-        if re.search(re.escape(holder).replace(r"\$", r"\$\{?", 1) + r"(?![\w])", statement):
-            return source
-    return ""
+    words = [f"${name}" for name in _VARIABLE.findall(statement)]
+    words += re.findall(r"[\w$/{][\w./${}-]*", statement) if files else ()
+    return next((holders[word] for word in (each.lstrip("/") for each in words) if word in holders), "")
 
 
 def _passes_text(statement: str) -> bool:

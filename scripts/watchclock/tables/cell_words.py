@@ -17,7 +17,8 @@ _FINISHED = (
     "|submitted|paid|mailed|emailed|deployed|uploaded|updated|processed|handled|reviewed|checked"
 )
 _NOT_YET = re.compile(
-    rf"""(?:not\ |not\ yet\ |un\ ?|to\ be\ |never\ )(?:{_FINISHED}|started|begun|run)(?:\ yet)?
+    rf"""(?:not\ |not\ yet\ |un\ ?|never\ )(?:{_FINISHED}|started|begun|run)(?:\ yet)?
+      | to\ be\ \w+
       | no|n|0|false|never|not\ yet|yet|pending|to\ ?do|tbd|tba|to\ (?:send|post|publish)|draft|open|new|backlog
       | planned|upcoming|queued|due|overdue|outstanding|incomplete|ready\ to\ (?:send|post|publish)
       | 未\w{{0,4}}|まだ(?:です)?|これから|いいえ|下書き?|ドラフト|草稿|新規|予定
@@ -29,17 +30,22 @@ _DONE_WORD = (
     r"|(?:(?!予約|下書|準備|着手|依頼|キャンセル|中止|延期|未)[^\W\d]){0,8}(?:済み?|ずみ|完了)(?:です|しました)?"
     r"|すみ|完|了|終了|終わり|成功|はい"
 )
-_STARTS_DONE = re.compile(rf"(?:{_DONE_WORD})(?![^\W\d])|(?:y|1|live)$")
+# The word alone, or with a remark: `Done (Bob)`, `Sent to 3 lists`. Not `Complete rewrite`.
+_STARTS_DONE = re.compile(
+    rf"\W*(?:(?:{_DONE_WORD})(?:$|\d|[^\w -]| [\W\d]| [^a-z]"
+    r"| (?:to|on|by|at|in|via|as|for|from|with|and|out|ok|successfully|it|pr|http\w*)\b)"
+    r"|(?:y|1|live)\W*$)"
+)
 _HAS_DONE = re.compile(rf"(?<![^\W\d])(?:{_DONE_WORD})(?![^\W\d])")
 _LINK = re.compile(
-    r"https?://\S+|\]\([^()\s]+\)|#\d+|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b|\b[\w-]{1,80}\.(?:md|html?|pdf|txt)\b"
+    r"(?:https?://|www\.)\S+|\]\([^()\s]+\)|#\d+|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b|\b[\w-]{1,80}\.(?:md|html?|pdf|txt)\b"
 )
 _DAY_WITH_NO_YEAR = re.compile(
     r"(?<![\d.])\d\d?(?:[-/]\d\d?(?!\d)|月\d\d?)|\b\d{4}(?:[-/.]|年)\d"
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d|\b\d\d?(?:st|nd|rd|th)?[- ]"
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
-_DOUBT = re.compile(r"\?|\b(?:except|but|partly|partial\w*|half|almost|nearly|fail\w*)\b|一部|途中|失敗")
+_DOUBT = re.compile(r"\?|\b(?:except|but|partly|partial\w*|half|almost|nearly|fail\w*|later|won't)\b|一部|途中|失敗")
 # Beside one of these, a date or a link is a plan or an excuse.
 _HEDGE = re.compile(
     r"\b(?:not|un(?:sent|til)|draft|pending|to ?do|tbd|eta|due|will|plan\w*|(?:re)?schedul\w+|postpon\w+|moved|hold"
@@ -92,7 +98,7 @@ def says_done(cell: str) -> bool:
     text = visible(cell)[:1000]
     if _EMPTY_BOX.search(text):
         return False
-    if _STARTS_DONE.match(_words(text)):
+    if _STARTS_DONE.match(text):
         return not _DOUBT.search(_LINK.sub("", text))
     is_dated = date_pattern().search(text) or _DAY_WITH_NO_YEAR.search(text)
     return bool(_TICK.search(text) or (is_dated and _HAS_DONE.search(text))) and not _is_hedged(text)
