@@ -61,6 +61,26 @@ def test_a_broken_config_is_one_alert_until_it_is_corrected(hosted, github):
     assert (cli(hosted, "watch", "--alert", now=OVERDUE).code, issue.state) == (0, "closed")
 
 
+def test_a_broken_config_that_ends_every_job_and_the_watch_is_one_issue(hosted, github):
+    for name in "ab":
+        install(hosted, github, name)
+    commands = [("run", "a"), ("run", "b"), ("watch",)]
+    for config, now, left in [("wacth: {}", SOON, 1), ("wacth: {}", LATE, 1), ("", OVERDUE, 0)]:
+        hosted.config(config)
+        for command in commands:
+            cli(hosted.on_actions(), *command, "--alert", now=now)
+        assert (len(github.issues()), len(titles(github))) == (1, left)
+
+
+def test_a_source_that_errors_for_days_is_one_issue_in_one_zone(hosted, github):
+    install(hosted, github, keys=f"{DAILY}\ntimezone: Asia/Tokyo\nwhen: {{command: 'exit 2'}}")
+    for day in (2, 3, 5):
+        cli(hosted.on_actions(run_id=day), "run", "nightly", "--alert", now=f"2026-10-0{day}T04:00:00Z")
+        assert " UTC" not in github.issue(1).body
+        cli(hosted, "watch", "--alert", now=f"2026-10-0{day}T09:00:00Z")
+    assert (len(github.issues()), titles(github)) == (1, ["nightly ends with an error"])
+
+
 def test_a_broken_config_holds_back_no_other_alert(hosted, github):
     hosted.config("alerts: [")
     result = cli(hosted, "alert", "raise", "backup")

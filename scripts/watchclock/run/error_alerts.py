@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from watchclock.alerts.errors import error_problem
@@ -25,7 +26,7 @@ _NAME_KEY = re.compile(r"""^name: *["']?([\w-]+)""", re.MULTILINE | re.IGNORECAS
 
 def alert_in_session(session: Session, error: Exception) -> None:
     site, name = session.site, session.job.name
-    problem = error_problem(site, subject_of(name), name, error)
+    problem = replace(error_problem(site, subject_of(name), name, error), zone=session.job.zone.key)
     if _is_due(session.ledger, problem, tick_errors.why_of(error)):
         _tell(site, problem, issues=session.issues)
 
