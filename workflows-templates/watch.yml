@@ -31,5 +31,5 @@ jobs:
           ref: ${{ github.ref }} # The branch as it is now, however late the tick.
       - uses: OWNER/watchclock/actions/watch@v1
         with:
-          # Optional: an outside monitor that rings if the watch itself stops.
+          # Optional: an outside monitor that tells you if the watch itself stops.
           ping_url: ${{ secrets.WATCHCLOCK_PING_URL }}

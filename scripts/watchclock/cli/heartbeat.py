@@ -43,7 +43,7 @@ def _option(flag: str, metavar: str, key: str = "", *, multiple: bool = False) -
 @_option("--ignore-path", "GLOB", "ignore_paths", multiple=True)
 @click.option("--since", metavar="TIME", help="When the job was set up, for --grace.")
 @_option("--grace", "DURATION")
-@click.option("--replay", **SWITCH, help="Also list the dates on which these settings would have rung.")
+@click.option("--replay", **SWITCH, help="Also list the dates on which these settings would have failed.")
 @alert_options
 @standard
 def command(site: Site, output: Output, replay: bool, alert: Alerting, name: str, **flags: Any) -> int:
@@ -84,9 +84,9 @@ def _typed(key: str, value: str | Sequence[str] | None) -> str | list[str] | Non
 
 
 def _say_replay(output: Output, alarms: Sequence[_Alarm]) -> None:
-    lines = [f"Since the first work commit, these settings would have rung {counted(len(alarms), 'time')}."]
+    lines = [f"Since the first work commit, these settings would have failed {counted(len(alarms), 'time')}."]
     for start, end in alarms:
-        recovery = f"until {iso(end)[:10]} ({spoken_duration(end - start)})" if end else "and is still ringing"
+        recovery = f"until {iso(end)[:10]} ({spoken_duration(end - start)})" if end else "and is still failing"
         lines.append(f"- {iso(start)[:10]} {recovery}")
     output.say("\n".join(lines))
     output.summary("\n".join(lines))

@@ -48,7 +48,7 @@ class Scheduled:
         return (
             "Choose how you hear of a failure; until then it reaches only a log. Install watchclock[notify], and set "
             f"WATCHCLOCK_NOTIFY to an Apprise URL (mail, Slack, Discord and more) {self.secrets_go}. "
-            "Try it: WATCHCLOCK_NOTIFY=URL watchclock alert raise test"
+            "Try the URL: apprise -b test URL"
         )
 
 

@@ -35,12 +35,12 @@ def plan_dispatches(
 ) -> DispatchPlan:
     plan = DispatchPlan({each.name: counts[each.name] for each in watched if each.name in counts})
     for each in watched:
-        owed = late[each.name] or _owed_retry(each, now)
-        if owed is None or now - owed.since < LATE or not _still_in_time(each, now):
+        waiting = late[each.name] or _due_retry(each, now)
+        if waiting is None or now - waiting.since < LATE or not _still_in_time(each, now):
             continue
         workflow = next((workflow for workflow in each.workflows if _can_start(workflow, watched, actions)), None)
         slot, before = each.latest_slot(now - LATE), counts.get(each.name)
-        goes_on = before is not None and before.slot >= owed.slot and slot - before.slot < _SHARED_WITHIN
+        goes_on = before is not None and before.slot >= waiting.slot and slot - before.slot < _SHARED_WITHIN
         tries = Dispatches(before.slot, before.count + 1, now) if before and goes_on else Dispatches(slot, 1, now)
         if workflow and tries.count <= TRIES and not (before and now - before.last < APART):
             plan.counts[each.name] = tries
@@ -48,7 +48,7 @@ def plan_dispatches(
     return plan
 
 
-def _owed_retry(watched: WatchedJob, now: datetime) -> Unserved | None:
+def _due_retry(watched: WatchedJob, now: datetime) -> Unserved | None:
     """The current slot, if it was tried and a tick would try it again or finish publishing it."""
     job, history = watched.job, watched.history
     last = history.attempts[-1] if history.attempts else None

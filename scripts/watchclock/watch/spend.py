@@ -150,7 +150,7 @@ def _budgets(
         )
         yield from trouble(problem, spent_usd=budget.spent, budget_usd=budget.cap, period=budget.period)
         return
-    # It takes a calm day to end it. Otherwise a job that always comes close would ring twice a day.
+    # It takes a calm day to end it. Otherwise a job that always comes close would alert twice a day.
     since_yesterday = budgets(limits, histories, now - DAY, zone)
     if not any(_is_nearly_spent(each) for each in since_yesterday if each.period == "day"):
         yield over(subject, now, BUDGET)

@@ -52,7 +52,7 @@ def watch_enabled(
 
 
 def watch_inactivity(workflows: Sequence[Workflow], actions: ActionsFacts, now: datetime) -> Iterator[Said]:
-    """One warning for the whole repository, since one commit mends it. The watch never makes that commit itself."""
+    """One warning for the whole repository, since one commit ends it. The watch never makes that commit itself."""
     if actions.is_public and actions.last_commit is None:
         return
     yield over(REPOSITORY, now, "inactive")
