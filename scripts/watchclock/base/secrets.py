@@ -14,6 +14,7 @@ _NAMES_A_PLACE = ("_FILE", "_PATH", "_DIR", "_SOURCE", "_NAME", "_HELPER")
 _SHORTEST = 8
 _SHAPES = re.compile(
     r"sk-ant-[\w-]{16,}"
+    r"|\bgh[pousr]_(?:[0-9]{1,20}_eyJ[\w-]*|\w{30}[\w-]*(?=\.eyJ))(?:\.[\w-]+){0,4}"  # With a JWT, or its start.
     r"|\bgh[pousr]_[A-Za-z0-9_]{30,}|\bgithub_pat_\w{30,}"
     r"|\b(?:AKIA|ASIA)(?!\w{9}EXAMPLE)[0-9A-Z]{16}\b"
     r"|\bxox[abprs]-[0-9][\w-]{10,}|\bAIza[\w-]{35}|\bnpm_[A-Za-z0-9]{36}"
@@ -24,7 +25,9 @@ _SHAPES = re.compile(
 # Worth hiding in a message, but too common in documentation to stop a publish.
 _IN_PASSING = re.compile(
     r"(?<=://)[^/\s:@]{0,200}:[^/\s@$][^/\s@]{0,500}(?=@)"
-    r"|(?:(?<=authorization: basic )|(?<=authorization: bearer ))[\w.+/=-]{8,}",
+    r"|(?:(?<=authorization: basic )|(?<=authorization: bearer ))[\w.+/=-]{8,}"
+    # An identity token, and the keys of Vertex and Bedrock.
+    r"|(?<![\w-])(?-i:eyJ[\w-]{8,}\.eyJ[\w-]+(?:\.[\w-]+)?|ya29\.[\w.-]{30,}|(?:ABSK|bedrock-api-key-)[\w+/=]{60,})",
     re.IGNORECASE,
 )
 

@@ -1,0 +1,24 @@
+import pytest
+
+from watchclock.base.secrets import holds_secret, redact
+
+JWT = "eyJhbGciOiJFUzI1NiJ9" + ".eyJpc3MiOiJkdW1teS1fIn0" + ".dummy-signature_0123456789"
+TOKENS = {
+    "an installation token with a JWT": f"ghs_12345_{JWT}",
+    "with a short header": "ghs_1_eyJh.eyJp.a-b",
+    "with another kind of id": f"ghu_{'a' * 20}_{JWT}",
+    "cut short by a message's limit": f"ghs_12345_{JWT}"[:45],
+    "a classic token": "ghs_" + "a" * 36,
+}
+
+
+@pytest.mark.parametrize("token", TOKENS.values(), ids=TOKENS)
+def test_all_of_a_github_token_is_hidden_and_stops_a_publish(token):
+    assert redact(f"It is {token}. Next") == "It is ***. Next"
+    assert holds_secret(token)
+
+
+@pytest.mark.parametrize("token", [JWT, "ya29." + "a-" * 30, "ABSK" + "Qm" * 50 + "="])
+def test_a_clouds_token_is_hidden_but_may_be_an_example_in_a_page(token):
+    assert redact(f"({token})") == "(***)"
+    assert not holds_secret(token)
