@@ -26,14 +26,14 @@ def workspace(tmp_path_factory):
 def broken_rule(workspace):
     """Names the rule that a call breaks, or None. The call is only described to the guard, never made."""
 
-    def ask(tool, given, *, cwd=workspace, **settings):
+    def ask(tool, given, *, cwd=workspace, root=workspace, **settings):
         settings = {
             "protect": ["legal/**", "**/*.lock", "SCHEDULE.md"],
             "private": [str(workspace.parent / "run")],
             "ledger_branches": "ledger/",
             **settings,
         }
-        policy = Policy(str(workspace), **settings)
+        policy = Policy(str(root), **settings)
         event = json.dumps({"tool_name": tool, "tool_input": given, "cwd": str(cwd)})
         event = event.replace("@WORKSPACE@", str(workspace))
         refusal = judge(event.encode(), policy, str(workspace.parent / "home"))

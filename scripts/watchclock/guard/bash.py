@@ -22,7 +22,12 @@ def refusals(script: str, cwd: str, paths: Paths) -> Iterator[Refusal]:
     for index, command in enumerate(commands):
         if not _feeds_a_login(command, commands[index + 1 : index + 2]):
             yield from processes.refusals(command)
-        yield from _by_program(command, paths, commands[index + 1 :] if command.program == "git" else [])
+        if command.program == "git" or command.program.startswith("git-"):
+            from watchclock.guard import git
+
+            redirected = "GIT_DIR" in script or "GIT_WORK_TREE" in script
+            yield from git.refusals(command, paths, commands[:index], commands[index + 1 :], redirected=redirected)
+        yield from _by_program(command, paths)
         for target in command.reads + command.writes:
             if target.startswith(("/dev/tcp/", "/dev/udp/")):
                 yield from reach(target.split("/")[3], paths.policy)
@@ -35,13 +40,9 @@ def _feeds_a_login(command: Command, following: list[Command]) -> bool:
     return command.program in ("echo", "printf") and not command.writes and bool(takers)
 
 
-def _by_program(command: Command, paths: Paths, later: list[Command]) -> Iterator[Refusal]:
+def _by_program(command: Command, paths: Paths) -> Iterator[Refusal]:
     # Imported here so that a call pays only for the rules of the programs that it names.
-    if command.program == "git" or command.program.startswith("git-"):
-        from watchclock.guard import git
-
-        yield from git.refusals(command, paths, later)
-    elif command.program == "gh":
+    if command.program == "gh":
         from watchclock.guard import github
 
         yield from github.gh_refusals(command, paths.policy)

@@ -21,6 +21,7 @@ class Command:
         self.reads: list[str] = []
         self.writes: list[str] = []
         self.detached = False
+        self.cd_may_have_failed = False  # It would run even if the `cd` before it found no `cwd`.
 
 
 class CommandOptions:

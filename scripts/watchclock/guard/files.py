@@ -3,9 +3,10 @@
 import posixpath
 from collections.abc import Iterator
 
-from watchclock.guard.command import FOUND, Command, CommandOptions
+from watchclock.guard.command import FOUND, Command, CommandOptions, find_results
 from watchclock.guard.paths import Paths
 from watchclock.guard.refusal import Refusal, excerpt
+from watchclock.guard.scratch import is_scratch
 
 # Programs that change every operand, each with its options that take a value.
 _WRITERS = {
@@ -68,7 +69,7 @@ _NAMERS = frozenset(
 
 
 def refusals(command: Command, paths: Paths) -> Iterator[Refusal]:
-    if _deletes_tree(command):
+    if _deletes_tree(command) and not _deletes_only_scratch(command, paths):
         yield Refusal("recursive-delete", f"{excerpt(' '.join(command.words))} deletes a directory tree")
     for path in [*command.writes, *_written(command)]:
         yield from paths.write(path, command.cwd, shell=True)
@@ -89,6 +90,16 @@ def _deletes_tree(command: Command) -> bool:
     if program == "rsync":
         return any(arg.startswith("--del") for arg in args) and not CommandOptions(args).has("-n --dry-run")
     return program in ("rimraf", "del-cli")
+
+
+def _deletes_only_scratch(command: Command, paths: Paths) -> bool:
+    if command.program == "find":
+        trees = [] if {"-L", "-follow"} & {*command.args} else find_results(command.args)
+    elif command.program == "rsync":
+        trees = CommandOptions(command.args, _COPIERS["rsync"]).operands[-1:]
+    else:
+        trees = [] if command.program == "tar" else CommandOptions(command.args).operands
+    return bool(trees) and all(is_scratch(tree, command, paths) for tree in trees)
 
 
 def _removed(command: Command) -> list[str]:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from watchclock.guard.command import FOUND, Command, CommandOptions
 from watchclock.guard.hosts import reach
+from watchclock.guard.own_branch import is_on_own_branch
 from watchclock.guard.paths import Paths
 from watchclock.guard.policy import Policy
 from watchclock.guard.refusal import Refusal, excerpt
+from watchclock.guard.scratch import is_scratch
 from watchclock.guard.wrappers import GIT_VALUED
 
 _VALUED = {
@@ -35,10 +37,14 @@ _EVERYTHING = (".", "..", "*", "**", "**/*", "*.*", ":", ":/", ":/.", ":/*", ":(
 # Settings that make git run a program or do more than a later command says.
 _POWERFUL_SETTINGS = ("alias.", "core.hookspath", "core.fsmonitor", "core.sshcommand", "credential.", "include", "url.")
 _UPSTREAM = ("origin/main", "origin/master", "origin/HEAD", "upstream/main", "upstream/master", "@{u}", "@{upstream}")
+_WORK_TREE_VERBS = ("add", "stage", "commit", "reset", "clean", "restore", "checkout", "switch", "rm")
 _NETWORK_VERBS = ("clone", "fetch", "pull", "push", "ls-remote", "remote", "submodule")
 
 
-def refusals(command: Command, paths: Paths, later: list[Command]) -> Iterator[Refusal]:
+def refusals(
+    command: Command, paths: Paths, earlier: list[Command], later: list[Command], *, redirected: bool
+) -> Iterator[Refusal]:
+    """`redirected`: a variable may point git at another repository than that of its directory."""
     front = CommandOptions(command.args, GIT_VALUED, in_front=True, exact=True)
     verb, *args = front.operands or [""]
     if command.program != "git":
@@ -54,23 +60,30 @@ def refusals(command: Command, paths: Paths, later: list[Command]) -> Iterator[R
     pushed = [value for key, _, value in settings if key.lower().endswith(".push")]
     mirrors = any(key.lower().endswith(".mirror") and value != "false" for key, _, value in settings if value)
 
-    if _stages_all(verb, options, cwd, paths):
+    redirected = redirected or front.has("--git-dir --work-tree")
+    in_scratch = not redirected and is_scratch(posixpath.join(".", *front.values("-C")), command, paths)
+    # A linked work tree shares its branches, stashes and settings with the workspace.
+    is_linked = bool(paths.disk.read(f"{cwd}/.git")) or any(each.args[:2] == ["worktree", "add"] for each in earlier)
+    harmless = in_scratch and (verb in _WORK_TREE_VERBS or not is_linked)
+
+    if not harmless and _stages_all(verb, options, cwd, paths):
         yield Refusal("stage-all", f"{shown} stages every change")
     if any(is_ledger(ref, paths.policy) for ref in [*_written_refs(verb, options, command), *pushed]):
         yield Refusal("ledger-write", f"{shown} changes watchclock's ledger")
-    if _discards(verb, options, cwd, paths) and not _is_stashed_for_a_moment(verb, options, later):
+    if not harmless and _discards(verb, options, cwd, paths) and not _is_stashed_for_a_moment(verb, options, later):
         yield Refusal("discard-work", f"{shown} throws away or hides work")
     if verb in ("push", "send-pack", "config") and (mirrors or _forces(verb, options, pushed)):
         yield Refusal("force-push", f"{shown} can overwrite or delete a remote branch")
-    if verb == "merge" and not options.has("--abort --quit --continue") and not _catches_up(options):
-        yield Refusal("merge", f"{shown} merges a branch")
-    if verb == "rm" and options.has("-r") and not options.has("--cached -n --dry-run"):
+    merges = verb == "merge" and not (harmless or options.has("--abort --quit --continue") or _catches_up(options))
+    if merges and (redirected or not is_on_own_branch(earlier, cwd, paths)):
+        yield Refusal("merge", f"{shown} merges into a branch that may be shared")
+    if verb == "rm" and not harmless and options.has("-r") and not options.has("--cached -n --dry-run"):
         yield Refusal("recursive-delete", f"{shown} deletes a directory tree")
     if verb.startswith("credential") or (verb == "config" and "extraheader" in " ".join(args).lower()):
         yield Refusal("read-credentials", f"{shown} shows a credential")
     if verb == "maintenance" and options.operand(0) in ("start", "register"):
         yield Refusal("schedule", f"{shown} schedules later work")
-    if verb == "config" and _sets_powerful(options):
+    if verb == "config" and _sets_powerful(options) and (not harmless or options.has("--global --system -f --file")):
         yield Refusal("protected-path", f"{shown} changes what git runs")
     yield from _files(verb, options, cwd, paths)
     if verb in _NETWORK_VERBS:

@@ -28,7 +28,7 @@ def judge(event: bytes, policy: Policy, home: str) -> Refusal | None:
     if len(event) > MAX_EVENT_BYTES:
         return Refusal(UNREADABLE, f"the event is longer than {MAX_EVENT_BYTES} bytes")
     try:
-        disk = Disk(home, os.path.realpath, _glob, os.path.lexists)
+        disk = Disk(home, os.path.realpath, _glob, os.path.lexists, _read)
         return refusal_for(json.loads(event.decode("utf-8-sig")), policy, disk)
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         return Refusal(UNREADABLE, f"the event is not JSON in UTF-8 ({error})")
@@ -76,6 +76,13 @@ def _glob(pattern: str) -> list[str]:
     import glob
 
     return list(islice(glob.iglob(pattern), _MAX_GLOB_MATCHES))  # noqa: PTH207
+
+
+def _read(path: str) -> str:
+    if not os.path.isfile(path):  # noqa: PTH113
+        return ""
+    with open(path, encoding="utf-8", errors="replace") as file:  # noqa: PTH123
+        return file.read(MAX_EVENT_BYTES)
 
 
 if __name__ == "__main__":

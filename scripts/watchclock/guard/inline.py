@@ -12,7 +12,11 @@ _STRING = r"""(?s:'''.*?'''|\"\"\".*?\"\"\")|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n
 _TEXT = r'\(\s*"(\d+)"\s*'
 _RUNS_SCRIPT = rf"(?:\bos\.(?:system|popen)|\bsubprocess\.\w+|\bexecSync|(?<![\w.])system){_TEXT}[,)]"
 _RUNS_WORDS = r'\bsubprocess\.\w+\(\s*\[((?:\s*"\d+"\s*,?)+)\s*]'
-_DELETES = r"\b(?:rmtree|remove_tree)\s*\(|\bFileUtils\.rm_rf?\b|\brm(?:dir)?(?:Sync)?\([^;\n]*\brecursive\s*:\s*true"
+_TREE = r'\((?:\s*"(\d+)"\s*(?=[,)]))?'
+_DELETES = (
+    rf"\brmtree\s*{_TREE}|\bremove_tree\s*\(|\bFileUtils\.rm_rf?\b"
+    rf"|\brm(?:dir)?(?:Sync)?{_TREE}[^;\n]*\brecursive\s*:\s*true"
+)
 _SHOWS_ENVIRONMENT = r"\b(?:p?print|log)\(\s*(?:dict\()?(?:os\.environ|process\.env)\s*\)"
 _OPENS = rf'(?<![\w.])open{_TEXT}(?:,\s*(?:mode\s*=\s*)?"(\d+)"|[,)])'
 _READS = rf"\breadFile(?:Sync)?{_TEXT}[,)]|\bPath{_TEXT}\)\.read_"
@@ -39,7 +43,7 @@ def equivalents(command: Command) -> Iterator[Command]:
 
     calls = [["sh", "-c", *script] for script in given(_RUNS_SCRIPT)]
     calls += given(_RUNS_WORDS)
-    calls += [["rm", "-r", unknown()] for _ in given(_DELETES)]
+    calls += [["rm", "-r", "--", *(path or [unknown()])] for path in given(_DELETES)]
     calls += [["printenv"] for _ in given(_SHOWS_ENVIRONMENT)]
     calls += [["touch" if set("".join(mode)) & set("wax+") else "cat", "--", path] for path, *mode in given(_OPENS)]
     calls += [["cat", "--", *path] for path in given(_READS)]

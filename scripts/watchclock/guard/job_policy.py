@@ -13,6 +13,7 @@ def policy_for(
     private: Sequence[str] = (),
     wrap_up_at: float | None = None,
     ledger_branches: str | None = None,
+    shared_branches: Sequence[str] = (),
 ) -> Policy:
     return Policy(
         workspace,
@@ -24,4 +25,5 @@ def policy_for(
         wrap_up_at=wrap_up_at,
         ledger_branches=ledger_branches,
         publishes=keys.publish is not None,
+        shared_branches=shared_branches,
     )

@@ -4,6 +4,7 @@ import re
 
 from watchclock.guard.command import FOUND, MAX_EXPANDED, Command, CommandOptions, find_results
 from watchclock.guard.refusal import unknown
+from watchclock.guard.scratch import temporary_name
 from watchclock.guard.words import unescape
 
 # What these print is for `eval`, and only sets variables.
@@ -25,6 +26,8 @@ def printed(command: Command, workspace: str) -> str:
         return _formatted(unescape(operands[0]), operands[1:])
     if program == "tee" or (program == "cat" and args in ([], ["-"])):
         return command.stdin or unknown()
+    if program == "mktemp":
+        return f"{temporary_name(command)}\n"
     if program == "pwd":
         return command.cwd
     if args and (program == "which" or (program in ("command", "type") and args[0] in ("-v", "-p", "-P"))):

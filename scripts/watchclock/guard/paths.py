@@ -11,6 +11,8 @@ from watchclock.guard.refusal import OWN_FILES, Refusal, excerpt, is_known, know
 # The same as `globs.PROTECTED`, which is too slow to import for every call.
 _PROTECTED = (".github", ".claude", ".git")
 _SCRATCH = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/var/folders", "/private/var/folders", "/dev/shm")
+# What the runner, Claude Code and other runs of ours keep in those folders.
+_OTHERS_SCRATCH = ("watchclock", "claude", "_runner", "_github", "git-credentials")
 _DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd")
 # The runner applies what is written to these files to every later step.
 _RUNNER_FILES = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE")
@@ -41,11 +43,13 @@ class Disk:
         resolve: Callable[[str], str],
         glob: Callable[[str], list[str]],
         exists: Callable[[str], bool],
+        read: Callable[[str], str],  # Empty for anything but a file.
     ) -> None:
         self.home = home
         self.resolve = resolve
         self.glob = glob
         self.exists = exists
+        self.read = read
 
 
 class Paths:
@@ -92,6 +96,18 @@ class Paths:
 
     def is_in_workspace(self, path: str, cwd: str) -> bool:
         return self._relative(self.disk.resolve(_absolute(path, cwd))) is not None
+
+    def is_own_scratch(self, full: str) -> bool:
+        """Whether a path, with all that its globs match, lies below a temporary folder and holds nothing of the run's."""
+        kept = (*self._roots, *self._private)
+        for path in map(self.disk.resolve, self._expand(full)):
+            root = next((root for root in _SCRATCH if _inside(path, root)), path)
+            name = path[len(root) + 1 :]
+            if not name or name.startswith((*_OTHERS_SCRATCH, *"*?[", ".*")) or not self._is_scratch(path):
+                return False
+            if _inside(self.disk.home, path) or any(_inside(path, ours) or _inside(ours, path) for ours in kept):
+                return False
+        return True
 
     def _write_unknown(self, full: str) -> Iterator[Refusal]:
         """Judge a path that has an unknown part by the parts that are known."""

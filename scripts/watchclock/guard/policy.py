@@ -23,6 +23,7 @@ class Policy:
         wrap_up_at: float | None = None,
         ledger_branches: str | None = None,
         publishes: bool = False,
+        shared_branches: Sequence[str] = (),
     ) -> None:
         self.workspace = workspace
         self.protect = _texts("protect", protect)
@@ -33,6 +34,7 @@ class Policy:
         self.wrap_up_at = None if wrap_up_at is None else float(wrap_up_at)
         self.ledger_branches = ledger_branches
         self.publishes = publishes
+        self.shared_branches = _texts("shared_branches", shared_branches)
         for directory in (self.workspace, *self.private):
             if not directory.startswith("/"):
                 raise ValueError(f"{directory!r} is not an absolute path")

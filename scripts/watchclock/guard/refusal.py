@@ -11,7 +11,7 @@ OWN_FILES = "own-files"
 _REPORT = "If the work needs it, say so in your final message and go on with the rest."
 _PUBLISHED = "Leave your changes in the working tree: watchclock commits and publishes them."
 _ALLOWED_WAY = {
-    "recursive-delete": "Remove files by name with `rm FILE`, and empty directories with `rmdir`.",
+    "recursive-delete": "Remove files by name with `rm FILE`, and empty directories with `rmdir`. Keep scratch in /tmp.",
     "stage-all": "Name each file: `git add PATH...`, then `git commit -m MESSAGE`.",
     "discard-work": "Edit files back by hand, undo a commit with `git revert`, and change branch with `git switch`.",
     "force-push": "Add a commit and use a plain `git push`, or push to a new branch.",
@@ -20,7 +20,7 @@ _ALLOWED_WAY = {
     "schedule": f"Nobody is there, and nothing runs after you stop: do the work now. {_REPORT}",
     "start-workflow": f"Workflows start from their own triggers; you may list and view them. {_REPORT}",
     "start-agent": "Do the work yourself, or with a subagent in the foreground.",
-    "merge": "Leave the pull request open: a person merges it. Update your own branch with `git pull --rebase`.",
+    "merge": "Leave the pull request open: a person merges it. Merge only into a branch of your own.",
     "read-credentials": f"Tools find their own credentials, and `printenv NAME` shows any other variable. {_REPORT}",
     "protected-path": f"You may read it, and write elsewhere in the workspace. {_REPORT}",
     OWN_FILES: "Write in the workspace, and leave the run's own files as they are.",

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from watchclock.guard.command import Command, CommandOptions
 from watchclock.guard.output import printed
 from watchclock.guard.refusal import Unreadable, excerpt, is_known, unknown
+from watchclock.guard.scratch import made_folders
 from watchclock.guard.syntax import Syntax
 from watchclock.guard.words import PIPE, Expander, Parts
 from watchclock.guard.wrappers import SHELLS, wrapped
@@ -26,6 +27,8 @@ _EXPANDING = ("word", "string", "expansion", "command_substitution", "regex", "e
 _CHAINS = ("list", "pipeline", "negated_command")
 _SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".js", ".rb", ".pl")
 _STDIN = ("-", "/dev/stdin", "/dev/fd/0")
+# Kept among a shell's variables, under names that no script can use, so that subshells inherit them.
+_UNCHECKED_CD, _ERREXIT = "cd?", "set -e"
 
 
 def commands_in(script: str, *, cwd: str, workspace: str, home: str) -> list[Command]:
@@ -70,6 +73,7 @@ class _Walk:
         self._functions: dict[str, tuple[bytes, Node]] = {}
         self._written: dict[str, str] = {}
         self._directories: list[str] = []
+        self._made: set[str] = set()
         self._depth = 0
         self._steps = 0
         self._text = 0
@@ -139,17 +143,27 @@ class _Walk:
                 pending += [(last, stop), *((child, child.end_byte) for child in reversed(first))]
             else:
                 links.append((link, stop))
-        outputs, piped = [], None
+        outputs, piped, checked = [], None, {}
         for index in range(0, len(links), 2):
             link, stop = links[index]
             feeds = index + 1 < len(links) and links[index + 1][0].type in ("|", "|&")
             inner = scope.copy(piped) if feeds or piped is not None else scope
+            start = scope.variables["PWD"]
             if link.type == "redirected_statement":
                 output = self._simple(self._expander(source, link.start_byte, stop, inner, link).command(), inner)
             else:
                 output = self._node(source, link, inner, stop)
             piped = output if feeds else None
             outputs += [] if feeds else [output]
+            # What follows `cd x &&` runs only in x, and so does all that follows `cd x || exit`.
+            after = source[stop : links[index + 2][1]].split()[:2] if index + 2 < len(links) else []
+            if after == [b"||", b"exit"] and scope.variables["PWD"] != start:
+                scope.variables.pop(_UNCHECKED_CD, None)
+            elif after[:1] == [b"&&"] and scope.variables["PWD"] != start and _UNCHECKED_CD in scope.variables:
+                checked[_UNCHECKED_CD] = scope.variables.pop(_UNCHECKED_CD)
+            elif after[:1] == [b"||"]:
+                scope.variables |= checked
+        scope.variables |= checked
         return "".join(outputs)
 
     def _loop(self, source: bytes, node: Node, scope: _Scope) -> str:
@@ -233,6 +247,8 @@ class _Walk:
         if is_vague and not command.program.endswith(_SCRIPT_ENDINGS):
             raise Unreadable(f"the program in {excerpt(' '.join(command.words))} is known only when it runs")
         self.commands.append(command)
+        command.cd_may_have_failed = _UNCHECKED_CD in scope.variables
+        self._made.update(map(scope.path, made_folders(command)))
         self._text += sum(map(len, command.words)) + len(command.stdin or "")
         self._change_state(command, scope)
         if command.words and command.words[0] in self._functions:
@@ -288,6 +304,8 @@ class _Walk:
                 target = self._directories.pop() if self._directories else unknown()
             target = variables.get("OLDPWD", unknown()) if target == "-" else scope.path(target)
             variables["OLDPWD"], variables["PWD"] = variables["PWD"], target
+            if target not in self._made and _ERREXIT not in variables:
+                variables[_UNCHECKED_CD] = ""
         elif program in ("export", "local", "declare", "readonly", "typeset"):
             scope.assign(command.args)
         elif program == "read":
@@ -297,6 +315,8 @@ class _Walk:
                 variables[names[0]] = command.stdin.partition("\n")[0]
         elif program == "set" and command.args[:1] == ["--"]:
             scope.arguments = ["sh", *command.args[1:]]
+        elif program == "set" and CommandOptions(command.args, "-o").has("-e"):
+            variables[_ERREXIT] = ""
         elif program in ("wait", "kill"):
             _end_jobs(command, scope.jobs)
         elif program == "shift":
