@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from watchclock.agent.log_ending import INTERRUPTED, NEVER_STARTED, denied, ending_of
+from watchclock.agent.launched import Launched
+from watchclock.agent.log_ending import INTERRUPTED, NEVER_STARTED, ending_of
 from watchclock.agent.log_messages import messages
 from watchclock.agent.log_session import ClaudeSession, last_session
 from watchclock.agent.run_files import RunFiles, config_folder
@@ -35,13 +36,12 @@ def read_ending(folder: Path, log: Path | None, *, step: str | None, variables: 
         if cut_off or (step is not None and files.proof.exists()):
             return INTERRUPTED
         return Ending() if step is None else NEVER_STARTED
-    ending = ending_of(session, variables)
+    ending = ending_of(session, variables, Launched.read(files))
     if ending.turns and not files.proof.exists():
         return _because(ending, _GUARD_OFF)
     if cut_off and ending.cause not in FREE:
         return _because(ending, INTERRUPTED)
-    # Whether the work was done is for the evidence to say. If it was not, any denial is the likeliest reason.
-    return _because(ending, denied(ending.denials)) if ending.cause is None and ending.denials else ending
+    return ending
 
 
 def _because(ending: Ending, reason: Ending) -> Ending:

@@ -17,6 +17,9 @@ _TARGETS = ("command", "file_path", "notebook_path", "url", "path", "skill", "su
 _REFUSED = ("Permission to use ", "requested permissions to", "denied by your permission settings", "PreToolUse:")
 # A subagent's own calls are in the log, and count for themselves.
 _BOOKKEEPING = ("Agent", "Task", "Skill", "ToolSearch", "TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
+_WITHOUT_STOP_REASONS = re.compile(r"[01]\.|2\.0\.|2\.1\.(?:[1-3]?[0-9]|4[0-2])\b")
+# What a person's `/exit` or `/cost` leaves in a transcript.
+_NOT_TO_THE_MODEL = ("<command-name>", "<local-command-", "Caveat: The messages below")
 _LOOKS = re.compile(r"(?:ls|pwd|cat|head|tail|grep|wc|git (?:status|log|diff|show))(?: [^;&|<>`$\n]*)?")
 
 
@@ -37,9 +40,12 @@ class ClaudeSession:
     id: str = ""
     workspace: str = ""
     key_source: str = ""
+    model: str = ""
+    servers: dict[str, str] | None = None  # Each MCP server's status. A transcript does not say.
     is_transcript: bool = False
     turns: int = 0  # Replies that came from the model.
     last_words: str = ""
+    before_structured_output: str = ""  # With --json-schema the closing message has the JSON in place of the words.
     at_rest: bool = False  # The model's last reply ended its turn, and nothing was said to it since.
     hit_turn_cap: bool = False
     result: Message | None = None  # The closing message, unless the session went on after it.
@@ -55,11 +61,15 @@ class ClaudeSession:
     _calls: dict[str, Message] = field(default_factory=dict)
     _denied_ids: set[str] = field(default_factory=set)  # The closing message lists these again, in other words.
     _reply_id: str = ""
+    _has_stop_reasons: bool = False
 
     def _system(self, message: Message) -> None:
         subtype, task = message.get("subtype"), part(message, "task_id", str)
         if subtype == "init":
             self.workspace, self.key_source = part(message, "cwd", str), part(message, "apiKeySource", str)
+            listed = (server for server in part(message, "mcp_servers", list) if isinstance(server, dict))
+            self.servers = {part(server, "name", str)[:200]: part(server, "status", str) for server in listed}
+            self.model = part(message, "model", str)
         elif subtype == "api_retry":
             self.failure = ApiFailure(part(message, "error", str), part(message, "error_status", int), "")
         elif subtype == "task_started" and message.get("is_backgrounded") is not False:
@@ -93,11 +103,20 @@ class ClaudeSession:
             self._reply_id = reply_id
             self.failure = self.result = self.cost_usd = None
             self.limit_reached = False
-            self.at_rest = reply.get("stop_reason") == "end_turn"
+            self.at_rest = self._ends_the_turn(reply, part(message, "version", str))
         self.last_words = text or self.last_words
 
+    def _ends_the_turn(self, reply: Message, version: str) -> bool:
+        if reason := part(reply, "stop_reason", str):
+            self._has_stop_reasons = True
+            return reason in {"end_turn", "stop_sequence"}
+        # Old versions write a reply before its reason is known. There, words with no call after them end a turn.
+        is_old = _WITHOUT_STOP_REASONS.match(version) or not self._has_stop_reasons
+        return bool(is_old and _text(reply).strip()) and all(b.get("type") != "tool_use" for b in _blocks(reply))
+
     def _user(self, message: Message) -> None:
-        self.at_rest = False
+        if not (message.get("isSidechain") or _text(part(message, "message", dict)).startswith(_NOT_TO_THE_MODEL)):
+            self.at_rest = False
         for block in _blocks(part(message, "message", dict)):
             call = self._calls.pop(part(block, "tool_use_id", str), None)
             if call is None:
@@ -110,6 +129,7 @@ class ClaudeSession:
     def _result(self, message: Message) -> None:
         self.result, self.abandoned = message, tuple(self.tasks.values())
         self.cost_usd = _amount(message.get("total_cost_usd", message.get("cost_usd")))
+        self.before_structured_output = self.last_words if "structured_output" in message else ""
         self.last_words = part(message, "result", str) or self.last_words
         for denial in part(message, "permission_denials", list):
             is_new = isinstance(denial, dict) and part(denial, "tool_use_id", str) not in self._denied_ids

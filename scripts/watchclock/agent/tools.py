@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
@@ -24,6 +25,17 @@ WITHHELD_MCP = (
     "update_routine", "create_scheduled_task", "update_scheduled_task", "schedule_task", "schedule_wakeup",
     "create_cron", "cron_create", "subscribe_pr_activity", "ask_user", "ask_user_question",
 )  # fmt: skip
+
+# Claude Code asks before any write to these, at any depth and whatever its rules, so an unattended run cannot.
+_SENSITIVE = frozenset({
+    ".gitconfig", ".gitmodules", ".bashrc", ".bash_profile", ".bash_login", ".bash_aliases", ".bash_logout", ".zshrc",
+    ".zprofile", ".zshenv", ".zlogin", ".zlogout", ".profile", ".envrc", ".ripgreprc", ".mcp.json", ".claude.json",
+    ".npmrc", ".yarnrc", ".yarnrc.yml", ".pnp.cjs", ".pnp.loader.mjs", ".pnpmfile.cjs", "bunfig.toml", ".bunfig.toml",
+    ".bazelrc", ".bazelversion", ".bazeliskrc", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml",
+    "lefthook.yaml", ".lefthook.yaml", "gradle-wrapper.properties", "maven-wrapper.properties", ".devcontainer.json",
+    "pyrightconfig.json", ".git", ".claude", ".vscode", ".idea", ".husky", ".cargo", ".devcontainer", ".yarn", ".mvn",
+})  # fmt: skip
+_FILE_COMMANDS = ("cp", "mv", "rm", "touch", "mkdir", "rmdir", "tee", "sed")
 
 _RENAMED = {"task": "Agent", "multiedit": "Edit", "slashcommand": "Skill", "ls": "Glob"}
 _SPELLINGS = {name.lower(): name for name in (*BASELINE, *OPTIONAL, *WITHHELD)} | _RENAMED
@@ -63,6 +75,35 @@ def tool_of(rule: str) -> str:
 
 def is_withheld(tool: str) -> bool:
     return tool in WITHHELD or (tool.startswith("mcp__") and tool.rpartition("__")[2] in WITHHELD_MCP)
+
+
+def names_server(rules: Iterable[str], server: str) -> bool:
+    """Whether a rule is about this MCP server's tools."""
+    spelled = "mcp__" + re.sub(r"[^\w-]", "_", server, flags=re.ASCII)
+    return any(fnmatchcase(spelled, "__".join(rule.split("__")[:2])) for rule in rules if rule.startswith("mcp__"))
+
+
+def is_covered(rule: str, allow: Iterable[str]) -> bool:
+    """Whether one of `allow` admits all that `rule` would."""
+    for other in allow:
+        prefix = other.removesuffix(":*)").removesuffix(" *)")
+        if other in {rule, tool_of(rule)} or (rule.startswith("mcp__") and fnmatchcase(f"{rule}__", f"{other}__*")):
+            return True
+        if prefix != other and rule.startswith((f"{prefix} ", f"{prefix})", f"{prefix}:*)")):
+            return True
+    return False
+
+
+def sensitive_path(tool: str, target: str, workspace: str) -> str:
+    """The path that Claude Code itself protects, if the call writes one."""
+    paths = [target] if tool in EDITORS else []
+    if tool == "Bash":
+        commands, paths = _commands(target)
+        for program, *operands in map(str.split, commands):
+            if program in _FILE_COMMANDS:
+                paths += [operand.strip("'\"") for operand in (operands[-1:] if program == "cp" else operands)]
+    inside = (path.removeprefix(f"{workspace}/") if workspace else path for path in paths)
+    return next((path for path in inside if _SENSITIVE.intersection(path.lower().split("/"))), "")
 
 
 def tool_list(wanted: Iterable[str], deny: Iterable[str]) -> list[str]:

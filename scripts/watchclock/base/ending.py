@@ -13,6 +13,7 @@ class Denial:
     call: str  # The command, path or URL, cut short.
     rule: str  # The narrowest allow rule that would let it through. Empty where no rule would.
     guard: str = ""  # The guard's rule, if it was the guard that refused.
+    advice: str = ""  # What to do where no rule would help.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,20 @@ class Ending:
     session_id: str = ""
     turns: int = 0
 
+    @property
+    def was_heard(self) -> bool:
+        """Whether there is a log of what the agent said."""
+        return bool(self.turns or self.session_id or self.cost_usd)
+
     def leaves_undone(self, items: int) -> bool:
         """Whether the run says that it stopped short of some of its items. It does not say which."""
         return self.result is not None and self.result.stopped > 0 and self.result.done < items
+
+
+def quoted(text: str) -> str:
+    """Somebody else's words, to end a sentence of ours with."""
+    return f": {code(' '.join(text[:300].split()))}" if text.strip() else ""
+
+
+def code(text: str) -> str:
+    return "`" + text.replace("`", "'") + "`" if text else ""

@@ -35,6 +35,7 @@ class Cause(StrEnum):
     DENIED = "denied"
     BACKGROUND = "background"
     NOT_STARTED = "not-started"
+    MCP_FAILED = "mcp-failed"
     GUARD_OFF = "guard-off"
     COMMAND_FAILED = "command-failed"
     MISSING_ARTIFACT = "missing-artifact"

@@ -1,6 +1,5 @@
 """`watchclock explain`: why a run ended as it did."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -12,6 +11,8 @@ from watchclock.base.times import iso
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.system.site import Site
+
+_DENIAL_KEYS = ("tool", "call", "rule", "guard")
 
 
 @click.command("explain")
@@ -35,7 +36,7 @@ def command(site: Site, output: Output, file: Path, record: str | None, ledger: 
             "cause": ending.cause,
             "summary": ending.summary,
             "cost_usd": ending.cost_usd,
-            "denials": [asdict(denial) for denial in ending.denials],
+            "denials": [{key: getattr(denial, key) for key in _DENIAL_KEYS} for denial in ending.denials],
             "retry_at": iso(ending.retry_at) if ending.retry_at else None,
             "remedy": ending.remedy,
         }
@@ -47,7 +48,9 @@ def _show(output: Output, ending: Ending) -> None:
     output.say(f"{ending.cause or 'clean'}: {ending.summary}")
     output.say("Cost: not reported" if ending.cost_usd is None else f"Cost: ${ending.cost_usd:.2f}")
     for denial in ending.denials:
-        why = f"guard rule {denial.guard}" if denial.guard else f"needs {denial.rule}" if denial.rule else "forbidden"
+        why = (
+            f"guard rule {denial.guard}" if denial.guard else f"needs {denial.rule}" if denial.rule else "no rule helps"
+        )
         output.say(f"Refused: {denial.tool} {denial.call} ({why})")
     if ending.remedy:
         output.say(f"To fix: {ending.remedy}")

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -50,10 +51,13 @@ class Output:
     def summary(self, markdown: str) -> None:
         actions_runner.add_summary(self.env, redact(markdown, self.env.secrets))
 
-    def findings(self, findings: Sequence[Finding]) -> None:
-        """One verdict line each: in the terminal, as an annotation and in the step summary."""
+    def findings(self, findings: Sequence[Finding], *, explained: Sequence[Finding] = ()) -> None:
+        """One verdict line each: in the terminal, as an annotation and in the step summary.
+
+        A run's verdict has given the cause and the remedy of those that are `explained`, so they are only listed.
+        """
         for finding in findings:
-            trouble = finding.status in {Status.FAILED, Status.UNKNOWN}
+            trouble = finding.status in {Status.FAILED, Status.UNKNOWN} and finding not in explained
             if not self.as_json:
                 status = click.style(f"{finding.status:<8}", fg=_COLOURS[finding.status])
                 click.echo(status + self.safe(f"{finding.check}: {finding.summary}"))
@@ -63,7 +67,8 @@ class Output:
                 place = {key: finding.evidence[key] for key in ("file", "line") if key in finding.evidence}
                 self.annotate("error", f"{finding.summary} {finding.remedy}", title=finding.check, **place)
         if findings:
-            self.summary("\n".join(["| Status | Check | Finding |", "|---|---|---|", *map(_row, findings)]))
+            rows = (_row(replace(each, remedy="") if each in explained else each) for each in findings)
+            self.summary("\n".join(["| Status | Check | Finding |", "|---|---|---|", *rows]))
 
     def verdict(self, title: str, findings: Sequence[Finding], **more: Any) -> int:
         """The whole answer of a command whose JSON is `status` and `findings`. Gives its exit code."""

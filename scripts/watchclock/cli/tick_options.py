@@ -1,12 +1,14 @@
 """What `run`, `gate` and `settle` share: their options, and the way they answer."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import click
 
+from watchclock.base.finding import Finding, Status
 from watchclock.base.markdown import inline
-from watchclock.base.outcomes import Reason
+from watchclock.base.outcomes import Outcome, Reason
 from watchclock.cli.output import Output
 from watchclock.run.opening import TickRequest
 from watchclock.run.tick_result import TickResult
@@ -49,8 +51,21 @@ def answer(output: Output, result: TickResult, **more: Any) -> int:
     )
     if result.exit_code == 1 or result.reason in {Reason.PAUSED, Reason.GAVE_UP, Reason.LATE}:
         output.annotate("error" if result.exit_code == 1 else "warning", f"{result.summary} {fix}", title=headline)
-    output.findings(result.findings)
-    data = result.to_json()
+    explained = [finding for finding in result.findings if _is_explained(finding, result)]
+    # That there is nothing to find is what `empty` means.
+    listed = [each for each in result.findings if not (result.outcome is Outcome.EMPTY and each in explained)]
+    output.findings(listed, explained=explained)
+    kept = (
+        replace(each, remedy="") if each in explained and each.remedy not in result.remedy else each
+        for each in result.findings
+    )
+    data = replace(result, findings=tuple(kept)).to_json()
     output.json(data | more)
     output.outputs({name: data[name] for name in ("decision", "reason", "slot", "outcome", "cause", "cost_usd")})
     return result.exit_code
+
+
+def _is_explained(finding: Finding, result: TickResult) -> bool:
+    """A run has one cause. An alert that could not be sent is a trouble of its own."""
+    could_not_look = finding.status is Status.UNKNOWN and finding.check != "alert"
+    return finding.status is Status.FAILED or (could_not_look and result.exit_code == 1)

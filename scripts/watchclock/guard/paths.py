@@ -98,7 +98,7 @@ class Paths:
         return self._relative(self.disk.resolve(_absolute(path, cwd))) is not None
 
     def is_own_scratch(self, full: str) -> bool:
-        """Whether a path, with all that its globs match, lies below a temporary folder and holds nothing of the run's."""
+        """Whether a path, with all that its globs match, lies in a temporary folder and holds nothing of ours."""
         kept = (*self._roots, *self._private)
         for path in map(self.disk.resolve, self._expand(full)):
             root = next((root for root in _SCRATCH if _inside(path, root)), path)

@@ -11,7 +11,7 @@ OWN_FILES = "own-files"
 _REPORT = "If the work needs it, say so in your final message and go on with the rest."
 _PUBLISHED = "Leave your changes in the working tree: watchclock commits and publishes them."
 _ALLOWED_WAY = {
-    "recursive-delete": "Remove files by name with `rm FILE`, and empty directories with `rmdir`. Keep scratch in /tmp.",
+    "recursive-delete": "Remove files by name with `rm FILE`, and empty directories with `rmdir`. Keep drafts in /tmp.",
     "stage-all": "Name each file: `git add PATH...`, then `git commit -m MESSAGE`.",
     "discard-work": "Edit files back by hand, undo a commit with `git revert`, and change branch with `git switch`.",
     "force-push": "Add a commit and use a plain `git push`, or push to a new branch.",

@@ -40,7 +40,7 @@ def missing_work(folder: Path, env: Environment, last_message: str, transcript: 
     if used >= (job.limits.repairs or 0):
         return None
     denials = _denials(transcript) if job.keys.allow_empty else ()
-    ending = Ending(result=parse_result_line(last_message), denials=denials)
+    ending = Ending(result=parse_result_line(last_message), denials=denials, turns=1)
     tree = run.session.workspace.snapshot(job.keys.state)
     bundle = gather(run, ending, tree=tree)
     findings = list(bundle.findings)

@@ -1,16 +1,20 @@
 """The verdict. Evidence decides the outcome; how the run ended only explains it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from watchclock.agent.denials import denied
 from watchclock.base.ending import Ending
 from watchclock.base.finding import Finding, Status, leaves_of, worst
 from watchclock.base.outcomes import CUT_OFF, FREE, Cause, Outcome
 from watchclock.job.job_file import Job
+from watchclock.run.blame import behind_missing, behind_stop
 
 _NEVER_STARTS = FREE | {Cause.NOT_STARTED, Cause.API_ERROR}
 # These find only what this run made. A file or a page may have been there before it.
 _ATTRIBUTED = frozenset({"pr", "comment", "issue", "commit"})
+_ALLOW_EMPTY = re.compile(r" ?If [^.]*, set `allow_empty`\.")  # A check's advice to a job that lacks the key.
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,8 @@ def judge(job: Job, work: Work, findings: Sequence[Finding], *, can_look_again: 
     if missing:
         return _undelivered(job, work, missing)
     if job.publishes or work.checked:
-        return Verdict(Outcome.DELIVERED, "The evidence shows that the work was delivered.")
+        but = f" {ending.summary}" if ending.cause is Cause.MCP_FAILED else ""
+        return Verdict(Outcome.DELIVERED, f"The evidence shows that the work was delivered.{but}")
     if _is_abnormal(ending) or _asks_for_a_person(ending):
         return _undelivered(job, work, missing)
     if not job.is_agent and work.watched:
@@ -74,6 +79,8 @@ def _is_half_done(work: Work) -> bool:
     ending = work.ending
     if ending.cause in CUT_OFF:
         return ending.result is None or ending.cause is Cause.BACKGROUND
+    if ending.cause is Cause.MCP_FAILED:
+        return not (work.checked or (ending.result and ending.result.done))
     gave_up = ending.result is not None and ending.result.done == 0 and _asks_for_a_person(ending)
     return _is_abnormal(ending) or (gave_up and not work.checked)
 
@@ -82,17 +89,29 @@ def _undelivered(job: Job, work: Work, missing: Sequence[Finding]) -> Verdict:
     ending = work.ending
     if _is_abnormal(ending):
         return _explained(ending)
-    denied = Cause.DENIED if ending.denials else None
     if _asks_for_a_person(ending):
-        remedy = ending.remedy if denied else "Do what the agent's reason asks for."
-        return Verdict(Outcome.STOPPED, "The agent stopped, and gave its reason.", denied, remedy)
+        refused = behind_stop(ending)
+        remedy = denied(refused).remedy if refused else "Do what the agent's reason asks for."
+        return Verdict(
+            Outcome.STOPPED, "The agent stopped, and gave its reason.", Cause.DENIED if refused else None, remedy
+        )
     if _is_empty(job, work, missing):
         return Verdict(Outcome.EMPTY, "There was nothing to do, which this job allows.")
     if worst(missing) is Status.WAITING:
         return Verdict(Outcome.WAITING, _summary(missing), remedy=_remedy(missing))
     summary, remedy = _summary(missing), _remedy(missing)
-    if denied:
-        return Verdict(Outcome.FAILED, f"{summary} {ending.summary}".strip(), denied, ending.remedy or remedy)
+    could_be_empty = _could_be_empty(job, work, missing)
+    refused = behind_missing(ending, missing, changed=work.changed)
+    if refused := refused or list(ending.denials if could_be_empty and _says_nothing_to_do(ending) else ()):
+        refusal = denied(refused)
+        return Verdict(Outcome.FAILED, f"{summary} {refusal.summary}".strip(), Cause.DENIED, refusal.remedy)
+    if could_be_empty and not ending.result:
+        summary = f"The agent changed nothing, and did not say that there was nothing to do. {summary}"
+        remedy = (
+            "Read its last message in the run's log. Say in the prompt what to do, and when there is nothing to do."
+        )
+    elif job.keys.allow_empty:
+        remedy = _ALLOW_EMPTY.sub("", remedy)
     return Verdict(Outcome.FAILED, summary, Cause.MISSING_ARTIFACT, remedy)
 
 
@@ -111,10 +130,19 @@ def _asks_for_a_person(ending: Ending) -> bool:
 
 
 def _is_empty(job: Job, work: Work, missing: Sequence[Finding]) -> bool:
-    result = work.ending.result
-    claims_something = result is not None and (result.done > 0 or result.stopped > 0)
+    ending = work.ending
+    # A command, or a step that left no log, has no way to say it.
+    says_so = _says_nothing_to_do(ending) or not (ending.result or (job.is_agent and ending.was_heard))
+    return _could_be_empty(job, work, missing) and says_so and not ending.denials
+
+
+def _says_nothing_to_do(ending: Ending) -> bool:
+    return ending.result is not None and ending.result.done == ending.result.stopped == 0
+
+
+def _could_be_empty(job: Job, work: Work, missing: Sequence[Finding]) -> bool:
     doubtful = any(finding.status is Status.UNKNOWN or finding.check == "result" for finding in leaves_of(missing))
-    return job.keys.allow_empty and not (work.changed or work.ending.denials or claims_something or doubtful)
+    return job.keys.allow_empty and not (work.changed or doubtful)
 
 
 def _summary(missing: Sequence[Finding]) -> str:
