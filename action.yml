@@ -161,7 +161,7 @@ runs:
     - name: Gate
       id: gate
       shell: bash
-      run: python3 "$GITHUB_ACTION_PATH/scripts/gate.py" --alert
+      run: python3 "$GITHUB_ACTION_PATH/scripts/gate.py" --alert --here
       env:
         GITHUB_TOKEN: ${{ inputs.github_token || github.token }}
         WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}

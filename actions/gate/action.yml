@@ -43,6 +43,9 @@ outputs:
   name:
     description: The job's name, for the settle action.
     value: ${{ steps.gate.outputs.name }}
+  ticket:
+    description: One line for the work and settle actions, where they run in other jobs. Empty if the tick skips.
+    value: ${{ steps.gate.outputs.ticket }}
   item:
     description: The item of work, or several with commas between.
     value: ${{ steps.gate.outputs.item }}

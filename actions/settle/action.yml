@@ -6,6 +6,13 @@ inputs:
     description: The same as the gate's. It can be left out when one gate ran.
   name:
     description: The gate's `name`, in place of `job`.
+  ticket:
+    description: The gate's `ticket`, where the work ran in another job.
+  bundle:
+    description: With `ticket`, the file that the work action wrote. If it is missing, the run is `lost`.
+    default: ${{ runner.temp }}/watchclock-bundle/bundle
+  ledger:
+    description: With `ticket`, the gate's `ledger`, if that is a URL.
   status:
     description: The `outcome` of the step that did the work. The default is `failure` or `cancelled` if the job so far is.
   execution_file:
@@ -48,6 +55,9 @@ runs:
         WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
         WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
+        WATCHCLOCK_TICKET: ${{ inputs.ticket }}
+        WATCHCLOCK_BUNDLE: ${{ inputs.ticket && inputs.bundle || '' }}
+        WATCHCLOCK_LEDGER: ${{ inputs.ledger }}
         WATCHCLOCK_NAME: ${{ inputs.name }}
         WATCHCLOCK_STATUS: ${{ inputs.status || (job.status != 'success' && job.status || '') }}
         WATCHCLOCK_EXECUTION_FILE: ${{ inputs.execution_file }}

@@ -37,6 +37,7 @@ class Context:
     patient: bool = True  # Whether to wait out GitHub's list lag before calling something missing.
     pauses: Iterator[int] = field(default_factory=lambda: iter(LAG_PAUSES))  # Shared by the checks that run together.
     executor: Executor | None = None  # A run's own. Elsewhere, programs get no variables of a job.
+    commands: Mapping[str, Finding] | None = None  # Where no program may run: what each found, by its description.
 
     def wait_for_lists(self) -> bool:
         """Pauses, and says whether another look is worth taking."""
@@ -83,6 +84,8 @@ class Check(Model):
     finds_posts: ClassVar[bool] = False
     # Whether any commit or pull request of the run makes it hold, also one that watchclock made.
     met_by_publishing: ClassVar[bool] = False
+    # Whether it runs a program, which may be one that the agent wrote.
+    runs_program: ClassVar[bool] = False
     # Whether the agent needs `watchclock table` to make it hold.
     edits_tables: ClassVar[bool] = False
     # The option that a lone value stands for, as in `file: report.md`. By default, the one named like the kind.

@@ -32,6 +32,7 @@ from watchclock.system.site import Site
     type=click.Choice(list(SCHEDULERS), case_sensitive=False),
     help="Write this scheduler's files in place of a workflow.",
 )
+@click.option("--isolated", is_flag=True, help="Write three jobs, so that the work runs with no token that can write.")
 @standard
 def command(
     site: Site,
@@ -44,12 +45,13 @@ def command(
     zone: ZoneInfo | None,
     uses: str,
     local: str | None,
+    isolated: bool,
 ) -> int:
     """Write a job and its workflow from a template. Nothing is overwritten."""
     if listing:
         _list(output)
     else:
-        _report(output, init(site, InitRequest(template, name, crons, zone, uses, local)))
+        _report(output, init(site, InitRequest(template, name, crons, zone, uses, local, isolated)))
     return 0
 
 

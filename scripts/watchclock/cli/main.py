@@ -11,8 +11,8 @@ import click
 from watchclock import __version__
 
 COMMANDS = (
-    "run", "gate", "settle", "audit", "heartbeat", "watch", "alert", "explain", "guard", "table", "status", "report",
-    "pause", "resume", "init", "lint",
+    "run", "gate", "work", "settle", "audit", "heartbeat", "watch", "alert", "explain", "guard", "table", "status",
+    "report", "pause", "resume", "init", "lint",
 )  # fmt: skip
 
 

@@ -2,9 +2,10 @@ from pathlib import Path
 
 import click
 
+from watchclock.base.errors import UsageError
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
-from watchclock.cli.tick_options import answer, job_arguments
+from watchclock.cli.tick_options import answer, bundle_option, job_arguments, ticket_option
 from watchclock.run.last_gate import find_note
 from watchclock.run.tick import settle_job
 from watchclock.system.site import Site
@@ -12,7 +13,14 @@ from watchclock.system.site import Site
 
 @click.command("settle")
 @job_arguments
-@click.option("--ledger", expose_value=False, help="Taken so that gate and settle can share flags. The gate's stands.")
+@ticket_option()
+@bundle_option()
+@click.option(
+    "--ledger",
+    envvar="WATCHCLOCK_LEDGER",
+    metavar="REMOTE",
+    help="With --ticket: where the ledger is. Default: the gate's.",
+)
 @click.option(
     "--execution-file",
     type=click.Path(path_type=Path),
@@ -35,8 +43,19 @@ def command(
     alert: bool,
     execution_file: Path | None,
     status: str | None,
+    ticket: str | None,
+    bundle: Path | None,
+    ledger: str | None,
 ) -> int:
     """Check, publish and record the run that `gate` claimed."""
+    if ticket:
+        from watchclock.run.settle_job import settle_ticket
+        from watchclock.run.ticket_holder import TicketRequest
+
+        request = TicketRequest(ticket, name or job, ledger, alert)
+        return answer(output, settle_ticket(site, request, bundle and site.directory / bundle))
+    if bundle:
+        raise UsageError("A bundle was given with no ticket.", "Add the gate's `ticket`.")
     runner_temp = site.env.get("RUNNER_TEMP")
     usual = Path(runner_temp, "claude-execution-output.json") if runner_temp else None
     log = site.directory / execution_file if execution_file else usual

@@ -1,7 +1,9 @@
-"""What `run`, `gate` and `settle` share: their options, and the way they answer."""
+"""What `run`, `gate`, `work` and `settle` share: their options, and the way they answer."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -27,6 +29,11 @@ alert_option = click.option("--alert", is_flag=True, help="Raise and resolve ale
 force_option = click.option(
     "--force", is_flag=True, envvar="WATCHCLOCK_FORCE", help="Run in a slot of its own, even if the work is done."
 )
+ticket_option = partial(click.option, "--ticket", envvar="WATCHCLOCK_TICKET", help="The line that `gate` gave.")
+bundle_option = partial(
+    click.option, "--bundle", type=click.Path(path_type=Path), envvar="WATCHCLOCK_BUNDLE", metavar="FILE",
+    help="The file that goes from `work` to `settle`.",
+)  # fmt: skip
 
 
 def job_arguments(function: F) -> F:
@@ -36,6 +43,14 @@ def job_arguments(function: F) -> F:
 
 def request_for(site: Site, job: str | None, **options: Any) -> TickRequest:
     return TickRequest(job or None, site.env.variables.get("WATCHCLOCK_PROMPT", "").strip("\n") or None, **options)
+
+
+def allowed_bots(site: Site) -> str:
+    """claude-code-action refuses bots, yet only one with write access can be a schedule's or a dispatch's actor."""
+    env = site.env
+    actor = env.get("GITHUB_ACTOR") if env.event_name in {"schedule", "workflow_dispatch"} else None
+    given = env.get("WATCHCLOCK_ALLOWED_BOTS")
+    return "*" if given == "*" else ",".join(filter(None, (given, actor)))
 
 
 def answer(output: Output, result: TickResult, **more: Any) -> int:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from watchclock.base.errors import UsageError
 from watchclock.base.times import shown
 from watchclock.init import customise
+from watchclock.init.isolated import isolated
 from watchclock.init.local_schedulers import SCHEDULERS, Scheduled, launch_for
 from watchclock.init.next_steps import needs_locally, needs_on_actions
 from watchclock.init.templates import DEFAULT, Template, load_template
@@ -29,6 +30,7 @@ class InitRequest:
     zone: ZoneInfo | None
     uses: str
     local: str | None
+    isolated: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,10 @@ def init(site: Site, request: InitRequest) -> Written:
 
 
 def _tailored(request: InitRequest) -> Template:
-    template = customise.using(load_template(request.template or DEFAULT), request.uses)
+    if request.isolated and request.local:
+        raise UsageError("--isolated splits a workflow, and --local writes none.", "Leave out one of them.")
+    template = load_template(request.template or DEFAULT)
+    template = customise.using(isolated(template) if request.isolated else template, request.uses)
     if request.crons or request.zone:
         template = customise.rescheduled(template, _schedule(template, request))
     if request.name is None:

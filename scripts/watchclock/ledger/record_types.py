@@ -43,6 +43,8 @@ class ClaimFields(TypedDict, Generic[Time, Unset], total=False):
     earlier: list[EarlierAttempt]
     lease_until: Time
     reserved_usd: float | Unset
+    ticket: bool | Unset
+    rechecks: str | Unset
     base: str | Unset
     branch: str | Unset
     schedule: str
@@ -79,6 +81,8 @@ class SettleFields(_AttemptFields[Time, Unset], total=False):
     uses_attempt: bool | Unset
     unfinished: bool | Unset
     superseded: bool | Unset
+    refused: bool | Unset
+    recheck: bool | Unset
     run: dict[str, str] | Unset
 
 

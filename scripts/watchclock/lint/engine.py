@@ -21,6 +21,7 @@ from watchclock.lint.conditions import Route
 from watchclock.lint.hazard import Hazard, Ignores, invalid
 from watchclock.lint.job_rules import job_hazards, standing_check_hazards
 from watchclock.lint.repository_rules import long_loop, symlinked_claude
+from watchclock.lint.ticket_rules import gate_of
 from watchclock.lint.workflow_rules import step_hazards
 from watchclock.outputs.engine import outputs_of
 from watchclock.sources.engine import source_of
@@ -154,8 +155,9 @@ class _Linter:
         for parent, index, step in places:
             job = None
             try:
-                job = self._job_of(step)
-                if job and not step.job:
+                gate = gate_of(workflow, parent, step)
+                job = self._job_of(gate or step)
+                if job and not (gate or step.job):
                     yield from job_hazards(job, [workflow], [step], self.read(_SETTINGS))
                     self._validate(job)
                 if step.watchclock == "audit" and re.match(r"\s*[-\[{]", step.input("expect")):

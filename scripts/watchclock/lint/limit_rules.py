@@ -25,7 +25,7 @@ def no_timeout(use: ClaudeStep) -> Iterator[Hazard]:
         wrapped = any(re.search(r"claude|\.sh$", arg) for args in timed for arg in args)
         bounded = bool(of_step.value or use.input("timeout_minutes") or wrapped)
     else:  # A step's timeout would cut off settle too. The command keeps its own time.
-        bounded = use.step.watchclock != "run" or not use.step.uses
+        bounded = use.step.watchclock not in {"run", "work"} or not use.step.uses
         if of_step.value and not bounded:
             failure = "A step's timeout also cancels settle, so a hung run is neither recorded nor reported."
             yield hazard("no-timeout", of_step, failure, "Move `timeout-minutes` from the step to the job.")

@@ -150,11 +150,18 @@ def _needs(use: ClaudeStep) -> Iterator[tuple[str, str, str]]:
             yield "contents", "write", _NO_LEDGER
     if part is None or not action or (use.input("github_token") and not use.has_job_token):
         return
+    if part == "work":
+        yield "contents", "read", "the ticket cannot be read"
+        return
     if part not in {"audit", "report"} and raises_alerts(use.step):
         yield "issues", "write", "no alert can be raised"
     if part == "watch":
         yield "actions", "read", "the watch cannot see workflow runs"
-    if use.starts_job and not use.input("ledger_token") and use.input("ledger").strip() in {"", "origin"}:
+    if (
+        (use.starts_job or use.input("ticket"))
+        and not use.input("ledger_token")
+        and use.input("ledger").strip() in {"", "origin"}
+    ):
         yield "contents", "write", _NO_LEDGER
     for output in outputs_of(use.job) if use.job else ():
         yield from ((scope, "write", failure) for scope, failure in output.permissions.items())

@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from watchclock.lint import gate_rules, input_rules, limit_rules, outcome_rules, permission_rules, schedule_rules
+from watchclock.lint import (
+    gate_rules,
+    input_rules,
+    limit_rules,
+    outcome_rules,
+    permission_rules,
+    schedule_rules,
+    ticket_rules,
+)
 from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.hazard import Hazard
 from watchclock.workflow.workflow_file import Cron
@@ -35,6 +43,7 @@ _FOR_BARE_CLAUDE = (
 def step_hazards(use: ClaudeStep, every_cron: Sequence[Cron], now: datetime) -> Iterator[Hazard]:
     yield from permission_rules.missing_permission(use)
     yield from input_rules.unknown_input(use)
+    yield from ticket_rules.ticket_hazards(use)
     if use.step.runs_claude or use.starts_job:
         yield from schedule_rules.cron_rules(use, every_cron, now)
         for rule in _FOR_ANY_RUN + (_FOR_BARE_CLAUDE if use.step.runs_claude else ()):

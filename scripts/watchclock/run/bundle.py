@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter, with_config
 
+from watchclock.base.ending import Ending
 from watchclock.base.finding import Finding
 from watchclock.run.verdict import Work
 
 
+@with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 @dataclass(frozen=True)
 class Bundle:
     claim: str  # The id of the claim that it answers.
@@ -18,11 +20,21 @@ class Bundle:
     findings: tuple[Finding, ...] = ()  # Of the checks that read the workspace.
     refusal: str = ""  # Why the changes must not be published.
     also_done: tuple[str, ...] = ()  # Items that the run's own changes brought about.
-    # These three are files. They travel beside the manifest.
+    # Set for a bundle from another job, where settle runs no program: what the `command` checks that are left found.
+    commands: Mapping[str, Finding] | None = None
+    # These are files. They travel beside the manifest.
     patch: bytes = b""  # What is to be published.
     unpublished: bytes = b""  # Other changes, which are saved if the run does not deliver.
     state: Mapping[str, bytes] = field(default_factory=dict)
     v: Literal[1] = 1
+
+    @staticmethod
+    def empty(claim: str) -> "Bundle":
+        """For a run that handed nothing over."""
+        return Bundle(claim, Work(Ending(), changed=False, publishable=False, checked=False))
+
+    def to_json(self) -> Any:
+        return _codec().dump_python(self, mode="json")
 
     def manifest(self) -> Any:
         return _codec().dump_python(self, mode="json", exclude={"patch", "unpublished", "state"})

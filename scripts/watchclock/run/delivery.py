@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -23,7 +24,7 @@ from watchclock.outputs.engine import deliver
 from watchclock.run import stored_bundle
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
-from watchclock.run.recheck import recheck
+from watchclock.run.recheck import NeedsChecks, recheck
 from watchclock.run.tick_result import TickResult
 from watchclock.run.verdict import Verdict, judge
 
@@ -50,6 +51,7 @@ class Delivery:
         self.outputs = [output for output in run.outputs if output.has_work(self.work)]
         self._cost = {} if cost_is_booked else _cost(run, bundle)  # It stands in one settle record only.
         self._saved = ""
+        self._needs_checks = False
 
     def _warn(self, sentence: str) -> None:
         log.warning("%s", sentence)
@@ -92,7 +94,8 @@ class Delivery:
         return self.confirmed(verdict)
 
     def look(self, checks: Sequence[Check], *, patient: bool = True) -> None:
-        self.findings += run_checks(checks, self.run.context(self.bundle.work.ending.result, patient=patient))
+        context = self.run.context(self.bundle.work.ending.result, patient=patient)
+        self.findings += run_checks(checks, replace(context, commands=self.bundle.commands))
 
     def confirmed(self, verdict: Verdict) -> Verdict:
         """Delivers the outputs that wait for the checks, if those held."""
@@ -105,15 +108,22 @@ class Delivery:
                 if output.waits_for_checks == after_checks and (link := deliver(output, self.work)):
                     self.links.append(link)
                     self.findings.append(Finding("publish", Status.OK, f"Published {link}", {"url": link}))
+        except NeedsChecks as waiting:
+            self._needs_checks = True
+            return Verdict(Outcome.WAITING, waiting.fault, remedy=waiting.remedy)
         except PublishError as error:
             self.findings.append(Finding("publish", Status.FAILED, error.fault, remedy=error.remedy))
             return Verdict(Outcome.FAILED, error.fault, Cause.PUBLISH_FAILED, error.remedy, unfinished=not error.final)
         return None
 
-    def record(self, verdict: Verdict) -> TickResult:
+    def record(self, verdict: Verdict, *, refused: bool = False) -> TickResult:
         session, now, ending = self.run.session, self.run.session.site.now(), self.bundle.work.ending
         files = self._files_to_keep(verdict)
         about: dict[str, Any] = self._about() | {"links": self.links}
+
+        # The first wait for checks costs no attempt and no delay. One on a branch that never rests must end.
+        is_free = self._needs_checks and "rechecks" not in self.run.claim
+        retry_at = now + timedelta(seconds=1) if self._needs_checks else ending.retry_at
 
         def plan(history: History) -> LedgerWrite:
             if not self._is_ours(history):
@@ -122,8 +132,8 @@ class Delivery:
             settle = new_record(
                 "settle", now, **about, outcome=verdict.outcome, cause=verdict.cause, summary=verdict.summary,
                 remedy=verdict.remedy, detail=ending.result.reason if ending.result else None,
-                retry_at=ending.retry_at, saved=self._saved,
-                uses_attempt=verdict.uses_attempt or None, unfinished=verdict.unfinished or None,
+                retry_at=retry_at, saved=self._saved, refused=refused or None, recheck=self._needs_checks or None,
+                uses_attempt=(verdict.uses_attempt and not is_free) or None, unfinished=verdict.unfinished or None,
                 not_counted=self._not_counted(), counted=[] if verdict.outcome in GOOD else self._counted(),
             )  # fmt: skip
             after = History([*history.records, settle])
@@ -150,7 +160,9 @@ class Delivery:
 
     def _is_ours(self, history: History) -> bool:
         attempt = history.attempt(self.bundle.claim)
-        return attempt is not None and attempt.last["id"] == self.held_by
+        if attempt is None or attempt.last["id"] != self.held_by:
+            return False
+        return bool(attempt.prepared) or attempt.is_unfinished or stored_bundle.takes_a_bundle(history, attempt)
 
     def _counted(self) -> list[str]:
         """The links and commits that the checks took for this run's. A retry answers for them too."""

@@ -30,7 +30,7 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
     except UsageError as error:
         state = {}
         findings.append(Finding("state", Status.FAILED, error.fault, remedy=error.remedy))
-    publishable = bool(changes.paths or changes.refusal) or _own_edit_is_the_change(run, paths)
+    publishable = bool(changes.paths or changes.refusal) or own_edit_is_the_change(run, paths)
     if job.publishes and (changes.refusal or not publishable):
         findings.append(_unpublishable(changes, paths))
     # An agent can leave the tree clean, and its work in a commit on some other branch.
@@ -68,7 +68,7 @@ def _written_by_checks(run: Run, tree: str) -> list[str]:
     return [path for path, blob in json.loads(noted.read_text()).items() if blobs.get(path) == blob]
 
 
-def _own_edit_is_the_change(run: Run, paths: Sequence[str]) -> bool:
+def own_edit_is_the_change(run: Run, paths: Sequence[str]) -> bool:
     """A job that sends from a list need change no file itself. But our own edit proves nothing about an agent."""
     edited = [path for output in run.outputs for path in output.edited_paths()]
     provable = any(

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from watchclock.base.outcomes import Cause, Outcome, Reason
+from watchclock.job.limits import Limits
 from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, over_budget
 from watchclock.ledger.earlier_attempts import earlier_attempts
 from watchclock.ledger.gate_records import claim_record, records_before_claim, skip_records
-from watchclock.ledger.history import HELD, History
+from watchclock.ledger.history import HELD, Attempt, History
 from watchclock.ledger.item_trouble import owes_items
 from watchclock.ledger.ledger import LedgerWrite
 from watchclock.ledger.listing import until_enough
@@ -39,7 +40,9 @@ class GateResult:
     news: bool = False  # Something ended that an open alert may be about.
 
 
-def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = False) -> GateResult:
+def gate(
+    session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = False, hands_over: bool = False
+) -> GateResult:
     check_clock(session.ledger, tick, dry_run=dry_run)
     finished = [] if dry_run or tick.switched_off else _finish_leftovers(session, tick)
     unwritten = _resume_if_closed(session, tick, dry_run=dry_run)
@@ -51,6 +54,11 @@ def gate(session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = 
         history = history.of([*history.records, *unwritten]) if unwritten else history
         passed, records = _pass(session, history, present, preflight, dry_run=dry_run)
         results.append(passed)
+        if passed.ticket and hands_over:
+            from watchclock.run.stored_bundle import ticket_files
+
+            passed.ticket.claim["ticket"] = True
+            return LedgerWrite(records, ticket_files(passed.ticket, session.site.env.secrets))
         return LedgerWrite([] if dry_run else records)
 
     session.ledger.update(plan)
@@ -67,9 +75,10 @@ def _pass(
     session: Session, history: History, tick: Tick, preflight: Preflight, *, dry_run: bool
 ) -> tuple[GateResult, list[Record]]:
     job = session.job
-    slot = slot_for(job, history, tick)
+    finished, decision = _work_to_check_again(session, history, tick)
+    slot = finished.slot if finished else slot_for(job, history, tick)
     searches: list[Search] = []
-    decision = _decision(session, history, tick, slot, searches, dry_run=dry_run)
+    decision = decision or _decision(session, history, tick, slot, searches, dry_run=dry_run)
     warnings = tuple(warning for search in searches for warning in search.warnings)
     noted = warning_records(history, next(iter(warnings), None), tick.now) if searches else []
     if isinstance(decision, Go) and not dry_run and any(attempt.is_open for attempt in history.attempts):
@@ -89,6 +98,8 @@ def _pass(
     claim = claim_record(job, tick, slot, decision, base=session.workspace.base, branch=session.branch)
     if earlier := earlier_attempts(history, claim["work"]):
         claim["earlier"] = earlier
+    if finished:
+        claim |= {"rechecks": finished.id, "reserved_usd": 0.0}
     ticket = Ticket.issue(job, session.config, claim, decision.items)
     preflight(ticket)
     names = tuple(item.name for item in decision.items)
@@ -98,6 +109,21 @@ def _pass(
         *records_before_claim(job, history, tick, slot),
         claim,
     ]
+
+
+def _work_to_check_again(session: Session, history: History, tick: Tick) -> tuple[Attempt | None, Go | Skip | None]:
+    """Finished work comes before new work, even that of a later slot."""
+    if tick.force or not any(attempt.last.get("recheck") for attempt in history.attempts[-10:]):
+        return None, None
+    from watchclock.run import stored_bundle
+
+    for attempt in stored_bundle.awaiting_checks(history):
+        items = stored_bundle.load(session.ledger, attempt)[0].items
+        facts = Facts(Limits(), open_prs=0, items=items, take=len(items))  # It costs nothing, and opens nothing.
+        decision = decide(session.job, history, tick, attempt.slot, facts)
+        if isinstance(decision, Go) and len(decision.items) == len(items):
+            return attempt, decision
+    return None, None
 
 
 def _decision(

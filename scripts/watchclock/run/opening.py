@@ -36,6 +36,7 @@ class TickRequest:
     issues: bool = False
     force: bool = False
     dry_run: bool = False
+    hands_over: bool = False  # The work may happen on another runner, so the ticket is stored with the claim.
     own_worktree: bool = False  # The work is ours to start, so it can be kept away from a person's edits.
 
     def __post_init__(self) -> None:

@@ -40,7 +40,7 @@ def leftovers(job: Job, history: History, tick: Tick) -> list[Attempt]:
 
 def finish_leftovers(session: Session, tick: Tick) -> list[TickResult]:
     job, history = session.job, session.ledger.history
-    results = [_finish(session, attempt) for attempt in leftovers(job, history, tick)]
+    results = [finish(session, attempt) for attempt in leftovers(job, history, tick)]
     failed = history.just_failed
     if failed and not out_of_attempts(job, history.failures(failed)) and next_try(job, failed) <= tick.now:
         results.append(_look_before_retry(session, failed))
@@ -66,7 +66,7 @@ def _look_before_retry(session: Session, attempt: Attempt) -> TickResult | None:
     return _recorded(delivery, delivery.confirmed(verdict)) if verdict.outcome is Outcome.DELIVERED else None
 
 
-def _finish(session: Session, attempt: Attempt) -> TickResult | None:
+def finish(session: Session, attempt: Attempt) -> TickResult | None:
     delivery = _take_up(session, attempt)
     was_waiting = attempt.outcome == Outcome.WAITING
     # Only a write to the remote needs the lease. Looking again at what is already published does not.

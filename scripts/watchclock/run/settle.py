@@ -12,9 +12,9 @@ from watchclock.run.tick_result import TickResult
 from watchclock.run.verdict import Verdict, judge
 
 
-def settle(run: Run, bundle: Bundle) -> TickResult:
+def settle(run: Run, bundle: Bundle, held_by: str | None = None) -> TickResult:
     run.session.ledger.refresh()
-    delivery = Delivery(run, bundle, held_by=run.claim["id"])
+    delivery = Delivery(run, bundle, held_by or run.claim["id"])
     result = delivery.record(_decide(delivery))
     warning = standing_warning(run.session.ledger.history) if run.source else None
     return replace(result, findings=(*result.findings, warning)) if warning else result

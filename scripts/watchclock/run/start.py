@@ -22,10 +22,11 @@ _WRAP_UP_SHARE = 0.85  # Of `timeout`.
 
 
 class Starter:
-    def __init__(self, session: Session, *, needs_claude: bool, dry_run: bool) -> None:
+    def __init__(self, session: Session, *, needs_claude: bool, dry_run: bool, delivers: bool = True) -> None:
         self.session = session
         self.needs_claude = needs_claude
         self.dry_run = dry_run
+        self.delivers = delivers  # False in a work job, whose token is for reading.
         self.launch: Launch | None = None
         self._saved: dict[str, bytes] = {}
 
@@ -37,9 +38,9 @@ class Starter:
             cannot_publish(run.job, "no branch with a commit is checked out", remedy, dry_run=self.dry_run)
         self._saved = session.ledger.files(run.job.keys.state)
         posts_itself = run.job.is_agent and any(check.finds_posts for check in run.check_leaves)
-        if (posts_itself or any(output.needs_github for output in run.outputs)) and not self.dry_run:
+        if (posts_itself or any(output.needs_github for output in run.outputs)) and self.delivers and not self.dry_run:
             _ = session.site.github  # Raises if there is no token.
-        if not run.job.is_agent:
+        if not run.job.is_agent or "rechecks" in run.claim:
             return
         if self.needs_claude and not self.dry_run and not shutil.which("claude", path=env.get("PATH") or os.defpath):
             raise UsageError("`claude` is not on PATH.", "Install Claude Code; under cron, set PATH in the crontab.")
@@ -73,6 +74,10 @@ class Starter:
             variables_of_user=env.variables,
         )
         return plan_launch(brief)
+
+    def for_action(self) -> dict[str, str]:
+        """What claude-code-action is given. Empty where Claude does not run."""
+        return {"prompt": self.launch.prompt, "claude_args": self.launch.action_args} if self.launch else {}
 
     def start(self, ticket: Ticket) -> Run:
         session, workspace, run = self.session, self.session.workspace, Run(self.session, ticket)

@@ -1,7 +1,8 @@
-"""A ticket and its bundle in the ledger, from `prepared` until the delivery ends. docs/ledger.md has the format."""
+"""A ticket and its bundle in the ledger, until the delivery ends. docs/ledger.md has the format."""
 
 import json
 from dataclasses import replace
+from typing import Any
 
 from watchclock.base.ending import Ending
 from watchclock.base.item import Item
@@ -17,9 +18,38 @@ from watchclock.run.ticket import Ticket
 from watchclock.run.verdict import Work
 
 
+def ticket_files(ticket: Ticket, secrets: tuple[str, ...]) -> dict[str, bytes | None]:
+    """Stored with the claim, for a work job and a settle job on other runners."""
+    return {_manifest_file(ticket.claim["id"]): json.dumps(redact_json({"ticket": ticket.to_json()}, secrets)).encode()}
+
+
+def issued_ticket(ledger: Ledger, attempt: Attempt) -> Ticket | None:
+    papers = ledger.files([_manifest_file(attempt.id)]).get(_manifest_file(attempt.id))
+    return _ticket_in(json.loads(papers), attempt) if papers else None
+
+
+def _ticket_in(papers: dict[str, Any], attempt: Attempt) -> Ticket:
+    """Masking a secret in an item's name would change its id, so the claim's stands."""
+    ticket = Ticket.from_json(papers["ticket"])
+    items = (replace(item, claimed_id=listed["id"]) for item, listed in zip(ticket.items, attempt.items, strict=True))
+    return replace(ticket, claim=attempt.claim, items=tuple(items))
+
+
+def takes_a_bundle(history: History, attempt: Attempt) -> bool:
+    """A run whose bundle was missing or refused can still bring one, until another run is claimed."""
+    came_to_nothing = attempt.cause == Cause.LOST or attempt.last.get("refused", False)
+    return not attempt.prepared and (attempt.is_open or (came_to_nothing and attempt is history.attempts[-1]))
+
+
+def awaiting_checks(history: History) -> list[Attempt]:
+    """Finished work that a work job must check again, because its branch has moved."""
+    recent = history.attempts[-10:]
+    taken_up = {attempt.claim.get("rechecks") for attempt in recent if attempt.cause != Cause.LOST}
+    return [attempt for attempt in recent if attempt.last.get("recheck") and attempt.id not in taken_up]
+
+
 def files_for(ticket: Ticket, bundle: Bundle, secrets: tuple[str, ...]) -> dict[str, bytes | None]:
-    # A later tick reads the job as it is by then, so that a corrected key takes effect.
-    papers = {"ticket": replace(ticket, job_text="", config_text="").to_json(), "bundle": bundle.manifest()}
+    papers = {"ticket": ticket.to_json(), "bundle": bundle.manifest()}
     return {
         _manifest_file(bundle.claim): json.dumps(redact_json(papers, secrets)).encode(),
         **({patch_file(bundle.claim): bundle.patch} if bundle.patch else {}),
@@ -29,17 +59,22 @@ def files_for(ticket: Ticket, bundle: Bundle, secrets: tuple[str, ...]) -> dict[
 
 def no_longer_needed(history: History, ended: str) -> dict[str, None]:
     """The manifests to remove, once the attempt with that id has been settled."""
-    recent = [attempt for attempt in history.attempts if attempt.id == ended] + history.attempts[-2:]
-    over = [each for each in recent if not (each.is_open or each.is_unfinished or each is history.just_failed)]
-    return {_manifest_file(attempt.id): None for attempt in over if attempt.prepared}
+    needed = [history.just_failed, *awaiting_checks(history)]
+    return {
+        _manifest_file(each.id): None
+        for each in (*filter(None, [history.attempt(ended)]), *history.attempts[-3:])
+        if (each.prepared or each.claim.get("ticket"))
+        and not (each.is_open or each.is_unfinished or each in needed or takes_a_bundle(history, each))
+    }
 
 
 def load(ledger: Ledger, attempt: Attempt) -> tuple[Ticket, Bundle]:
+    """The ticket has no job text: a later tick reads the job as it is by then, so a corrected key takes effect."""
     claim, prepared = attempt.claim, attempt.prepared
     listed = claim.get("items", [])
     items = [Item(item["name"], issue=item.get("issue"), claimed_id=item["id"]) for item in listed]
     if prepared is None:
-        return Ticket(claim, tuple(items)), Bundle(attempt.id, Work(Ending(), False, False, False))
+        return Ticket(claim, tuple(items)), Bundle.empty(attempt.id)
     # A later run's state is newer than this one's.
     is_newest = attempt.id == next(each.id for each in reversed(ledger.history.attempts) if each.prepared)
     waiting = {waiting_path(path): path for path in prepared.get("state", ())} if is_newest else {}
@@ -47,9 +82,7 @@ def load(ledger: Ledger, attempt: Attempt) -> tuple[Ticket, Bundle]:
     bundle = _from_record(attempt.id, prepared)
     if papers := json.loads(found.get(_manifest_file(attempt.id), b"null")):
         bundle = Bundle.from_manifest(papers["bundle"])
-        # Masking a secret in a name would change the id, so the claim's stands.
-        whole = zip(Ticket.from_json(papers["ticket"]).items, listed, strict=True)
-        items = [replace(item, claimed_id=claimed["id"]) for item, claimed in whole]
+        items = list(_ticket_in(papers, attempt).items)
     state = {path: found[place] for place, path in waiting.items() if place in found}
     return Ticket(claim, tuple(items)), replace(bundle, patch=found.get(patch_file(attempt.id), b""), state=state)
 

@@ -50,10 +50,13 @@ def gate_job(site: Site, request: TickRequest) -> TickAnswer:
             result = announced(session, passed.result, news=passed.news)
             claimed = any(attempt.is_open for attempt in session.ledger.history.attempts)
             leave_note(site, session.job.label, result, None, claimed=claimed)
-            return TickAnswer(result)
-        run, launch = starter.start(passed.ticket), starter.launch
+            return TickAnswer(result, {"ticket": None})
+        from watchclock.run.ticket_holder import line_for
+
+        run = starter.start(passed.ticket)
         leave_note(site, session.job.label, passed.result, run.here.folder)
-        return TickAnswer(passed.result, {"prompt": launch.prompt, "claude_args": launch.action_args} if launch else {})
+        line = line_for(session, passed.ticket) if request.hands_over else None
+        return TickAnswer(passed.result, {"ticket": line, **starter.for_action()})
 
 
 def work_gated(site: Site, name: str | None) -> None:
@@ -106,7 +109,9 @@ def _through_gate(
 
     try:
         with contextlib.nullcontext() if request.dry_run else errors_alert(session):
-            passed = gate(session, read_tick(session, request), preflight, dry_run=request.dry_run)
+            passed = gate(
+                session, read_tick(session, request), preflight, dry_run=request.dry_run, hands_over=request.hands_over
+            )
             yield session, passed, starter if passed.ticket else None
     finally:
         session.workspace.close()

@@ -13,6 +13,7 @@ from watchclock.base.result_line import parse_result_line
 from watchclock.base.times import spoken_duration
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
+from watchclock.run.rebased_work import put_back
 from watchclock.run.verdict import Work
 from watchclock.system.executor import Role
 
@@ -23,6 +24,8 @@ _CANCELLED = Ending(Cause.INTERRUPTED, "The run was cancelled or timed out.", "I
 
 
 def run_command(run: Run) -> Ending:
+    if "rechecks" in run.claim:
+        return put_back(run)
     job, root = run.job, run.session.workspace.root
     with contextlib.suppress(KeyboardInterrupt), _signals_interrupt():
         done = run.executor.shell(Role.COMMAND, str(job.keys.run), cwd=root, timeout=job.limits.timeout)
@@ -56,12 +59,14 @@ def save_ending(run: Run, ending: Ending) -> None:
 
 def ending_of_step(run: Run, execution_file: Path | None, step: str | None) -> Ending:
     """How work that somebody else started has ended. `step` is its outcome on Actions, or None if nobody says."""
+    if (begun := run.here.folder / _BUNDLE).exists():
+        return Bundle.from_manifest(json.loads(begun.read_bytes())).work.ending
+    if "rechecks" in run.claim:
+        return put_back(run)
     if run.job.is_agent:
         from watchclock.agent.explain import read_ending
 
         return read_ending(run.here.folder, execution_file, step=step, variables=run.session.site.env.variables)
-    if (begun := run.here.folder / _BUNDLE).exists():
-        return Bundle.from_manifest(json.loads(begun.read_bytes())).work.ending
     endings = {
         "failure": _failed("The job's step failed."),
         "cancelled": _CANCELLED,

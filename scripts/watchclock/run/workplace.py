@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from watchclock.base.errors import CannotLook
-from watchclock.job.config import parse_config
-from watchclock.job.job_file import parse_job
 from watchclock.ledger.ledger import Ledger, LedgerWrite, open_store
 from watchclock.ledger.store import GitStore
 from watchclock.run.opening import with_ledger_at
@@ -59,8 +57,7 @@ def reopen(site: Site, folder: Path, *, issues: bool = False) -> tuple[Session, 
     site = replace(site, directory=Path(saved["workspace"]))
     site.git = Git(site.directory, site.env)
     site.origin = remote_at(site.git, saved["origin"]) if saved["origin"] else None
-    config = parse_config(ticket.config_text)
-    job = replace(parse_job(ticket.job_text, ticket.label, ticket.name, config), name=ticket.name)
+    job, config = ticket.read_job()
     ledger = Ledger(site, open_store(site, config, saved["ledger"], saved["ledger_url"]), job.name)
     if saved["ledger"] == "none":
         ledger.update(lambda _: LedgerWrite([ticket.claim]))

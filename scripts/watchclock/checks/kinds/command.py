@@ -19,6 +19,7 @@ class CommandCheck(Check):
 
     kind = "command"
     local = True
+    runs_program = True
     shorthand = "run"
 
     run: Command = Field(description="The command, run by bash at the top of the repository. Also spelled `command`.")
@@ -42,6 +43,8 @@ class CommandCheck(Check):
         return f"The command {shown(self.run.strip(), 200)} exits 0."
 
     def look(self, context: Context) -> Finding:
+        if context.commands is not None:
+            return context.commands.get(self.describe()) or self.finding(Status.UNKNOWN, "The work job did not run it.")
         site = context.site
         executor = context.executor or Executor(site.env, context.scope.variables if context.scope else {})
         finished = executor.shell(Role.CHECK, self.run, cwd=site.root, timeout=self.timeout)

@@ -1,0 +1,44 @@
+"""Rules for a job that is split in three: the work must not be able to write, and settle must always get its turn."""
+
+import re
+from collections.abc import Iterator
+
+from watchclock.lint.claude_step import ClaudeStep
+from watchclock.lint.hazard import Hazard
+from watchclock.lint.limit_rules import no_timeout
+from watchclock.lint.permission_rules import lacks
+from watchclock.workflow.workflow_file import Step, Workflow, WorkflowJob, text_of
+
+_WRITABLE = ("contents", "issues", "pull-requests", "actions")
+_AFTER_ANY_ENDING = re.compile(r"\balways\(\)")
+
+
+def gate_of(workflow: Workflow, parent: WorkflowJob, step: Step) -> Step | None:
+    """The gate whose ticket a step in another job is given."""
+    if step.watchclock not in {"work", "settle"} or not step.input("ticket"):
+        return None
+    earlier = workflow.reachable(parent, lambda job, other: other.id in job.needs)
+    return next((each for job in earlier for each in job.steps if each.watchclock == "gate"), None)
+
+
+def ticket_hazards(use: ClaudeStep) -> Iterator[Hazard]:
+    if use.step.watchclock == "work" and use.step.uses:
+        yield from no_timeout(use)
+        if scopes := [scope for scope in _WRITABLE if not lacks(use, scope)]:
+            failure = f"The work job's token may write {', '.join(scopes)}, so three jobs protect nothing."
+            yield use.hazard("work-can-write", failure, "Give this job `permissions: {contents: read}`.")
+        if not _moves_bundle(use.later, "upload"):
+            failure = "No later step uploads the bundle, so every run is settled as `lost`."
+            yield use.hazard("no-audit", failure, "Upload it with actions/upload-artifact, under `if: always()`.")
+    if use.step.watchclock == "settle" and use.step.input("ticket") and use.parent.needs:
+        if not _AFTER_ANY_ENDING.search(text_of(use.parent.source.at("if"))):
+            failure = "The settle job is skipped when the work job fails or is cancelled, so nobody is told."
+            yield use.hazard("no-audit", failure, "Start the job's `if` with `always() &&`.")
+        if not _moves_bundle(use.earlier, "download"):
+            failure = "No earlier step downloads the bundle, so every run is settled as `lost`."
+            yield use.hazard("no-audit", failure, "Download it with actions/download-artifact.")
+
+
+def _moves_bundle(steps: tuple[Step, ...], verb: str) -> bool:
+    """A script may move it by other means."""
+    return any(verb in step.uses.lower() or "bundle" in step.run for step in steps)

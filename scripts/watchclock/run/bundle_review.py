@@ -1,0 +1,126 @@
+"""Settle's own look at a bundle from another job. It believes only what it has no way to check."""
+
+import math
+from dataclasses import replace
+from datetime import timedelta
+
+from watchclock.base.errors import PublishError
+from watchclock.base.finding import Finding, Status, leaves_of
+from watchclock.base.times import shown
+from watchclock.checks.base import Check
+from watchclock.job.keys import Publish
+from watchclock.ledger.state_files import MAX_BYTES as MAX_STATE_BYTES
+from watchclock.ledger.state_files import without_secrets
+from watchclock.outputs.changes import PathFilter, collect
+from watchclock.run.bundle import Bundle
+from watchclock.run.bundle_file import BundleRefused
+from watchclock.run.claimed_run import Run
+from watchclock.run.evidence import own_edit_is_the_change
+from watchclock.run.recheck import findings_on
+from watchclock.system.branches import Branches
+from watchclock.system.git import Remote
+
+_MAX_MANIFEST_CHARACTERS = 1_000_000
+_MAX_RECORDED_CHARACTERS = 4000
+_MAX_USD = 100_000
+_LONGEST_WAIT = timedelta(days=32)
+
+
+def reviewed(run: Run, bundle: Bundle) -> Bundle:
+    """The bundle as settle may use it. Raises BundleRefused."""
+    if bundle.claim != run.claim["id"]:
+        raise BundleRefused("It is from another claim.", "Pass the bundle that was made for this ticket.")
+    _check_words(run, bundle)
+    _check_state(run, bundle)
+    if bundle.patch and not run.job.publishes:
+        raise BundleRefused("It has changes to publish, and the job has no `publish`.")
+    if len(bundle.also_done) > run.job.watches_files or any(len(item) > 16 for item in bundle.also_done):
+        raise BundleRefused("It reports items as done that were not its work.")
+    paths = (run.job.keys.publish or Publish()).paths
+    allowed = PathFilter(paths, run.job.keys.tools.protect, (), run.session.site.env.secrets)
+    commit, patch = _applied(run, bundle.patch, allowed)
+    publishable = bool(patch or bundle.refusal) or own_edit_is_the_change(run, paths)
+    bundle = replace(
+        bundle,
+        work=replace(bundle.work, checked=run.is_checked, publishable=publishable and bundle.work.publishable),
+        patch=patch,
+        unpublished=_applied(run, bundle.unpublished, allowed)[1],
+        state=without_secrets(bundle.state, allowed.secrets),
+        commands=bundle.commands or {},
+    )
+    return replace(bundle, findings=_checked_again(run, bundle, commit, allowed))
+
+
+def _check_words(run: Run, bundle: Bundle) -> None:
+    """These go into the ledger, which must stay small and readable."""
+    ending, now = bundle.work.ending, run.session.site.now()
+    texts = (ending.summary, ending.remedy, ending.session_id, str(ending.result or ""), bundle.refusal)
+    if max(map(len, texts)) > _MAX_RECORDED_CHARACTERS or len(str(bundle.manifest())) > _MAX_MANIFEST_CHARACTERS:
+        raise BundleRefused("Its account of the run is too large.")
+    if ending.cost_usd is not None and not (math.isfinite(ending.cost_usd) and 0 <= ending.cost_usd <= _MAX_USD):
+        raise BundleRefused(f"It is damaged: the run cannot have cost {ending.cost_usd}.")
+    if ending.retry_at and not (ending.retry_at.tzinfo and abs(ending.retry_at - now) < _LONGEST_WAIT):
+        raise BundleRefused(f"It is damaged: a usage limit cannot end at {ending.retry_at}.")
+    try:
+        for finding in leaves_of([*bundle.findings, *(bundle.commands or {}).values()]):
+            "".join(near.get("url", "") for near in finding.evidence.get("near_misses", ()))
+    except (KeyError, ValueError, TypeError, AttributeError):
+        raise BundleRefused("It is damaged: a finding's evidence has the wrong shape.") from None
+
+
+def _check_state(run: Run, bundle: Bundle) -> None:
+    for path, data in bundle.state.items():
+        if path not in run.job.keys.state:
+            raise BundleRefused(f"It has the state file {shown(path)}, which the job's `state` does not list.")
+        if len(data) > MAX_STATE_BYTES:
+            raise BundleRefused(f"Its state file {shown(path)} is over the limit of {MAX_STATE_BYTES:,} bytes.")
+
+
+def _applied(run: Run, patch: bytes, allowed: PathFilter) -> tuple[str | None, bytes]:
+    """The patch as a commit on the base, and as git writes it again from there: that is what goes on."""
+    workspace, base = run.session.workspace, run.session.workspace.base
+    if not (patch and base):
+        return base, b""
+    try:
+        branches = run.session.branches or Branches(workspace.repository, Remote(""))
+        commit = branches.commit(base, patch, {}, "The work", ("watchclock", "watchclock@localhost")) or base
+    except PublishError:
+        raise BundleRefused("Its changes do not apply to the commit that the run started from.") from None
+    changes = collect(workspace, base, commit, allowed)
+    state = set(changes.paths) & set(run.job.keys.state)
+    if forbidden := [*changes.left_out, *state]:
+        raise BundleRefused(f"It changes {', '.join(map(shown, forbidden[:5]))}, which the job may not publish.")
+    if changes.refusal:
+        raise BundleRefused(changes.refusal)
+    return commit, changes.patch
+
+
+def _checked_again(run: Run, bundle: Bundle, commit: str | None, allowed: PathFilter) -> tuple[Finding, ...]:
+    """A failure is believed. A success is looked at again, where the check runs no program and its files are here."""
+    checks, findings = run.local_checks, list(bundle.findings)
+    if [finding.check for finding in findings[: len(checks)]] != [check.kind for check in checks]:
+        raise BundleRefused("It does not answer each of the job's checks.")
+    again = [
+        index
+        for index, check in enumerate(checks)
+        if findings[index].status is Status.OK and all(_reads_the_bundle(run, leaf, allowed) for leaf in check.leaves)
+    ]
+    if again and commit:
+        seen = findings_on(run, bundle, commit, run.claim["base"], [checks[index] for index in again])
+        for index, finding in zip(again, seen, strict=True):
+            findings[index] = finding
+    if run.job.publishes and not bundle.work.publishable and all(each.status is Status.OK for each in findings):
+        findings.append(Finding("publish", Status.FAILED, "The bundle has no change to publish."))
+    if bundle.refusal and run.job.publishes and all(each.status is Status.OK for each in findings):
+        findings.append(Finding("publish", Status.FAILED, bundle.refusal))
+    return tuple(findings)
+
+
+def _reads_the_bundle(run: Run, check: Check, allowed: PathFilter) -> bool:
+    path = getattr(check, "path", None)
+    if check.runs_program or not isinstance(path, str):
+        return False
+    if path in run.job.keys.state:
+        return True
+    git = run.session.workspace.repository.with_variables(GIT_LITERAL_PATHSPECS="0")
+    return run.job.publishes and allowed.allows(path) and git.optional("check-ignore", "--", f"./{path}") is None

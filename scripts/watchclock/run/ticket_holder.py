@@ -1,0 +1,71 @@
+"""Opens a claimed run from its ticket line, in any clone. The ledger says what the run is; the clone says nothing."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from watchclock.base.errors import CannotLook, UsageError
+from watchclock.base.times import shown
+from watchclock.job.config import LedgerSettings, parse_config
+from watchclock.job.job_file import name_from
+from watchclock.ledger.history import Attempt
+from watchclock.ledger.ledger import Ledger, open_store
+from watchclock.ledger.store import GitStore
+from watchclock.run import stored_bundle
+from watchclock.run.session import Session
+from watchclock.run.ticket import Ticket
+from watchclock.run.ticket_line import TicketLine, parse_ticket_line
+from watchclock.system.branches import Branches
+from watchclock.system.site import Site
+from watchclock.system.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class TicketRequest:
+    line: str
+    job: str | None  # What the caller takes the job to be: a name or a path.
+    ledger: str | None
+    issues: bool = False
+
+
+def line_for(session: Session, ticket: Ticket) -> str | None:
+    """None with no ledger, where no other runner could find the run."""
+    store = session.ledger.store
+    if not isinstance(store, GitStore):
+        return None
+    place = store.remote_name if store.remote else "local"
+    plain = place if re.fullmatch(r"\w[\w.-]*", place) else ""
+    return str(TicketLine(ticket.name, ticket.claim["id"], plain, store.branch_prefix or ""))
+
+
+def open_ticket(site: Site, request: TicketRequest) -> tuple[Session, Attempt, Ticket | None]:
+    """The ticket is None once the run has ended for good."""
+    line = parse_ticket_line(request.line)
+    if not (place := request.ledger or line.ledger):
+        raise UsageError("The ticket does not say where its ledger is.", "Give the same --ledger as to the gate.")
+    config = replace(parse_config(), ledger=LedgerSettings(branch_prefix=line.branch_prefix or None))
+    ledger = Ledger(site, open_store(site, config, place), line.job)
+    if (attempt := ledger.history.attempt(line.claim)) is None:
+        remedy = "Give the gate `--ledger origin`, so that every clone can read it." if place == "local" else ""
+        raise UsageError(f"The ledger of {line.job} has no claim {line.claim}.", remedy or "Start again at the gate.")
+    ticket = stored_bundle.issued_ticket(ledger, attempt)
+    names = {line.job, name_from(PurePosixPath(ticket.label).stem)} if ticket else None
+    if request.job and names and name_from(re.sub(r"(?i)\.md$", "", PurePosixPath(request.job).name)) not in names:
+        raise UsageError(f"The ticket is for the job {line.job}, not {shown(request.job)}.", "Pass that job's ticket.")
+    job, config = (ticket or Ticket(attempt.claim, (), line.job, "", "Not known.")).read_job()
+    branches = Branches(site.git, site.origin) if site.origin else None
+    workspace, branch = Workspace(site.git, attempt.claim.get("base")), attempt.claim.get("branch")
+    return Session(site, job, config, ledger, workspace, branch, branches, request.issues), attempt, ticket
+
+
+def fetch_base(session: Session) -> None:
+    site, base = session.site, session.workspace.base
+    if base and site.origin and not site.git.commit_of(base):
+        site.git.attempt(
+            "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", site.origin.url, base, remote=site.origin
+        )
+    if base and not site.git.commit_of(base):
+        raise CannotLook(
+            f"This clone cannot get the commit {base[:12]}, at which the run was claimed.",
+            "Run the gate on a commit that is pushed, and give this job a token that may read the repository.",
+        )

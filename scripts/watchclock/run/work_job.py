@@ -1,0 +1,86 @@
+"""The middle one of three jobs: does a ticket's work, and writes a bundle. It writes nothing to the remote."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from watchclock.base.ending import Ending
+from watchclock.base.errors import UsageError
+from watchclock.base.outcomes import Reason
+from watchclock.checks.engine import run_checks
+from watchclock.run.bundle_file import write_bundle
+from watchclock.run.claimed_run import Run
+from watchclock.run.evidence import gather
+from watchclock.run.last_gate import find_note, leave_note
+from watchclock.run.session import Session
+from watchclock.run.start import Starter
+from watchclock.run.stored_bundle import takes_a_bundle
+from watchclock.run.tick import TickAnswer
+from watchclock.run.tick_result import TickResult
+from watchclock.run.ticket_holder import TicketRequest, fetch_base, open_ticket
+from watchclock.run.ticket_line import parse_ticket_line
+from watchclock.run.work import ending_of_step, run_claude, run_command
+from watchclock.run.workplace import reopen
+from watchclock.system.site import Site
+from watchclock.system.workspace import Workspace
+
+
+def work_on_ticket(site: Site, request: TicketRequest, bundle_path: Path | None) -> TickAnswer:
+    """With no `bundle_path`, it stops where the work would start: other steps do that, and call `finish_work`."""
+    session, attempt, ticket = open_ticket(site, request)
+    if ticket is None or not takes_a_bundle(session.ledger.history, attempt):
+        summary = "This ticket's run has already been settled. For another attempt, start again at the gate."
+        return TickAnswer(TickResult(session.job.name, attempt.slot, summary, Reason.DONE))
+    _stand_on_base(session)
+    try:
+        starter = Starter(session, needs_claude=bundle_path is not None, dry_run=False, delivers=False)
+        starter.preflight(ticket)
+        run, launch = starter.start(ticket), starter.launch
+        if bundle_path is None:
+            leave_note(site, ticket.label, _result(run, "The work can start."), run.here.folder)
+            return TickAnswer(_result(run, "The work can start."), starter.for_action())
+        ending = run_claude(run, launch.args, launch.prompt_file) if launch else run_command(run)
+        return _packed(run, ending, bundle_path)
+    finally:
+        session.workspace.close()
+
+
+def finish_work(site: Site, line: str, bundle_path: Path, execution_file: Path | None, step: str) -> TickAnswer:
+    folder = find_note(site, None, parse_ticket_line(line).job).folder
+    if folder is None:
+        raise UsageError("No work was begun on this runner.", "Use the action actions/work.")
+    run = Run(*reopen(site, folder))
+    return _packed(run, ending_of_step(run, execution_file, step), bundle_path)
+
+
+def _stand_on_base(session: Session) -> None:
+    """The work sees the commit that the gate saw. As in `run`, a job that publishes keeps out of a person's files."""
+    site, base = session.site, session.workspace.base
+    head = site.git.commit_of("HEAD")
+    if base is None or not (site.env.on_actions or session.job.publishes):
+        session.workspace = Workspace(site.git, head)
+        return
+    fetch_base(session)
+    session.workspace = Workspace(site.git, head) if site.env.on_actions else Workspace(site.git, base, temporary=True)
+    if not session.workspace.move_to(base, detach=site.git.branch() != session.branch):
+        raise UsageError(
+            f"The checkout cannot move to the gate's commit {base[:12]}: an earlier step changed the same files.",
+            "Change those files in the job's own work, or not at all.",
+        )
+
+
+def _packed(run: Run, ending: Ending, path: Path) -> TickAnswer:
+    try:
+        bundle = gather(run, ending)
+        left = [leaf for check in run.remote_checks for leaf in check.leaves if leaf.runs_program]
+        found = zip(left, run_checks(left, run.context(ending.result)), strict=True)
+        bundle = replace(bundle, commands={check.describe(): finding for check, finding in found})
+        write_bundle(path, bundle, run.session.site.env.secrets)
+    finally:
+        run.here.discard()
+    summary = " ".join(filter(None, ("The work has ended, and settle will judge it.", ending.cause and ending.summary)))
+    return TickAnswer(_result(run, summary), {"bundle": str(path)})
+
+
+def _result(run: Run, summary: str) -> TickResult:
+    names = tuple(item.name for item in run.items)
+    return TickResult(run.job.name, run.claim["slot"], summary, items=names, attempt=run.claim.get("attempt"))

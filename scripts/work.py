@@ -1,0 +1,5 @@
+"""`watchclock work`, straight from a clone."""
+
+from _launcher import launch
+
+launch("work")
