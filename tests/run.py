@@ -28,6 +28,7 @@ def checks(pytest_arguments):
 def main():
     enter_environment()
     from support.claude import pinned_cli
+    from support.sandbox import sandbox_runtime
     from support.tools import ensure_system_packages, ensure_workflow_tools
 
     os.chdir(ROOT)
@@ -40,6 +41,7 @@ def main():
     else:
         failed = ensure_system_packages()
         pinned_cli()
+        sandbox_runtime()
     for name, command in chosen.items():
         print(f"== {name}", flush=True)
         if subprocess.run(command).returncode:

@@ -1,15 +1,14 @@
 """Our hooks, and the settings that nobody else's may change."""
 
-import json
 import shlex
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 
-import watchclock
 from watchclock.agent.run_files import RunFiles
 from watchclock.agent.settings import Settings
 from watchclock.agent.tools import WITHHELD, WITHHELD_MCP
+from watchclock.system.own_python import python_command
+
+__all__ = ["FIXED_VARIABLES", "command_script", "fixed_settings", "python_command"]
 
 # A hook that runs out of time lets the agent go on, so each has far more than it needs.
 _GUARD_SECONDS = 120
@@ -23,24 +22,11 @@ FIXED_VARIABLES = {
 }
 
 
-def python_command(module: str, *args: str) -> list[str]:
-    """Runs one of our modules with this process's libraries, whatever the working directory and environment hold."""
-    libraries = [entry for entry in sys.path if Path(entry).is_absolute() and _holds_libraries(Path(entry))]
-    folders = list(dict.fromkeys([str(Path(watchclock.__file__).resolve().parents[1]), *libraries]))
-    path = json.dumps(folders, ensure_ascii=False)  # Double quotes stay readable inside a shell's single ones.
-    start = f'import sys, runpy; sys.path += {path}; runpy.run_module("{module}", run_name="__main__")'
-    return [sys.executable, "-I", "-S", "-c", start, *args]
-
-
-def _holds_libraries(folder: Path) -> bool:
-    return folder.name in {"site-packages", "dist-packages"} or any(folder.glob("*.dist-info"))
-
-
 def command_script() -> str:
     return f'#!/bin/sh\nexec {shlex.join(python_command("watchclock"))} "$@"\n'
 
 
-def fixed_settings(files: RunFiles, stop_hook: Sequence[str]) -> Settings:
+def fixed_settings(files: RunFiles, stop_hook: Sequence[str], before_guard: str = "") -> Settings:
     """They go in last, and by --settings, which is the one place that a repository's settings cannot override."""
     guard = shlex.join(python_command("watchclock.guard.hook", str(files.policy)))
     on_path = f'export PATH={shlex.quote(str(files.command.parent))}:"$PATH"'
@@ -48,7 +34,7 @@ def fixed_settings(files: RunFiles, stop_hook: Sequence[str]) -> Settings:
     hooks = {
         "SessionStart": [_hook(start, _GUARD_SECONDS)],
         # Any exit code but 2 lets the tool run, so a guard that cannot start must give 2 as well.
-        "PreToolUse": [{"matcher": "*", **_hook(f"{guard} || exit 2", _GUARD_SECONDS)}],
+        "PreToolUse": [{"matcher": "*", **_hook(f"{before_guard}{guard} || exit 2", _GUARD_SECONDS)}],
     }
     if stop_hook:
         hooks["Stop"] = [_hook(shlex.join(stop_hook), _STOP_SECONDS)]

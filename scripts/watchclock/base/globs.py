@@ -8,6 +8,8 @@ from typing import Any
 
 # The agent never writes here, and watchclock never publishes from here.
 PROTECTED = (".github/", ".claude/", ".git/")
+# The agent may always write here, and nothing here is published as a file.
+OUTBOX = ".watchclock/outbox"
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:

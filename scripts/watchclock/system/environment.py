@@ -11,12 +11,14 @@ from watchclock.base.booleans import parse_bool
 from watchclock.base.errors import UsageError
 from watchclock.base.secrets import secret_values
 
+CLAUDE_KEYS = frozenset({"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"})
 _OURS_ALONE = frozenset(
     f"WATCHCLOCK_{name}"
     for name in (
         "LEDGER_TOKEN",
         "ALERT_TOKEN",
         "AGENT_TOKEN",
+        "APP_TOKEN",
         "NOTIFY",
         "PING_URL",
         "NAME",
@@ -30,6 +32,8 @@ _OURS_ALONE = frozenset(
 @dataclass(frozen=True)
 class Environment:
     variables: Mapping[str, str] = field(repr=False)
+    # Replaces variables for git, and for any program that starts outside a sandbox once that has a workspace.
+    safeguards: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     def get(self, name: str) -> str | None:
         """A variable's value. Actions sets an input that was left out to the empty string, so that is None too."""
@@ -57,6 +61,10 @@ class Environment:
     @property
     def token(self) -> str | None:
         return self.get("GITHUB_TOKEN") or self.get("GH_TOKEN")
+
+    @property
+    def agent_token(self) -> str | None:
+        return self.get("WATCHCLOCK_AGENT_TOKEN")
 
     @property
     def server_url(self) -> str:

@@ -10,14 +10,16 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import Enum, auto
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from watchclock.base.errors import UsageError
-from watchclock.system.environment import Environment
+from watchclock.system.environment import CLAUDE_KEYS, Environment
+
+if TYPE_CHECKING:
+    from watchclock.system.sandbox.sandbox import Sandbox
 
 KEPT_BYTES = 1024 * 1024
 _SECONDS_TO_EXIT = 5
-_CLAUDE_KEYS = frozenset({"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"})
 
 
 class Role(Enum):
@@ -45,6 +47,7 @@ class Finished:
 class Executor:
     env: Environment
     variables: Mapping[str, str] = field(default_factory=dict)  # WATCHCLOCK_JOB and the rest.
+    sandbox: "Sandbox | None" = None
 
     def shell(self, role: Role, command: str, *, cwd: Path, timeout: timedelta | None) -> Finished:
         """As on Actions, the first command that fails ends the script, also inside a pipe."""
@@ -61,12 +64,17 @@ class Executor:
         stdin: Path | None = None,
         stdout: Path | None = None,
     ) -> Finished:
-        return _in_own_group(argv, cwd, self.environment(role), timeout, stdin, stdout)
+        with contextlib.ExitStack() as cleanup:
+            entry = cleanup.enter_context(self.sandbox.around(cwd)) if self.sandbox and role is Role.CHECK else []
+            return _in_own_group([*entry, *argv], cwd, self.environment(role), timeout, stdin, stdout)
 
     def environment(self, role: Role) -> dict[str, str]:
         """Only the work itself may call Claude. A check runs what the agent wrote, so it must not see the key."""
-        hidden = () if role in {Role.AGENT, Role.COMMAND} else _CLAUDE_KEYS
-        return {name: value for name, value in self.env.inherited.items() if name not in hidden} | dict(self.variables)
+        hidden = () if role in {Role.AGENT, Role.COMMAND} else CLAUDE_KEYS
+        inherited = {name: value for name, value in self.env.inherited.items() if name not in hidden}
+        # A job's `run` is its own code, in place of an agent.
+        safeguards = self.env.safeguards if self.sandbox and role is not Role.COMMAND else {}
+        return {**inherited, **safeguards, **self.variables}
 
 
 def _in_own_group(

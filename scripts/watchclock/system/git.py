@@ -130,7 +130,7 @@ class Git:
         return replace(self, extra={**self.extra, **variables})
 
     def _variables(self, remote: Remote | None) -> dict[str, str]:
-        variables = {**self.env.inherited, **_QUIET, **self.extra}
+        variables = {**self.env.inherited, **self.env.safeguards, **_QUIET, **self.extra}
         if remote and remote.token:
             login = base64.b64encode(f"x-access-token:{remote.token}".encode()).decode()
             first = int(variables.get("GIT_CONFIG_COUNT") or 0)

@@ -1,0 +1,22 @@
+"""Where one sandbox keeps its files. Every command imports this, so it does without `pathlib`."""
+
+HOME = "/sandbox/home"  # As a command sees it.
+
+
+class SandboxFiles:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.bounds = f"{folder}/bounds.json"  # What the job allows.
+        self.programs = f"{folder}/programs.json"
+        self.layout = f"{folder}/layout.json"  # What that means on this machine. Written before the first command.
+        self.fault = f"{folder}/fault"  # Why the sandbox did not start, or did not hold.
+        self.refused = f"{folder}/refused-hosts"
+        self.shell = f"{folder}/shell"  # Claude Code starts its commands through this.
+        # Commands write in these three, so nothing in them is trusted.
+        self.tmp = f"{folder}/tmp"
+        self.home = f"{folder}/home"
+        self.git = f"{folder}/git"
+
+    def note_fault(self, fault: str, remedy: str = "") -> None:
+        with open(self.fault, "a", encoding="utf-8") as file:
+            print(" ".join(fault.split()), remedy, sep="\t", file=file)
