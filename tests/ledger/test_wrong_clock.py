@@ -1,16 +1,19 @@
 """One tick by a wrong clock silences nothing, and repeats nothing."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
 from support.ledgers import HOURLY, ITEMS, TickingJob, shrink
 from support.ticking import DAILY, command, day, job_text, said, tick
+from watchclock.alerts.plan import plan
 from watchclock.base.item import Item
+from watchclock.base.problem import Problem, Recovery
 from watchclock.ledger.clock import clock_error
 from watchclock.ledger.decision import Go
 from watchclock.ledger.ledger import LedgerWrite
 from watchclock.ledger.tick import Tick
+from watchclock.ledger.watch_state import Dispatches, WatchState, encode, parse
 from watchclock.run.clock_check import check_clock
 
 NEXT_YEAR, LAST_YEAR = day(2).replace("2026", "2027"), day(2).replace("2026", "2025")
@@ -121,3 +124,31 @@ def test_a_clock_that_is_behind_rewrites_nothing(monkeypatch):
         )
     )
     assert job.later(hours=5).ledger().history.records[:-1] == before
+
+
+def test_an_alert_from_the_future_closes_and_can_open_again(hosted, github):
+    hosted.job("nightly", job_text(DAILY, command('test ! -e "$HOME/broken"'), "limits: {attempts: 1}"))
+    broken, open_alerts = hosted.home / "broken", []
+    for now, fails in ((day(1), False), (NEXT_YEAR, True), (day(2), False), (day(3), True)):
+        broken.touch() if fails else broken.unlink(missing_ok=True)
+        tick(hosted.on_actions(), now, "--alert")
+        open_alerts.append(len(github.issues("open")))
+    assert open_alerts == [0, 1, 0, 1]
+
+
+def test_a_recovery_from_the_future_hides_no_failure():
+    now = datetime.fromisoformat(day(2))
+    problem, later = Problem("job:a", "auth", "Title", "Summary", "Remedy", now), now + timedelta(days=365)
+    [opened] = plan([], [problem], [], now, None)
+    [closed] = plan([opened.after], [], [Recovery("job:a", later)], later, None)
+    [again] = plan([closed.after], [problem], [], now, None)
+    assert again.after.open
+
+
+def test_a_dispatch_from_the_future_holds_back_no_other():
+    now = datetime.fromisoformat(day(2))
+    later = now + timedelta(days=365)
+    state = WatchState(
+        dispatches={"a": Dispatches(later, 3, later), "b": Dispatches(now, 1, now)}, subjects={"job:a": later}
+    )
+    assert parse(encode(state), now) == WatchState(dispatches={"b": Dispatches(now, 1, now)}, subjects={"job:a": now})

@@ -9,6 +9,7 @@ from watchclock.alerts.causes import LAPSE, RAISED, explains, key_of, kind_of, n
 from watchclock.alerts.flapping import after_relapse, is_calm
 from watchclock.alerts.marker import Alert, Key, Marker, Phase, Sighting
 from watchclock.alerts.step import Action, AlertStep
+from watchclock.alerts.wrong_clock import as_of
 from watchclock.base.problem import Problem, Recovery
 
 RELAPSE = timedelta(days=3)  # A failure this soon after a recovery reopens the same issue.
@@ -22,7 +23,7 @@ def plan(
     remind: timedelta | None,
 ) -> list[AlertStep]:
     """At most one step for each alert. A step that points to another alert comes after that alert's own."""
-    before, duplicates = _without_duplicates(alerts)
+    before, duplicates = _without_duplicates(as_of(alert, now) for alert in alerts)
     steps = {key: AlertStep(key, Action.NONE, alert, alert) for key, alert in before.items()}
     for duplicate in duplicates:
         steps[duplicate.marker.key] = _absorb(steps[duplicate.marker.key], duplicate)

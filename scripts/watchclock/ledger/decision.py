@@ -13,6 +13,7 @@ from watchclock.job.limits import Limits
 from watchclock.job.slots import due_time
 from watchclock.ledger.budget import budgets
 from watchclock.ledger.history import HELD, Attempt, History, slot_key
+from watchclock.ledger.loss import was_delivered
 from watchclock.ledger.records import time_of
 from watchclock.ledger.tick import Tick
 
@@ -69,6 +70,8 @@ def _taken(job: Job, history: History, tick: Tick, slot: str) -> Skip | None:
         return Skip(Reason.DONE, f"This slot ended as {ended.outcome} on {spoken_time(time_of(ended.last), job.zone)}.")
     if outcome := history.recall(slot_key(slot)):
         return Skip(Reason.DONE, f"This slot ended as {outcome}.")
+    if was_delivered(job, history, slot):
+        return Skip(Reason.DONE, "This slot's work is on the remote.")
     if live := history.live(tick.now):
         return Skip(Reason.RUNNING, f"Another run holds the job until {spoken_time(live.lease_until, job.zone)}.")
     if tick.own_doing and not tick.force:
@@ -152,14 +155,17 @@ def _work(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go
     if pending:
         return Skip(Reason.WAITING, f"{counted(len(pending), 'item')} will be tried again at a later tick.", "retry")
     stopped = {item for attempt in history.attempts if attempt.outcome == Outcome.STOPPED for item in attempt.item_ids}
-    passed = sum(1 for item in facts.items if not history.item(item.id).done or item.id in stopped)
+    passed = sum(1 for item in facts.items if not _is_done(job, history, item) or item.id in stopped)
     aside = f" {counted(passed, 'item')} stopped or ran out of attempts, and will be taken again on a change."
     return Skip(Reason.IDLE, f"There is no new work.{aside if passed else ''}", passed_over=passed)
 
 
 def is_pending(job: Job, history: History, tick: Tick, item: Item) -> bool:
-    state = history.item(item.id)
-    return not state.done and (tick.force or not out_of_attempts(job, state.failures))
+    return not _is_done(job, history, item) and (tick.force or not out_of_attempts(job, history.item(item.id).failures))
+
+
+def _is_done(job: Job, history: History, item: Item) -> bool:
+    return history.item(item.id).done or was_delivered(job, history, "", [item])
 
 
 def resting_items(job: Job, history: History, tick: Tick) -> set[str]:

@@ -1,7 +1,5 @@
 """What a decision leaves in the ledger. A skip that was recorded once writes nothing more."""
 
-import re
-from collections.abc import Sequence
 from datetime import timedelta
 
 from watchclock.base.item import Item
@@ -13,6 +11,7 @@ from watchclock.ledger.history import HELD, History
 from watchclock.ledger.record_types import ClaimedItem, Kind
 from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.tick import Tick, missed_before, schedule_text
+from watchclock.ledger.work_markers import work_markers
 
 LEASE_MARGIN = timedelta(minutes=10)
 PUBLISH_LEASE = timedelta(minutes=20)
@@ -22,17 +21,6 @@ MAX_ITEM_NAME = 200
 
 def lease_length(job: Job) -> timedelta:
     return (job.limits.timeout or LONGEST_RUN) + LEASE_MARGIN
-
-
-def work_markers(job: Job, slot: str, items: Sequence[Item]) -> list[str]:
-    """`<job>/<slot or item>`. An item that can come back, or whose name is more than a word, adds part of its id."""
-
-    def word(item: Item) -> str:
-        slug = re.sub(r"\W+", "-", item.name).strip("-")[:40]
-        is_word = not item.version and re.fullmatch(r"\w+([./-]\w+){0,9}", item.name[:81]) and len(item.name) <= 80
-        return item.name if is_word else f"{slug or 'item'}.{item.id[:8]}"
-
-    return [f"{job.name}/{word(item)}" for item in items] or [f"{job.name}/{slot}"]
 
 
 def claim_record(job: Job, tick: Tick, slot: str, go: Go, *, base: str | None, branch: str | None) -> Record:

@@ -13,6 +13,7 @@ from watchclock.ledger.clock import clock_error
 from watchclock.ledger.decision import next_try, out_of_attempts
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.item_trouble import cause_in, episode_key, episodes, has_own_items, is_bad, is_stopped
+from watchclock.ledger.loss import loss_news
 from watchclock.ledger.record_types import Pause
 from watchclock.ledger.records import Record, time_of
 from watchclock.ledger.source_warnings import warning_health
@@ -72,6 +73,7 @@ def assess(job: Job, history: History, now: datetime) -> Health:
     settled = [attempt for attempt in history.attempts if attempt.settles]
     item_problems, item_recoveries = _item_trouble(job, history, now)
     passed_over, corrected = warning_health(job, history, subject_of(job.name), now)
+    losses, old_losses = loss_news(subject_of(job.name), job.name, history, now)
     problems = [
         *(_pause(job, record, settled, now) for record in history.pauses.values()),
         *filter(None, (_failure(job, history, settled, now), _long_wait(job, history, now), _late(job, history))),
@@ -79,10 +81,11 @@ def assess(job: Job, history: History, now: datetime) -> Health:
             None, [tick_errors.error_problem(subject_of(job.name), job.name, history) or _clock(job, history, now)]
         ),
         *item_problems,
+        *losses,
         *passed_over,
     ]
     problems = [replace(problem, zone=job.zone.key) for problem in problems]
-    return Health(problems, [*_recoveries(job, history, settled, now), *item_recoveries, *corrected])
+    return Health(problems, [*_recoveries(job, history, settled, now), *item_recoveries, *corrected, *old_losses])
 
 
 def _pause(job: Job, record: Pause, settled: list[Attempt], now: datetime) -> Problem:

@@ -108,6 +108,7 @@ class History:
         self.snapshot = cast("Snapshot", {})
         self.pauses: dict[str, Pause] = {}  # Those in force, by `why`.
         self.outside: list[Settle] = []  # Runs that `explain --record` booked. They have a cost and no claim.
+        self.loss: Record | None = None  # The ledger began again, and the job's earlier work is known by its markers.
         self._attempts: dict[str, Attempt] = {}
         for record in self.records:
             self._take(record)
@@ -138,6 +139,8 @@ class History:
         elif kind == "resume":
             for why in [record["why"]] if "why" in record else HELD:
                 self.pauses.pop(why, None)
+        elif kind == "lost":
+            self.loss = record
         elif kind == "snapshot":
             self.snapshot = record
 
@@ -187,7 +190,7 @@ class History:
     @cached_property
     def latest_served(self) -> Record | None:
         """The record that reached furthest into the schedule."""
-        served = [record for record in self.records if record["type"] in {"claim", "idle", "missed"}]
+        served = [record for record in self.records if record["type"] in {"claim", "idle", "missed", "lost"}]
         scheduled = [record for record in served if record.get("slot", "")[:1].isdigit()]
         return max(reversed(scheduled), key=lambda record: record["slot"], default=None)
 
@@ -211,10 +214,11 @@ class History:
         failed = {item: ItemState(failures=count) for item, count in self.snapshot.get("item_failures", {}).items()}
         return failed | dict.fromkeys(self.snapshot.get("done_items", "").split(), ItemState(done=True))
 
-    def item_states(self, ids: Iterable[str]) -> dict[str, ItemState]:
+    def item_states(self, ids: Iterable[str], also: Iterable[str] = ()) -> dict[str, ItemState]:
+        """`also` are keys that `recall` is about to be asked for."""
         changes = {item: self._item_changes.get(item, ItemState()) for item in ids}
         unknown = [item for item, change in changes.items() if not change.done and item not in self._folded_items]
-        indexed = self.look_up([item_key(item) for item in unknown])
+        indexed = self.look_up([*map(item_key, unknown), *also])
 
         def whole(item: str, change: ItemState) -> ItemState:
             fact = indexed.get(item_key(item), "0")  # Its failures, or nothing if it is done.

@@ -32,7 +32,6 @@ def kept_ids(history: History, oldest: datetime, oldest_work: datetime) -> set[s
         *waits[-1:],
         _last(before_waits, "settle", "idle"),
         _last(history.records, "prepared"),
-        _last(history.records, "lost"),
         _last(history.records, "warning"),
         standing_error(history),
         next((record for record in reversed(history.records) if record.get("why") == "shared-budget"), None),
@@ -57,6 +56,7 @@ def _in_force(history: History) -> Iterator[Record]:
     known = get_args(Kind)
     yield from (record for record in history.records if record["id"] in pauses or record["type"] not in known)
     yield from (attempt.claim for attempt in history.attempts if attempt.is_open)
+    yield from filter(None, [history.loss])
     if latest := history.latest_served:
         yield latest
         yield from (attempt.claim for attempt in history.in_slot(latest["slot"]))

@@ -1,5 +1,6 @@
 """A job's ledger: read it, decide, and write only if nobody else did in between."""
 
+import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -70,6 +71,15 @@ def history_of(
 
 def job_pages(pages: Mapping[str, RefContent]) -> dict[str, RefContent]:
     return {key.removeprefix(job_key("")): page for key, page in pages.items() if key.startswith(job_key(""))}
+
+
+def readable_histories(store: Store, now: datetime) -> dict[str, History]:
+    """Every job's, but for those that are damaged."""
+    found = {}
+    for name, page in job_pages(store.read(ALL_JOBS)).items():
+        with contextlib.suppress(CannotLook):
+            found[name] = history_of(name, page, now)
+    return found
 
 
 class Ledger:

@@ -7,6 +7,7 @@ from watchclock.base.item import Item
 from watchclock.job.job_file import Job
 from watchclock.ledger.decision import is_pending, resting_items
 from watchclock.ledger.history import History
+from watchclock.ledger.loss import work_keys
 from watchclock.ledger.tick import Tick
 
 
@@ -18,7 +19,7 @@ def until_enough(job: Job, history: History, tick: Tick, listed: Iterable[Item],
     while ready < take and (
         batch := list(itertools.islice(source, max(take - ready, 8 * len(items) if "index" in history.snapshot else 0)))
     ):
-        history.item_states(item.id for item in batch)
+        history.item_states((item.id for item in batch), also=work_keys(job, history, "", batch))
         items += batch
         ready += sum(is_pending(job, history, tick, item) and item.id not in resting for item in batch)
     return items

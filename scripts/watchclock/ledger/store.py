@@ -46,6 +46,11 @@ class RefContent:
 
 
 class Store(ABC):
+    @property
+    def is_shared(self) -> bool:
+        """Whether every machine that runs the job uses it."""
+        return True
+
     @abstractmethod
     def read(self, *keys: str) -> dict[str, RefContent]:
         """The keys that exist, in one round trip. A key that ends in `/*` stands for all below it."""
@@ -108,6 +113,8 @@ def rewrite(
 class MemoryStore(Store):
     """`--ledger none`: nothing outlives the process."""
 
+    is_shared = False
+
     def __init__(self) -> None:
         self._pages: dict[str, RefContent] = {}
         self._files: dict[str | None, dict[str, bytes | None]] = {None: {}}
@@ -137,6 +144,10 @@ class GitStore(Store):
     remote: Remote | None  # None: this repository's own refs.
     branch_prefix: str | None = None
     remote_name: str = "origin"
+
+    @property
+    def is_shared(self) -> bool:
+        return self.remote is not None
 
     def ref(self, key: str) -> str:
         return f"refs/heads/{self.branch_prefix}/{key}" if self.branch_prefix else f"refs/watchclock/{key}"

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from watchclock.base.times import iso
+from watchclock.base.outcomes import GOOD
+from watchclock.base.times import iso, spoken_time
 from watchclock.job.job_file import Job
 from watchclock.job.slots import Schedule, due_time
 from watchclock.ledger.history import History
@@ -58,3 +59,16 @@ def missed_before(job: Job, history: History, slot: str, now: datetime) -> list[
     older, listed = passed[:-_MISSED_LISTED], passed[-_MISSED_LISTED:]
     summary = [new_record("missed", now, slot=older[0], count=len(older))] if older else []
     return summary + [new_record("missed", now, slot=at, schedule=schedule_text(job)) for at in listed]
+
+
+def moved_slot(job: Job, history: History, slot: str) -> str | None:
+    """A warning where an edit of the schedule makes a second slot on a day that had its only one."""
+    due, served, last = due_time(slot), history.latest_served, history.latest_due
+    if not (job.schedule and due and served and last) or served.get("schedule") in {None, schedule_text(job)}:
+        return None
+    day = due.astimezone(job.zone).date()
+    is_first = job.schedule.previous(due).astimezone(job.zone).date() < day
+    delivered = any(attempt.outcome in GOOD for attempt in history.in_slot(served["slot"]))
+    if not (is_first and delivered and last < due and last.astimezone(job.zone).date() == day):
+        return None
+    return f"The schedule has changed, so the job runs again today, after the slot of {spoken_time(last, job.zone)}."

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from watchclock.base.errors import CannotLook
 from watchclock.base.problem import Problem
-from watchclock.base.times import YEARS, iso, spoken_duration, spoken_time
+from watchclock.base.times import CLOCK_SKEW, YEARS, iso, spoken_duration, spoken_time
 
 FORMAT = 1
 SUBJECT = "watch"
@@ -50,16 +50,25 @@ def encode(state: WatchState) -> bytes:
     return json.dumps({"v": FORMAT, **vars(state)}, default=plain, indent=1).encode() + b"\n"
 
 
-def parse(data: bytes) -> WatchState:
+def parse(data: bytes, now: datetime | None = None) -> WatchState:
     """A damaged page reads as an empty one: the next round rebuilds it. A newer one raises, so that it is kept."""
     try:
         page = json.loads(data)
         if page["v"] > FORMAT:
             fault = f"The watch's state has format {page['v']}, and this release reads {FORMAT}."
             raise CannotLook(fault, "Upgrade watchclock.")
-        return _state_in(page)
+        return _as_of(_state_in(page), now) if now else _state_in(page)
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         return WatchState()
+
+
+def _as_of(state: WatchState, now: datetime) -> WatchState:
+    """A round by a clock that was ahead must not hold back the rounds after it."""
+    return replace(
+        state,
+        dispatches={job: each for job, each in state.dispatches.items() if each.last <= now + CLOCK_SKEW},
+        subjects={subject: min(at, now) for subject, at in state.subjects.items()},
+    )
 
 
 def _state_in(page: dict[str, Any]) -> WatchState:

@@ -20,6 +20,7 @@ from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.conditions import Route
 from watchclock.lint.hazard import Hazard, Ignores, invalid
 from watchclock.lint.job_rules import job_hazards, standing_check_hazards
+from watchclock.lint.renamed_jobs import RenamedJobs
 from watchclock.lint.repository_rules import long_loop, symlinked_claude
 from watchclock.lint.ticket_rules import gate_of
 from watchclock.lint.workflow_rules import step_hazards
@@ -121,6 +122,7 @@ class _Linter:
         steps = [step for each in starters for step in each.steps if step.starts(job.name, job.label)]
         yield from job_hazards(job, starters, steps, self.read(_SETTINGS))
         self._validate(job)
+        yield from self._renamed.hazards(job)
         if path in job_files(self.site) and job.label in self._namesakes:
             raise self._namesakes[job.label]
 
@@ -131,6 +133,10 @@ class _Linter:
         outputs_of(job)
         if isinstance((settings := job.document.at("settings")).value, dict):
             typed_settings(settings)
+
+    @cached_property
+    def _renamed(self) -> RenamedJobs:
+        return RenamedJobs(self.site, self.config)
 
     @cached_property
     def _namesakes(self) -> dict[str, UsageError]:

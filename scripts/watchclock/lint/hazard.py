@@ -11,9 +11,10 @@ from watchclock.base.yaml_document import Fragment
 
 RULES = (
     "no-timeout", "no-concurrency", "single-cron", "minute-zero", "uncovered-schedule", "stale-checkout",
-    "no-turn-cap", "no-budget", "broad-tools", "background-tasks", "no-audit", "no-alert", "unknown-input",
-    "lossy-args", "untrusted-prompt", "self-trigger", "missing-permission", "invalid-file", "symlinked-claude",
-    "long-loop", "missing-tool", "unsupported-event", "label-mismatch", "skipped-tick",
+    "no-turn-cap", "no-budget", "broad-tools", "background-tasks", "no-audit", "work-can-write", "no-alert",
+    "unknown-input", "lossy-args", "untrusted-prompt", "self-trigger", "missing-permission", "invalid-file",
+    "symlinked-claude", "long-loop", "missing-tool", "unsupported-event", "label-mismatch", "skipped-tick",
+    "renamed-job",
 )  # fmt: skip
 
 _IGNORE = re.compile(r"#\s*watchclock:\s*ignore\[([^\]\n]{0,500})\]", re.IGNORECASE)

@@ -13,9 +13,10 @@ from watchclock.ledger.history import HELD, Attempt, History
 from watchclock.ledger.item_trouble import owes_items
 from watchclock.ledger.ledger import LedgerWrite
 from watchclock.ledger.listing import until_enough
+from watchclock.ledger.loss import is_blank
 from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.source_warnings import warning_records
-from watchclock.ledger.tick import Tick, slot_for
+from watchclock.ledger.tick import Tick, moved_slot, slot_for
 from watchclock.ledger.tick_errors import ended_error
 from watchclock.run.announce import announce
 from watchclock.run.clock_check import check_clock
@@ -83,6 +84,12 @@ def _pass(
     noted = warning_records(history, next(iter(warnings), None), tick.now) if searches else []
     if isinstance(decision, Go) and not dry_run and any(attempt.is_open for attempt in history.attempts):
         decision = Skip(Reason.RUNNING, "Another run's lease has only just ended. The next tick looks for its work.")
+    if isinstance(decision, Go) and is_blank(history):
+        from watchclock.run.first_claim import earlier_work
+
+        if lost := earlier_work(session, tick, slot, decision):
+            passed, records = _pass(session, history.of([*history.records, *lost]), tick, preflight, dry_run=dry_run)
+            return passed, [*lost, *records]
     if isinstance(decision, Skip):
         records = skip_records(job, history, tick, slot, decision)
         written = {record["type"] for record in records}
@@ -95,6 +102,8 @@ def _pass(
             *records,
         ]
     session.stand_on_target(session.bound_job(slot, tick.now, decision.items))
+    if moved := moved_slot(job, history, slot):
+        log.warning("%s", moved)
     claim = claim_record(job, tick, slot, decision, base=session.workspace.base, branch=session.branch)
     if earlier := earlier_attempts(history, claim["work"]):
         claim["earlier"] = earlier

@@ -22,6 +22,7 @@ from watchclock.watch.definitions import Definitions
 from watchclock.watch.facts import DAY, ActionsFacts, OpenPull, WatchedJob, workflow_subject
 from watchclock.watch.findings import Said, blind
 from watchclock.watch.ledgers import Ledgers
+from watchclock.watch.lost_ledgers import with_losses
 from watchclock.watch.roster import roster
 from watchclock.watch.survey import REMEMBERED, WatchFacts
 from watchclock.watch.workflows import UNRECORDED_WINDOW, runs_claude_ungated
@@ -46,6 +47,7 @@ class Gathering:
         workflows = defined.workflows
         self.everyone = roster(defined.jobs, ledgers.histories, workflows, self.config)
         watched = self._with_resumes([each for each in self.everyone if ledgers.shows(each.name)])
+        watched = with_losses(self.site, ledgers, watched, self.left_out)
         actions, pulls = self._github(workflows, watched)
         if self.runs_checks:
             self._standing_checks()

@@ -22,6 +22,7 @@ class Ledgers:
     histories: dict[str, History] = field(default_factory=dict)
     damaged: set[str] = field(default_factory=set)
     whole: bool = False  # Every place was read, so a job with no ledger has really never run.
+    on_remote: bool = False  # One of them is a remote.
     blind: list[Unreadable] = field(default_factory=list)
 
     def shows(self, name: str) -> bool:
@@ -36,7 +37,7 @@ def read_ledgers(site: Site, config: Config, where: str | None) -> Ledgers:
     stores = [ledgers.store]
     if not (where or site.env.on_actions) and site.origin:
         stores.append(open_store(site, config, "origin"))
-    ledgers.whole = True
+    ledgers.whole, ledgers.on_remote = True, any(store.is_shared for store in stores)
     for store in stores:
         try:
             pages = store.read(ALL_JOBS, ALL_ARCHIVES, WATCH)

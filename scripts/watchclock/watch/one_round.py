@@ -98,7 +98,7 @@ def _survey_and_remember(
 
     def revise(page: RefContent) -> Revision:
         nonlocal result, state
-        state = state_format.parse(page.data)
+        state = state_format.parse(page.data, now)
         result = survey(scene, state, now, dispatching=dispatching)
         kept = signed(result.state, scene.workflows, site.env.workflow_file, now) if on_duty else result.state
         return state_format.encode(kept), {}

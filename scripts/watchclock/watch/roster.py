@@ -44,7 +44,8 @@ def roster(
             watched.setdefault(each.name, each)
     present = {None, *(workflow.file_name for workflow in workflows)}
     for name, history in others.items():
-        if name not in watched and _last_workflow(history) in present:
+        has_run = any(record["type"] != "error" for record in history.records)  # Else it was a name tried by mistake.
+        if name not in watched and has_run and _last_workflow(history) in present:
             watched[name] = _watched(name, None, history, [])
     return [watched[name] for name in sorted(watched)]
 

@@ -117,10 +117,14 @@ def _issue(data: Json) -> Issue:
         body=data.get("body") or "",
         open=data["state"] == "open",
         author=author,
-        by_insider=author.endswith("[bot]") or data.get("author_association", "MEMBER") in _INSIDERS,
+        by_insider=is_by_insider(data),
         is_pull=bool(data.get("pull_request")),
         assignees=tuple(user["login"] for user in data.get("assignees") or ()),
     )
+
+
+def is_by_insider(post: Json) -> bool:
+    return _author(post).endswith("[bot]") or post.get("author_association", "MEMBER") in _INSIDERS
 
 
 def _author(data: Json) -> str:

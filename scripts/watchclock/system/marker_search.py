@@ -1,0 +1,62 @@
+"""Finds the markers of work that jobs have delivered, in commits, pull requests, issues and comments."""
+
+import tempfile
+from collections.abc import Collection, Iterator
+
+from watchclock.base.errors import GitHubError
+from watchclock.base.markers import NOTICE, TRAILER, work_named_in
+from watchclock.system.git import Git, Remote
+from watchclock.system.github.client import GitHub, Json
+from watchclock.system.github.issues import Issues, is_by_insider
+
+_COMMITS = 10_000  # That are fetched for a shallow clone.
+_UNMARKED = 300  # Entries in a row with no marker. A job that is new pays for no more than these.
+_ENTRIES = 9_000
+
+
+def markers_in_commits(git: Git, remote: Remote, branch: str, tip: str, jobs: Collection[str]) -> set[str]:
+    log = ("log", "--format=%B", "--fixed-strings", *(f"--grep={TRAILER}: {job}/" for job in jobs))
+    if not git.is_shallow():
+        return _of(jobs, git.text(*log, tip, "--"))
+    # Commits without their files, and not into the clone, which stays as small as it was made.
+    with tempfile.TemporaryDirectory(prefix="watchclock-") as folder:
+        only = ("--bare", "--template=", "--no-tags", "--no-local", "--filter=tree:0", f"--depth={_COMMITS}")
+        if git.attempt(
+            "clone", "--quiet", *only, "--branch", branch, "--", remote.url, folder, remote=remote
+        ).returncode:
+            return _of(jobs, git.text(*log, tip, "--"))  # The branch is not there, or only this clone may read it.
+        return _of(jobs, git.with_variables(GIT_DIR=folder).text(*log))
+
+
+def markers_on_github(github: GitHub, token: str, jobs: Collection[str]) -> set[str]:
+    """What the token may not read is left out: the job cannot have written there either."""
+    issues = Issues(github, token)
+
+    def listed(path: str, **query: str) -> set[str] | None:
+        try:
+            entries = github.pages(path, key=None, sort="created", direction="desc", **query)
+            return set(_in_entries(entries, jobs, issues))
+        except GitHubError as error:
+            if error.status in {401, 403, 404, 410}:
+                return None
+            raise
+
+    posts = listed("issues", state="all")  # Pull requests are among them.
+    return (listed("pulls", state="all") or set() if posts is None else posts) | (listed("issues/comments") or set())
+
+
+def _in_entries(entries: Iterator[Json], jobs: Collection[str], issues: Issues) -> Iterator[str]:
+    last = 0
+    for number, entry in enumerate(entries, 1):
+        body = entry.get("body") or ""
+        found = _of(jobs, body) if NOTICE not in body else set()
+        # Anybody can write a marker, and a stranger's must not keep work from being done.
+        if found and (is_by_insider(entry) or (entry.get("user") or {}).get("login") == issues.login):
+            last = number
+            yield from found
+        if number - last == _UNMARKED or number == _ENTRIES:
+            return
+
+
+def _of(jobs: Collection[str], text: str) -> set[str]:
+    return {marker for marker in work_named_in(text) if marker.partition("/")[0] in jobs}
