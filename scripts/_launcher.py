@@ -36,6 +36,8 @@ NOTIFY_LIBRARIES = {**LIBRARIES, "apprise": (1, 9)}
 
 def launch(command: str) -> None:
     """Replaces this process with `watchclock COMMAND`, given the arguments of this one."""
+    if command == "settle":
+        follow_the_gate()
     leave_old_python(os.path.join(SCRIPTS, f"{command}.py"))
     notify = os.environ.get("WATCHCLOCK_NOTIFY")
     needed = NOTIFY_LIBRARIES if notify else LIBRARIES
@@ -54,7 +56,26 @@ def launch(command: str) -> None:
 
         set_up(environment, None if borrowed else lock, links_file(environment), [SCRIPTS, *borrowed], is_ready)
     python = python_of(environment)
+    if command == "gate" and os.environ.get("RUNNER_TEMP"):
+        with open(gate_note(), "wb") as note:
+            note.write(os.fsencode(python))
     os.execv(python, [python, "-I", "-m", "watchclock", command, *sys.argv[1:]])
+
+
+def follow_the_gate() -> None:
+    """Settles in the gate's environment, if a gate ran in this job. A step since may have changed `python3`."""
+    if not (os.environ.get("RUNNER_TEMP") and os.path.exists(gate_note())):
+        return
+    with open(gate_note(), "rb") as note:
+        python = os.fsdecode(note.read())
+    if os.path.exists(python):
+        os.execv(python, [python, "-I", "-m", "watchclock", "settle", *sys.argv[1:]])
+
+
+def gate_note() -> str:
+    """Where a gate names its Python. A settle with other code or libraries looks elsewhere."""
+    key = hashlib.sha256(ascii([SCRIPTS, bool(os.environ.get("WATCHCLOCK_NOTIFY"))]).encode()).hexdigest()
+    return os.path.join(cache_folder(), f"gate-{key[:16]}")
 
 
 def leave_old_python(script: str) -> None:

@@ -295,3 +295,10 @@ def test_what_an_old_python_imports_has_no_newer_syntax_or_annotations(name):
     tree = ast.parse((ROOT / f"scripts/{name}.py").read_bytes(), feature_version=(3, 6))
     annotations = [getattr(node, field, None) for node in ast.walk(tree) for field in ("annotation", "returns")]
     assert [ast.unparse(node) for node in annotations if isinstance(node, ast.Subscript | ast.BinOp)] == []
+
+
+def test_settle_starts_under_the_gates_python_whatever_comes_first_on_path(machine, index, tmp_path):
+    runner = {"RUNNER_TEMP": str(tmp_path / "runner"), "PIP_INDEX_URL": index[1]}
+    machine.launch("gate", "--help", python=sys.executable, **runner)
+    done = machine.launch("settle", "--help", **runner)  # This Python has no libraries, and the index has none.
+    assert (done.returncode, done.stderr) == (0, "")

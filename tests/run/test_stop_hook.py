@@ -29,3 +29,10 @@ def test_an_agent_that_claims_work_and_changed_nothing_learns_how_to_say_so(proj
     model.script(DONE, NOTHING)
     assert said(tick(project)) == "empty"
     assert NOTHING in model.requests[1].text
+
+
+def test_an_agent_that_only_asks_is_sent_back_and_then_fails(project, claude, model):
+    may_be_empty(project, claude)
+    model.script("What would you like me to do?")
+    assert said(tick(project)) == "failed missing-artifact"
+    assert NOTHING in model.requests[1].text

@@ -10,6 +10,7 @@ from pathlib import Path
 from watchclock.agent import hooks, project_files
 from watchclock.agent.claude_args import Flag, as_action_args, as_argv, parse_flags, values_of
 from watchclock.agent.hooks import python_command
+from watchclock.agent.mcp_servers import only_the_jobs
 from watchclock.agent.prompt import house_rules, inert, material, slash_command
 from watchclock.agent.run_files import RunFiles, config_folder
 from watchclock.agent.settings import Settings, merged
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 # claude-code-action puts all of its inputs, as JSON, in one environment variable, and Linux allows that 128 KiB.
 MAX_ACTION_PROMPT_BYTES = 100_000
+_SHARED_BRANCHES = ("GITHUB_REF_NAME", "GITHUB_BASE_REF")
 _TABLE_RULES = ("Bash(watchclock table set:*)", "Bash(watchclock table due:*)")
 # Users' flags that are folded into ours, or that say what ours say already. Every other flag is passed on.
 _FOLDED = {
@@ -115,9 +117,14 @@ def plan_launch(brief: Brief) -> Launch:
     rules = house_rules(keys, brief.outputs, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)
     session_id = str(uuid.uuid4())
     private = [str(brief.folder.resolve())]
+    shared = [name for variable in _SHARED_BRANCHES if (name := brief.variables_of_user.get(variable))]
     policy = policy_for(
-        keys, str(root), private=private, wrap_up_at=brief.wrap_up_at, ledger_branches=brief.ledger_branches
-    )
+        keys, str(root), private=private, wrap_up_at=brief.wrap_up_at, ledger_branches=brief.ledger_branches,
+        shared_branches=shared,
+    )  # fmt: skip
+    servers = project_files.read_mcp_servers(values_of(flags, "--mcp-config"), root)
+    strict, off = only_the_jobs(settings, [*servers], slash_command(task) or "", root, on_actions=brief.on_actions)
+    settings = merged(settings, off)
     texts = {
         files.prompt: prompt,
         files.house_rules: "\n\n".join([rules, *_appended(brief, flags), *overflow]),
@@ -133,6 +140,7 @@ def plan_launch(brief: Brief) -> Launch:
         Flag("--append-system-prompt-file", (str(files.house_rules),)),
         Flag("--session-id", (session_id,)),
         *_limits(brief, flags),
+        *(flag for flag in strict if flag not in flags),
         *(Flag(name, _filled(brief, values)) for name, values in flags if name not in _FOLDED),
     ]
     if replacement := _filled(brief, values_of(flags, "--system-prompt")):
@@ -141,14 +149,14 @@ def plan_launch(brief: Brief) -> Launch:
     # The action starts its own GitHub servers for the names in this flag, and then drops a file of servers.
     if from_github := tuple(rule for rule in allow if rule.startswith("mcp__github")):
         ours.append(Flag("--allowedTools", from_github))
-    if servers := project_files.read_mcp_servers(values_of(flags, "--mcp-config"), root):
+    if servers:
         texts[files.mcp_config] = json.dumps({"mcpServers": servers})
         inline = from_github and brief.on_actions
         ours.append(Flag("--mcp-config", (texts[files.mcp_config] if inline else str(files.mcp_config),)))
     return Launch(
         prompt=prompt,
         args=["-p", "--output-format", "stream-json", "--verbose", *as_argv(ours)],
-        action_args=as_action_args(ours),
+        action_args=as_action_args(ours, insist=True),
         settings=settings,
         files={path: text.encode(errors="replace") for path, text in texts.items()},
         session_id=session_id,
@@ -222,6 +230,8 @@ def _settings(brief: Brief, flags: Sequence[Flag]) -> Settings:
     for source in sources:
         theirs = merged(theirs, project_files.read_settings(source, root))
     theirs |= {name: filled(theirs[name], brief.job.values) for name in ("env", "permissions") if name in theirs}
+    if job.keys.model or values_of(flags, "--model"):  # The environment may not choose another for subagents.
+        theirs = merged({"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "inherit"}}, theirs)
     if theirs.get("disableAllHooks"):
         log.warning("%s: settings: disableAllHooks is ignored, because the guard is a hook.", job.label)
 

@@ -58,6 +58,8 @@ def house_rules(
             f"If you commit, end the message with {trailers}. End any pull request, issue or comment with {markers}. "
             "Give each marker a line of its own."
         )
+    if posts:
+        rules.append("Pass a text of several lines to a command in a file, as with `--body-file`, or it is refused.")
     if tables:
         rules.append("Change a table's row with `watchclock table set FILE KEY COLUMN=VALUE`.")
     rules.append("People look after any pull request. Do not wait for it, watch it, or plan a later check.")

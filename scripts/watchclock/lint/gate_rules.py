@@ -8,13 +8,10 @@ from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.conditions import admits
 from watchclock.lint.hazard import Hazard, hazard
 from watchclock.lint.outcome_rules import ALWAYS, afterwards, does_more, reaches_people
+from watchclock.workflow.action_events import ACTION_EVENTS
 from watchclock.workflow.workflow_file import Step, items, text_of
 
-# claude-code-action refuses any other. A called workflow has its caller's event.
-_ACTION_EVENTS = frozenset(
-    {"issues", "issue_comment", "pull_request", "pull_request_target", "pull_request_review", "schedule",
-     "pull_request_review_comment", "workflow_dispatch", "repository_dispatch", "workflow_run", "workflow_call"}
-)  # fmt: skip
+_ACTION_EVENTS = frozenset({*ACTION_EVENTS, "workflow_call"})  # A called workflow has its caller's event.
 _LABEL = r"github\.event\.(?:label\.name|(?:issue|pull_request)\.labels\.\*\.name)"
 _WANTS_LABEL = re.compile(
     rf"{_LABEL} *== *'([^']+)'|'([^']+)' *== *{_LABEL}|(?<!!)contains\( *{_LABEL} *, *'([^']+)' *\)"
