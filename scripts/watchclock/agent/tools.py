@@ -36,6 +36,10 @@ _SENSITIVE = frozenset({
     "pyrightconfig.json", ".git", ".claude", ".vscode", ".idea", ".husky", ".cargo", ".devcontainer", ".yarn", ".mvn",
 })  # fmt: skip
 _FILE_COMMANDS = ("cp", "mv", "rm", "touch", "mkdir", "rmdir", "tee", "sed")
+_READING_COMMANDS = (
+    "cat", "head", "tail", "ls", "cd", "find", "grep", "rg", "wc", "sort", "uniq", "cut", "diff", "stat", "file", "awk",
+    "jq",
+)  # fmt: skip
 
 _RENAMED = {"task": "Agent", "multiedit": "Edit", "slashcommand": "Skill", "ls": "Glob"}
 _SPELLINGS = {name.lower(): name for name in (*BASELINE, *OPTIONAL, *WITHHELD)} | _RENAMED
@@ -130,7 +134,8 @@ def narrowest_rule(tool: str, target: str, workspace: str) -> str:
     if tool == "Bash":
         commands, written = _commands(target)
         edits = (narrowest_rule("Edit", path, workspace) for path in written)
-        return ", ".join(dict.fromkeys(filter(None, [*map(_command_rule, commands), *edits])))
+        outside = (rule for command in commands for rule in _outside_rules(command, workspace))
+        return ", ".join(dict.fromkeys(filter(None, [*map(_command_rule, commands), *edits, *outside])))
     if tool in EDITORS | READERS:
         path = PurePosixPath(target)
         inside = path.relative_to(workspace) if workspace and path.is_relative_to(workspace) else path
@@ -158,6 +163,19 @@ def _commands(line: str) -> tuple[list[str], list[str]]:
         if command and not re.match(r"(for|case) |(done|fi|esac|})$|#", command):
             commands.append(command)
     return commands, written
+
+
+def _outside_rules(command: str, workspace: str) -> list[str]:
+    """Claude Code knows what these programs do with a path, and wants a rule for one outside the workspace."""
+    program, *operands = shlex.split(command) if _is_whole(command) else [""]
+    if not workspace or program not in (*_FILE_COMMANDS, *_READING_COMMANDS):
+        return []
+    edits = program in _FILE_COMMANDS and (program != "sed" or any(word.startswith("-i") for word in operands))
+    if program in {"sed", "awk", "grep", "rg", "jq"}:  # Its first operand is a script or a pattern.
+        operands = [word for word in operands if not word.startswith("-")][1:]
+    paths = (word for word in operands if re.fullmatch(r"/(?!dev/)[^*?$`\n]+", word))
+    outside = (path for path in paths if not PurePosixPath(path).is_relative_to(workspace))
+    return [path_rule("Edit" if edits else "Read", path.rstrip("/") or path) for path in outside]
 
 
 def _command_rule(command: str) -> str:
