@@ -13,7 +13,7 @@ from watchclock.watch.ledgers import Ledgers
 
 def with_losses(site: Site, ledgers: Ledgers, watched: list[WatchedJob], left_out: list[str]) -> list[WatchedJob]:
     # A job that is known to use no ledger has no schedules here.
-    names = [each.name for each in watched if is_blank(each.history) and (each.schedules or not each.job.schedule)]
+    names = [each.name for each in watched if _has_no_ticks(each) and (each.schedules or not each.job.schedule)]
     if not (names and ledgers.on_remote and site.origin):
         return watched
     try:
@@ -30,3 +30,7 @@ def with_losses(site: Site, ledgers: Ledgers, watched: list[WatchedJob], left_ou
         return replace(each, history=each.history.of([*each.history.records, *lost])) if lost else each
 
     return list(map(with_loss, watched))
+
+
+def _has_no_ticks(watched: WatchedJob) -> bool:
+    return is_blank(watched.history) and not any(record["type"] == "idle" for record in watched.history.records)
