@@ -175,6 +175,9 @@ runs:
         WATCHCLOCK_CLAUDE_ARGS: ${{ inputs.claude_args }}
         WATCHCLOCK_SETTINGS: ${{ inputs.settings }}
         WATCHCLOCK_ALLOWED_BOTS: ${{ inputs.allowed_bots }}
+        # The gate turns away what claude-code-action would refuse.
+        WATCHCLOCK_NON_WRITE_USERS: ${{ inputs.github_token != '' && inputs.allowed_non_write_users || '' }}
+        WATCHCLOCK_TRACK_PROGRESS: ${{ inputs.track_progress || 'false' }}
         WATCHCLOCK_STEP: ${{ inputs.step }}
 
     # Whether this step is green decides nothing: settle does, from the evidence.
@@ -248,4 +251,8 @@ runs:
         # Settle keeps these out of what it publishes, and names the one that Claude refused.
         ANTHROPIC_API_KEY: ${{ inputs.anthropic_api_key || env.ANTHROPIC_API_KEY }}
         CLAUDE_CODE_OAUTH_TOKEN: ${{ inputs.claude_code_oauth_token || env.CLAUDE_CODE_OAUTH_TOKEN }}
+        CLAUDE_CODE_USE_BEDROCK: ${{ inputs.use_bedrock == 'true' && '1' || '' }}
+        CLAUDE_CODE_USE_VERTEX: ${{ inputs.use_vertex == 'true' && '1' || '' }}
+        CLAUDE_CODE_USE_FOUNDRY: ${{ inputs.use_foundry == 'true' && '1' || '' }}
+        ANTHROPIC_FEDERATION_RULE_ID: ${{ inputs.anthropic_federation_rule_id }}
         WATCHCLOCK_AGENT_TOKEN: ${{ steps.claude.outputs.github_token }}

@@ -63,7 +63,7 @@ POSTS, WORKS, SLOW = (
 CASES = {
     "missing rules": Case(
         allow("Bash(touch:*)"),
-        [[bash("touch a && A=1 sh post.sh"), bash(f"cat {SERVER}"), bash(f"cp {SERVER} b"), bash('sh post.sh -m "a\nb"')]],
+        [[*map(bash, ("touch a && A=1 sh post.sh", f"cat {SERVER}", f"cp {SERVER} b", 'sh post.sh -m "a\nb"'))]],
         "denied",
         "`tools.allow`",
     ),

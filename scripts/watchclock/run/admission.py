@@ -112,7 +112,8 @@ def _action_steps(site: Site) -> list[_Inputs]:
         if is_ours or (step.uses_claude_action and "base-action" not in step.uses.lower()):
             listed = step.input("allowed_bots")
             from_gate = "outputs.allowed_bots" in listed or (is_ours and not listed)
-            people = step.input("allowed_non_write_users") if step.input("github_token") else ""
+            has_token = step.input("github_token") or step.watchclock == "work"
+            people = step.input("allowed_non_write_users") if has_token else ""
             tracked = step.input("track_progress").lower() == "true"
             found.append(_Inputs(bots if from_gate else _known(listed), _known(people), tracked))
     return found

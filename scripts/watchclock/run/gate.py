@@ -29,7 +29,8 @@ from watchclock.sources.engine import source_of
 log = logging.getLogger(__name__)
 
 # Called before a claim is written. It raises if the work could not start, so that nothing is spent.
-Preflight = Callable[[Ticket], None]
+# It answers with a sentence if this tick may not start the work, though another may.
+Preflight = Callable[[Ticket], str | None]
 
 
 @dataclass
@@ -110,7 +111,8 @@ def _pass(
     if finished:
         claim |= {"rechecks": finished.id, "reserved_usd": 0.0}
     ticket = Ticket.issue(job, session.config, claim, decision.items)
-    preflight(ticket)
+    if refusal := preflight(ticket):
+        return GateResult(_skipped(session, slot, Skip(Reason.IDLE, refusal))), []
     names = tuple(item.name for item in decision.items)
     result = TickResult(job.name, slot, "The slot has work to do.", items=names, attempt=decision.attempt)
     return GateResult(replace(result, findings=warnings), ticket), [

@@ -100,12 +100,16 @@ def _through_gate(
             alert_before_session(site, request, error)
         raise
 
-    def preflight(ticket: Ticket) -> None:
+    def preflight(ticket: Ticket) -> str | None:
+        from watchclock.run.admission import why_refused
         from watchclock.run.start import Starter
 
         nonlocal starter
+        if session.job.is_agent and not needs_claude and (refusal := why_refused(site, session.job.label)):
+            return refusal
         starter = Starter(session, needs_claude=needs_claude, dry_run=request.dry_run)
         starter.preflight(ticket)
+        return None
 
     try:
         with contextlib.nullcontext() if request.dry_run else errors_alert(session):
