@@ -43,6 +43,7 @@ _TITLES: dict[str | None, str] = {
     Cause.DENIED: "lacks a permission",
     Cause.BACKGROUND: "left work in the background",
     Cause.NOT_STARTED: "did not start",
+    Cause.MCP_FAILED: "cannot start an MCP server",
     Cause.GUARD_OFF: "ran without its guard",
     Cause.COMMAND_FAILED: "has a failing command",
     Cause.PUBLISH_FAILED: "cannot publish its work",
