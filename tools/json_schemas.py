@@ -9,6 +9,8 @@ from watchclock.base.schema import Model, listed
 from watchclock.checks.engine import KINDS
 from watchclock.job.config import ConfigKeys
 from watchclock.job.keys import JobKeys
+from watchclock.outputs.engine import KINDS as OUTPUTS
+from watchclock.outputs.outbox.kind import OutboxKind
 from watchclock.sources.engine import KINDS as SOURCES
 
 CHECKS = {"$ref": "#/$defs/Checks"}
@@ -43,11 +45,14 @@ class _AsTyped(GenerateJsonSchema):
 
 
 def job_keys():
-    """The job's keys with those that each kind of source reads for itself."""
+    """The job's keys with those that each kind of source and of outbox file reads for itself."""
     fields = {name: field for kind in SOURCES.all().values() for name, field in kind.model_fields.items()}
     when = create_model("When", __base__=Model, **{name: _optional(field) for name, field in fields.items()})
     when_field = (when | None, JobKeys.model_fields["when"])
-    return create_model("JobKeys", __base__=JobKeys, when=when_field)
+    kinds = {name: kind for name, kind in OUTPUTS.all().items() if issubclass(kind, OutboxKind)}
+    allowed = {name: (kind.job_keys | None, Field(None, description=kind.__doc__)) for name, kind in kinds.items()}
+    outbox_field = (create_model("Outbox", __base__=Model, **allowed) | None, JobKeys.model_fields["outbox"])
+    return create_model("JobKeys", __base__=JobKeys, when=when_field, outbox=outbox_field)
 
 
 def _optional(field):

@@ -8,8 +8,9 @@ from fnmatch import fnmatchcase
 from watchclock.guard.policy import Policy
 from watchclock.guard.refusal import OWN_FILES, Refusal, excerpt, is_known, known_start, unknown_names
 
-# The same as `globs.PROTECTED`, which is too slow to import for every call.
+# The same as `globs.PROTECTED` and `globs.OUTBOX`, which are too slow to import for every call.
 _PROTECTED = (".github", ".claude", ".git")
+_OUTBOX = ".watchclock/outbox"
 _SCRATCH = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/var/folders", "/private/var/folders", "/dev/shm")
 # What the runner, Claude Code and other runs of ours keep in those folders.
 _OTHERS_SCRATCH = ("watchclock", "claude", "_runner", "_github", "git-credentials")
@@ -145,6 +146,8 @@ class Paths:
         parts = relative.lower().split("/")
         if parts[0] in _PROTECTED or ".git" in parts or (whole and not relative):
             return True
+        if f"{relative}/".startswith(f"{_OUTBOX}/"):
+            return False
         if whole and any(glob.lstrip("/").startswith(f"{relative}/") for glob in self.policy.protect):
             return True
         return _matches(relative, self.policy.protect)

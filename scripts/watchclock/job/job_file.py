@@ -11,7 +11,7 @@ from frontmatter.default_handlers import YAMLHandler
 
 from watchclock.base.errors import UsageError
 from watchclock.base.schema import M, filled, validate
-from watchclock.base.yaml_document import Fragment, load
+from watchclock.base.yaml_document import Fragment, canonical, load
 from watchclock.job.config import Config
 from watchclock.job.keys import NAME, JobKeys
 from watchclock.job.limits import Limits
@@ -22,7 +22,7 @@ _KEY = rf"(?:{'|'.join(JobKeys.model_fields)})[ ]*[:：]"
 _FENCED_KEY = re.compile(
     rf"^[ \t]*-{{3,}}[ \t\u3000]*\n(?:(?:#.*)?\n){{0,20}}[ \t]*{_KEY}", re.MULTILINE | re.IGNORECASE
 )
-_UNFENCED_KEY = re.compile(r"\s*(schedule|timezone|when|expect|publish|limits|run):", re.IGNORECASE)
+_UNFENCED_KEY = re.compile(r"\s*(schedule|timezone|when|expect|publish|outbox|limits|run):", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,19 @@ class Job:
     def publishes(self) -> bool:
         """Whether watchclock delivers the changed files."""
         return self.keys.publish is not None
+
+    @property
+    def delivers(self) -> bool:
+        """Whether watchclock delivers the work: the changed files, the outbox, or both."""
+        return self.publishes or self.keys.outbox is not None
+
+    def allows_file(self, kind: str) -> bool:
+        """Whether `outbox` names this kind. It needs no keys below it."""
+        return isinstance(self.keys.outbox, dict) and kind in map(canonical, self.keys.outbox)
+
+    @property
+    def works_on_pulls(self) -> bool:
+        return isinstance(self.keys.when, dict) and "pulls" in map(canonical, self.keys.when)
 
     @property
     def watches_files(self) -> bool:

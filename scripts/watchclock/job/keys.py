@@ -107,6 +107,7 @@ class JobKeys(Model):
     settings: Any = Field(default=None, description="More Claude Code settings: a mapping, JSON text or a file's path.")
     tools: Tools = Field(default_factory=Tools, description="What the agent may do.")
     publish: Publish | None = Field(default=None, description="watchclock delivers the changed files.")
+    outbox: Any = Field(default=None, description="watchclock delivers the files that the work writes to the outbox.")
     expect: Any = Field(default=None, description="Checks that must hold after the run.")
     allow_empty: Flag = Field(default=False, description='Whether "there was nothing to do" is a good ending.')
     limits: Limits = Field(default_factory=Limits, description="What every loop counts down from.")

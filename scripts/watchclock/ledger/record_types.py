@@ -62,6 +62,7 @@ class _AttemptFields(TypedDict, Generic[Time, Unset], total=False):
     remedy: str
     retry_at: Time
     also_done: list[str] | Unset
+    sent: dict[str, str]
 
 
 class PreparedFields(_AttemptFields[Time, Unset], total=False):

@@ -30,9 +30,9 @@ def job_hazards(job: Job, workflows: Sequence[Workflow], steps: Sequence[Step], 
         failure = "The budget is off, so one run can use up the credit or the quota."
         yield hazard("no-budget", limits.at("usd_per_run"), failure, "Set `limits.usd_per_run`, like 5.")
     audited = any(step.watchclock == "audit" for workflow in workflows for step in workflow.steps)
-    if not (job.keys.expect or job.publishes or audited):
+    if not (job.keys.expect or job.delivers or audited):
         failure = "The job promises nothing, so a run that did nothing ends as `unverified` and stays green."
-        yield hazard("no-audit", job.document, failure, "Add `expect` or `publish`.")
+        yield hazard("no-audit", job.document, failure, "Add `expect`, `publish` or `outbox`.")
     yield from _tools(job, flags)
     yield from _missing_tools(job, flags, steps, own_settings)
 

@@ -1,6 +1,7 @@
 """What every kind of output is given, and what it must provide.
 
-A kind is one file in kinds/, named after it, that holds one subclass of `Output`. Nothing else has to know of it.
+A kind is one file in kinds/, named after it, that holds one subclass of `RunOutput`, or of the outbox's `OutboxKind`.
+Nothing else has to know of it.
 """
 
 from abc import ABC, abstractmethod
@@ -11,13 +12,23 @@ from typing import ClassVar, Self
 
 from watchclock.base.ending import Ending
 from watchclock.base.item import Item
+from watchclock.base.markdown import inline
 from watchclock.job.job_file import Job
 from watchclock.system.branches import Branches, Edits
+from watchclock.system.executor import Executor
 from watchclock.system.site import Site
 
 # Given a commit that sits on newer work than the run saw, its parent, and a way to make the same commit on the
 # run's base. Raises PublishError to stop it.
 Recheck = Callable[[str, str, Callable[[], str]], None]
+
+
+@dataclass(frozen=True)
+class Description:
+    """The agent's own words for the published change, as it wrote them."""
+
+    title: str
+    body: str
 
 
 @dataclass(frozen=True)
@@ -38,12 +49,21 @@ class FinishedWork:
     root: Callable[[], Path]  # The workspace. A temporary one is made only when it is asked for.
     recheck: Recheck
     warn: Callable[[str], None]  # Names, in the verdict, something that could not be done and does not fail the run.
+    executor: Executor
+    recall: Callable[[str], str | None]  # A fact that an earlier delivery of the job asked the ledger to remember.
+    description: Description | None = None
     is_resumed: bool = False  # An earlier runner or tick may have delivered a part of it.
     edits: Edits = field(default_factory=dict)  # Those of all the job's outputs.
 
     @property
     def issues(self) -> list[int]:
         return [item.issue for item in self.items if item.issue]
+
+    @property
+    def byline(self) -> str:
+        """The one line of ours below the agent's words."""
+        run = f" · [run]({self.run_url})" if self.run_url else ""
+        return f"<sub>From the scheduled job `{self.job.name}` · {inline(self.slot)}{run}</sub>"
 
     @property
     def is_complete(self) -> bool:
@@ -58,20 +78,16 @@ class Output(ABC):
     waits_for_checks: ClassVar[bool] = False
     carries_files: ClassVar[bool] = False  # Whether it publishes the patch and the edits.
     needs_github: ClassVar[bool] = False
-    # What the workflow's token must be able to write, each with what fails without it.
-    permissions: ClassVar[Mapping[str, str]] = {}
 
     @classmethod
     @abstractmethod
     def of(cls, job: Job) -> Self | None:
         """This output as the job asks for it, or None if it does not."""
 
-    @abstractmethod
-    def deliver(self, work: FinishedWork) -> str | None:
-        """Gives a link to what arrived. It looks before each step, so that it can be repeated after any fault."""
-
-    def has_work(self, work: FinishedWork) -> bool:
-        return bool(work.patch)
+    @property
+    def permissions(self) -> Mapping[str, str]:
+        """What the workflow's token must be able to write, each with what fails without it."""
+        return {}
 
     def edits(self, work: FinishedWork) -> Edits:
         """Changes of watchclock's own, which travel with the published files."""
@@ -91,3 +107,14 @@ class Output(ABC):
     def set_up_steps(self) -> list[str]:
         """What a person must do once, before the first run."""
         return []
+
+
+class RunOutput(Output):
+    """It goes out once for a run, where the outbox's kinds go out once for each file."""
+
+    @abstractmethod
+    def deliver(self, work: FinishedWork) -> str | None:
+        """Gives a link to what arrived. It looks before each step, so that it can be repeated after any fault."""
+
+    def has_work(self, work: FinishedWork) -> bool:
+        return bool(work.patch)

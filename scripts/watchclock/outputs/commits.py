@@ -9,7 +9,8 @@ from watchclock.base.markers import work_trailer
 from watchclock.base.secrets import redact
 from watchclock.job.job_file import Job
 from watchclock.job.keys import AUTHOR, Publish
-from watchclock.outputs.base import FinishedWork, Output, Recheck
+from watchclock.outputs.agent_text import safe_plain
+from watchclock.outputs.base import FinishedWork, Recheck, RunOutput
 from watchclock.system.branches import Branches
 
 # The heartbeat takes the first for work, and the second for routine.
@@ -21,7 +22,7 @@ _FAULTS = 3
 
 
 @dataclass(frozen=True)
-class FileOutput(Output):
+class FileOutput(RunOutput):
     """A value of `publish.as`."""
 
     how: ClassVar[str]
@@ -47,6 +48,8 @@ class FileOutput(Output):
         return self.options.branch and re.sub(r"[\x00-\x20~^:?*\[\\]+|\.\.+", "-", self.options.branch)
 
     def title(self, work: FinishedWork) -> str:
+        if work.description and not self.options.title:
+            return safe_plain(work.description.title)
         about = ", ".join(
             f"#{item.issue} {item.title}" if item.issue else item.title or item.name for item in work.items
         )
@@ -60,7 +63,8 @@ class FileOutput(Output):
         """Gives the commit on `target` that holds the work."""
         branches, base, home = origin_of(work)
         trailers = "\n".join(map(work_trailer, work.markers))
-        words = f"{(self.options.message or self.title(work)).strip()}\n\n{trailers}\n".replace("\0", "")
+        described = f"{self.title(work)}\n\n{safe_plain(work.description.body) if work.description else ''}"
+        words = f"{(self.options.message or described).strip()}\n\n{trailers}\n".replace("\0", "")
         message, faults = redact(words, work.site.env.secrets), 0
 
         def commit_on(parent: str) -> str | None:

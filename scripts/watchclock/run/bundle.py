@@ -26,6 +26,7 @@ class Bundle:
     patch: bytes = b""  # What is to be published.
     unpublished: bytes = b""  # Other changes, which are saved if the run does not deliver.
     state: Mapping[str, bytes] = field(default_factory=dict)
+    outbox: Mapping[str, bytes] = field(default_factory=dict)  # By name, as written. Settle reads and validates them.
     v: Literal[1] = 1
 
     @staticmethod
@@ -37,7 +38,7 @@ class Bundle:
         return _codec().dump_python(self, mode="json")
 
     def manifest(self) -> Any:
-        return _codec().dump_python(self, mode="json", exclude={"patch", "unpublished", "state"})
+        return _codec().dump_python(self, mode="json", exclude={"patch", "unpublished", "state", "outbox"})
 
     @staticmethod
     def from_manifest(manifest: Any, **files: Any) -> "Bundle":

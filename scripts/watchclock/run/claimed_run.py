@@ -1,6 +1,6 @@
 """A claimed run: its ticket, with the job bound to it. Work, the stop hook, settle and recovery all use this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from watchclock.ledger.record_types import EarlierAttempt
 from watchclock.ledger.records import Record, time_of
 from watchclock.outputs.base import Output
 from watchclock.outputs.engine import outputs_of
+from watchclock.outputs.outbox.folder import VARIABLE
 from watchclock.run.session import Session
 from watchclock.run.ticket import Ticket
 from watchclock.run.workplace import Workplace
@@ -52,7 +53,11 @@ class Run:
 
     @cached_property
     def executor(self) -> Executor:
-        return self.session.executor(self.job, self.items, self.markers)
+        executor, outbox = (
+            self.session.executor(self.job, self.items, self.markers),
+            self.workplace and self.here.outbox,
+        )
+        return replace(executor, variables={**executor.variables, VARIABLE: str(outbox)}) if outbox else executor
 
     @cached_property
     def source(self) -> Source | None:
@@ -80,14 +85,14 @@ class Run:
 
     def _runs_late(self, check: Check) -> bool:
         """Where the agent delivers by itself, its word is held against what the remote shows."""
-        if check.is_local and check.is_hearsay and not self.job.publishes:
+        if check.is_local and check.is_hearsay and not self.job.delivers:
             return any(other.proves_delivery and not other.is_local for other in self.checks)
         return not check.is_local
 
     @property
     def is_checked(self) -> bool:
-        """Whether a check can prove the work. Where watchclock publishes, it satisfies the remote ones itself."""
-        return any(check.proves_delivery for check in (self.local_checks if self.job.publishes else self.checks))
+        """Whether a check can prove the work. Where watchclock delivers, it satisfies the remote ones itself."""
+        return any(check.proves_delivery for check in (self.local_checks if self.job.delivers else self.checks))
 
     def context(self, result: ResultLine | None, *, patient: bool = True) -> Context:
         session, claim, here, started = self.session, self.claim, self.workplace, time_of(self.claim)

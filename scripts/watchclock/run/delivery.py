@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from watchclock.base.errors import PublishError
+from watchclock.base.errors import PublishError, WatchclockError
 from watchclock.base.finding import Finding, Status, leaves_of
 from watchclock.base.outcomes import GOOD, Cause, Outcome
+from watchclock.base.times import counted
 from watchclock.checks.base import Check
 from watchclock.checks.counting import found_in
 from watchclock.checks.engine import run_checks
@@ -17,25 +18,32 @@ from watchclock.ledger.decision import breaker
 from watchclock.ledger.gate_records import PUBLISH_LEASE
 from watchclock.ledger.history import History
 from watchclock.ledger.ledger import LedgerWrite, patch_file
-from watchclock.ledger.records import Record, new_record
+from watchclock.ledger.records import Record, new_record, time_of
 from watchclock.ledger.state_files import waiting_path
-from watchclock.outputs.base import FinishedWork
-from watchclock.outputs.engine import deliver
+from watchclock.outputs.base import FinishedWork, RunOutput
+from watchclock.outputs.outbox.kind import Sent
 from watchclock.run import stored_bundle
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
+from watchclock.run.outbox_delivery import OutboxDelivery, sent_so_far
+from watchclock.run.outbox_evidence import outbox_of
 from watchclock.run.recheck import NeedsChecks, recheck
 from watchclock.run.tick_result import TickResult
 from watchclock.run.verdict import Verdict, judge
 
 log = logging.getLogger(__name__)
 
+_NEWS = frozenset({"sent", "remember"})  # What only one `prepared` record of an attempt needs to say.
 SUPERSEDED = Verdict(
     Outcome.FAILED,
     "This run outlived its lease and another took the job over, so nothing of it is published.",
     Cause.LOST,
     "Raise `limits.timeout` if the work needs longer.",
 )
+
+
+class _TakenOver(Exception):
+    """Another runner holds the attempt now, and sends what is left."""
 
 
 class Delivery:
@@ -47,11 +55,24 @@ class Delivery:
         self.held_by = held_by  # Our last record for it. If another follows that one, the attempt is no longer ours.
         self.findings = list(bundle.findings)
         self.links: list[str] = []
-        self.work = _finished_work(run, bundle, self._warn, is_resumed=held_by != bundle.claim)
-        self.outputs = [output for output in run.outputs if output.has_work(self.work)]
+        attempt = run.session.ledger.history.attempt(bundle.claim)
+        outbox, work = outbox_of(run, bundle), _finished_work(run, bundle, self._warn)
+        self.work = replace(work, description=outbox.description, is_resumed=bool(attempt and attempt.prepared))
+        self.outputs = [each for each in run.outputs if isinstance(each, RunOutput) and each.has_work(self.work)]
+        sent = sent_so_far(run.session.ledger.history, bundle.claim)
+        self.outbox = OutboxDelivery(outbox, self.work, sent, self.findings)
+        self._lease_until: datetime | None = None
         self._cost = {} if cost_is_booked else _cost(run, bundle)  # It stands in one settle record only.
         self._saved = ""
         self._needs_checks = False
+
+    @property
+    def has_arrived(self) -> bool:
+        return bool(self.links or self.outbox.sent)
+
+    def name_unsent(self) -> None:
+        if names := [file.name for _, file in self.outbox.outbox.to_send]:
+            self._warn(f"{counted(len(names), 'file')} of the outbox did not go out: {', '.join(names[:20])}.")
 
     def _warn(self, sentence: str) -> None:
         log.warning("%s", sentence)
@@ -79,17 +100,35 @@ class Delivery:
 
         if not self.run.session.ledger.update(plan).records:
             return False
-        self.held_by = renewed["id"]
+        self.held_by, self._lease_until = renewed["id"], time_of(renewed, "lease_until")
         return True
+
+    def _keep_lease(self) -> None:
+        """A runner that has stalled finds out here that it must send no more."""
+        if self._lease_until and self._lease_until - self.run.session.site.now() < PUBLISH_LEASE / 2:
+            self._progress({})
+
+    def _record_sent(self, name: str, sent: Sent) -> None:
+        self._progress({"sent": {name: sent.link}})
+
+    def _progress(self, news: Mapping[str, Any]) -> None:
+        attempt = self.run.session.ledger.history.attempt(self.bundle.claim)
+        prepared: Any = {
+            name: value for name, value in ((attempt and attempt.prepared) or {}).items() if name not in _NEWS
+        }
+        if not (prepared and self.hold(prepared | news, {})):
+            raise _TakenOver
 
     def finish(self) -> Verdict:
         """Delivers the outputs and runs the remote checks. Any of it can be repeated."""
         if failure := self._deliver(after_checks=False):
             return failure
+        if self.outbox.repeats and not self.has_arrived:
+            return Verdict(Outcome.EMPTY, " ".join(self.outbox.repeats.values())[:1500])
         self.look(self.run.remote_checks)
         verdict = judge(self.run.job, self.bundle.work, self.findings, can_look_again=True)
         # What has arrived stays there: doing the work again would only add a second copy.
-        if self.links and verdict.outcome is Outcome.FAILED:
+        if self.has_arrived and verdict.outcome is Outcome.FAILED:
             return replace(verdict, unfinished=True)
         return self.confirmed(verdict)
 
@@ -104,22 +143,30 @@ class Delivery:
     def _deliver(self, *, after_checks: bool) -> Verdict | None:
         """Gives a verdict if an output failed."""
         try:
+            if not after_checks:
+                self.outbox.confirm()
             for output in self.outputs:
-                if output.waits_for_checks == after_checks and (link := deliver(output, self.work)):
+                if output.waits_for_checks == after_checks and (link := output.deliver(self.work)):
                     self.links.append(link)
                     self.findings.append(Finding("publish", Status.OK, f"Published {link}", {"url": link}))
+            if not after_checks:
+                self.outbox.send(self._keep_lease, self._record_sent, published=bool(self.links))
+        except _TakenOver:
+            return SUPERSEDED
         except NeedsChecks as waiting:
             self._needs_checks = True
             return Verdict(Outcome.WAITING, waiting.fault, remedy=waiting.remedy)
-        except PublishError as error:
+        except WatchclockError as error:
+            final = isinstance(error, PublishError) and error.final and not self.has_arrived
             self.findings.append(Finding("publish", Status.FAILED, error.fault, remedy=error.remedy))
-            return Verdict(Outcome.FAILED, error.fault, Cause.PUBLISH_FAILED, error.remedy, unfinished=not error.final)
+            return Verdict(Outcome.FAILED, error.fault, Cause.PUBLISH_FAILED, error.remedy, unfinished=not final)
         return None
 
     def record(self, verdict: Verdict, *, refused: bool = False) -> TickResult:
         session, now, ending = self.run.session, self.run.session.site.now(), self.bundle.work.ending
         files = self._files_to_keep(verdict)
-        about: dict[str, Any] = self._about() | {"links": self.links}
+        about: dict[str, Any] = self._about() | {"links": [*self.links, *filter(None, self.outbox.sent.values())]}
+        about |= {"sent": self.outbox.sent if verdict.unfinished else {}}
 
         # The first wait for checks costs no attempt and no delay. One on a branch that never rests must end.
         is_free = self._needs_checks and "rechecks" not in self.run.claim
@@ -196,7 +243,7 @@ class Delivery:
         )
 
 
-def _finished_work(run: Run, bundle: Bundle, warn: Callable[[str], None], *, is_resumed: bool) -> FinishedWork:
+def _finished_work(run: Run, bundle: Bundle, warn: Callable[[str], None]) -> FinishedWork:
     session, claim = run.session, run.claim
     work = FinishedWork(
         job=run.job,
@@ -213,7 +260,8 @@ def _finished_work(run: Run, bundle: Bundle, warn: Callable[[str], None], *, is_
         root=lambda: session.workspace.root,
         recheck=partial(recheck, run, bundle),
         warn=warn,
-        is_resumed=is_resumed,
+        executor=run.executor,
+        recall=lambda key: None,
     )
     return replace(work, edits={path: edit for output in run.outputs for path, edit in output.edits(work).items()})
 

@@ -12,6 +12,7 @@ from watchclock.ledger.state_files import read_state, without_secrets
 from watchclock.outputs.changes import Changes, PathFilter, collect
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
+from watchclock.run.outbox_evidence import outbox_paths, with_outbox_files
 from watchclock.run.verdict import Work
 
 _CHECK_FILES = "written-by-checks.json"
@@ -22,7 +23,8 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
     job, workspace, secrets = run.job, run.session.workspace, run.session.site.env.secrets
     tree = workspace.snapshot(job.keys.state) if tree is None else tree
     paths = (job.keys.publish or Publish()).paths
-    allowed = PathFilter(paths, job.keys.tools.protect, {*job.keys.state, *_written_by_checks(run, tree)}, secrets)
+    not_work = {*job.keys.state, *_written_by_checks(run, tree), *outbox_paths(run)}
+    allowed = PathFilter(paths, job.keys.tools.protect, not_work, secrets)
     changes = collect(workspace, run.here.baseline, tree, allowed)
     findings = run_checks(run.local_checks, run.context(ending.result))
     try:
@@ -38,7 +40,7 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
     stray = collect(workspace, workspace.base, commit, allowed) if commit and workspace.base else changes
     caused = run.source.caused_by(workspace, tree) if run.source else None
     patch = changes.patch if job.publishes else b""
-    return Bundle(
+    bundle = Bundle(
         claim=run.claim["id"],
         work=Work(ending, changes.any or bool(job.keys.allow_empty and commit), publishable, run.is_checked, watched),
         findings=tuple(findings),
@@ -48,6 +50,7 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
         unpublished=stray.patch if job.is_agent and not patch else b"",
         state=state,
     )
+    return with_outbox_files(run, bundle)
 
 
 def note_files_of_checks(run: Run, before_checks: str) -> None:

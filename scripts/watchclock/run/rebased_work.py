@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from watchclock.base.ending import Ending
+from watchclock.base.globs import OUTBOX
 from watchclock.base.outcomes import Cause
 from watchclock.ledger.state_files import restore
 from watchclock.run import stored_bundle
@@ -19,4 +20,6 @@ def put_back(run: Run) -> Ending:
         remedy = "The next attempt does the work again, on the new files."
         return Ending(Cause.PUBLISH_FAILED, "The changes conflict with newer commits.", remedy, cost_usd=0.0)
     restore(workspace, bundle.state, keep_edits=False)
+    for name, data in bundle.outbox.items():
+        (workspace.root / OUTBOX / name).write_bytes(data)
     return replace(bundle.work.ending, cost_usd=0.0)

@@ -52,7 +52,7 @@ def _look_before_retry(session: Session, attempt: Attempt) -> TickResult | None:
     delivery = _take_up(session, attempt)
     checks = delivery.run.remote_checks
     only_posts = all(leaf.finds_posts or leaf.is_hearsay for check in checks for leaf in check.leaves)
-    if delivery.run.job.publishes or not checks or not only_posts:
+    if delivery.run.job.delivers or not checks or not only_posts:
         return None
     delivery.look(checks, patient=False)
     if unknown := next((finding for finding in delivery.findings if finding.status is Status.UNKNOWN), None):
@@ -78,7 +78,7 @@ def finish(session: Session, attempt: Attempt) -> TickResult | None:
         if max_wait is None or session.site.now() - time_of(attempt.last) <= max_wait:
             return delivery.result(verdict)
         verdict = replace(
-            verdict, outcome=Outcome.FAILED, cause=Cause.MISSING_ARTIFACT, unfinished=bool(delivery.links)
+            verdict, outcome=Outcome.FAILED, cause=Cause.MISSING_ARTIFACT, unfinished=delivery.has_arrived
         )
     return _recorded(delivery, verdict)
 
@@ -99,7 +99,7 @@ def _from_evidence_alone(delivery: Delivery) -> Verdict:
     """The run died before it could say anything. An agent that posts by itself may still have delivered."""
     run = delivery.run
     proofs = [check for check in run.remote_checks if check.proves_delivery]
-    if run.job.publishes or not proofs:
+    if run.job.delivers or not proofs:
         return _LOST
     context = run.context(None, patient=False)
     if context.scope and (written := _machine_time_of(run.session, run.claim)):

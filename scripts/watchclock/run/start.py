@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from watchclock.base.errors import UsageError
+from watchclock.base.globs import OUTBOX
 from watchclock.ledger.state_files import read_state, restore
+from watchclock.outputs.outbox.folder import VARIABLE
+from watchclock.outputs.outbox.house_rules import outbox_rules
 from watchclock.run.claimed_run import Run
 from watchclock.run.opening import cannot_publish
+from watchclock.run.outbox_evidence import open_outbox
 from watchclock.run.session import Session
 from watchclock.run.ticket import Ticket
 from watchclock.run.workplace import Workplace
@@ -53,14 +57,16 @@ class Starter:
         session, job, env, timeout = self.session, run.job, self.session.site.env, run.job.limits.timeout
         seeds = read_state(session.workspace, [path for path in job.keys.state if path not in self._saved])
         state = seeds | self._saved
+        outbox = {VARIABLE: str(session.workspace.root / OUTBOX)} if job.delivers else {}
         brief = Brief(
             job=job,
             workspace=session.workspace.root,
             folder=_folder(run),
-            variables=run.executor.variables,
+            variables={**run.executor.variables, **outbox},
             items=run.items,
             work=run.markers,
-            outputs=[rule for output in run.outputs for rule in output.house_rules()],
+            outputs=[rule for each in run.outputs for rule in each.house_rules()]
+            + outbox_rules(run.outputs, run.items),
             promises=[check.describe() for check in run.checks],
             state={path: state.get(path, b"").decode("utf-8-sig", errors="replace") for path in job.keys.state},
             notes=already_posted(run),
@@ -83,8 +89,9 @@ class Starter:
         session, workspace, run = self.session, self.session.workspace, Run(self.session, ticket)
         restore(workspace, self._saved, keep_edits=not session.owns_workspace)
         _folder(run).mkdir(mode=0o700)
+        outbox = open_outbox(run)
         baseline = workspace.snapshot(run.job.keys.state)
-        run.workplace = Workplace(_folder(run), baseline, tuple(workspace.heads()), time.time())
+        run.workplace = Workplace(_folder(run), baseline, tuple(workspace.heads()), time.time(), outbox)
         if self.launch:
             self.launch.write()
         run.workplace.save(session, ticket)

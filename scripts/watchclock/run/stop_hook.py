@@ -20,6 +20,7 @@ from watchclock.checks.engine import run_checks
 from watchclock.ledger.records import time_of
 from watchclock.run.claimed_run import Run
 from watchclock.run.evidence import gather, note_files_of_checks
+from watchclock.run.outbox_evidence import with_outbox_judged
 from watchclock.run.verdict import judge
 from watchclock.run.workplace import reopen
 from watchclock.system.environment import Environment
@@ -42,9 +43,9 @@ def missing_work(folder: Path, env: Environment, last_message: str, transcript: 
     denials = _denials(transcript) if job.keys.allow_empty else ()
     ending = Ending(result=parse_result_line(last_message), denials=denials, turns=1)
     tree = run.session.workspace.snapshot(job.keys.state)
-    bundle = gather(run, ending, tree=tree)
+    bundle = with_outbox_judged(run, gather(run, ending, tree=tree))
     findings = list(bundle.findings)
-    if not job.publishes:  # Otherwise the remote has nothing to show until settle has published.
+    if not job.delivers:  # Otherwise the remote has nothing to show until settle has delivered.
         findings += run_checks(run.remote_checks, run.context(ending.result))
     note_files_of_checks(run, tree)
     failed = [finding for finding in findings if finding.status is Status.FAILED]

@@ -50,8 +50,10 @@ def awaiting_checks(history: History) -> list[Attempt]:
 
 def files_for(ticket: Ticket, bundle: Bundle, secrets: tuple[str, ...]) -> dict[str, bytes | None]:
     papers = {"ticket": ticket.to_json(), "bundle": bundle.manifest()}
+    # The outbox has been validated, so it is UTF-8 and holds no secret.
+    outbox = {"outbox": {name: data.decode() for name, data in bundle.outbox.items()}}
     return {
-        _manifest_file(bundle.claim): json.dumps(redact_json(papers, secrets)).encode(),
+        _manifest_file(bundle.claim): json.dumps(redact_json(papers, secrets) | outbox).encode(),
         **({patch_file(bundle.claim): bundle.patch} if bundle.patch else {}),
         **{waiting_path(path): data for path, data in bundle.state.items()},
     }
@@ -81,7 +83,8 @@ def load(ledger: Ledger, attempt: Attempt) -> tuple[Ticket, Bundle]:
     found = ledger.files([_manifest_file(attempt.id), patch_file(attempt.id), *waiting])
     bundle = _from_record(attempt.id, prepared)
     if papers := json.loads(found.get(_manifest_file(attempt.id), b"null")):
-        bundle = Bundle.from_manifest(papers["bundle"])
+        outbox = {name: text.encode() for name, text in papers.get("outbox", {}).items()}
+        bundle = Bundle.from_manifest(papers["bundle"], outbox=outbox)
         items = list(_ticket_in(papers, attempt).items)
     state = {path: found[place] for place, path in waiting.items() if place in found}
     return Ticket(claim, tuple(items)), replace(bundle, patch=found.get(patch_file(attempt.id), b""), state=state)

@@ -26,6 +26,7 @@ class Work:
     publishable: bool  # Any file that watchclock would publish.
     checked: bool  # The job has a check that can prove delivery.
     watched: bool = True  # Whether anybody saw how it ended.
+    sends: bool = False  # Any outbox file that watchclock would send.
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,17 @@ class Verdict:
 
 
 def judge(job: Job, work: Work, findings: Sequence[Finding], *, can_look_again: bool = False) -> Verdict:
-    """For a job that publishes, `delivered` on the local findings means: go on and publish."""
+    """Where watchclock delivers, `delivered` on the local findings means: go on and deliver."""
     ending, missing = work.ending, [finding for finding in findings if finding.status is not Status.OK]
     if ending.cause is Cause.GUARD_OFF or _proves_nothing(job, work, findings):
         return _explained(ending)
-    if job.publishes and (_is_half_done(work) or not work.publishable):
+    if job.delivers and (_is_half_done(work) or not (work.sends or (job.publishes and work.publishable))):
         return _undelivered(job, work, missing)
     if missing and can_look_again and worst(missing) is not Status.FAILED and not _asks_for_a_person(ending):
         return Verdict(Outcome.WAITING, _summary(missing), remedy=_remedy(missing), unfinished=True)
     if missing:
         return _undelivered(job, work, missing)
-    if job.publishes or work.checked:
+    if job.delivers or work.checked:
         but = f" {ending.summary}" if ending.cause is Cause.MCP_FAILED else ""
         return Verdict(Outcome.DELIVERED, f"The evidence shows that the work was delivered.{but}")
     if _is_abnormal(ending) or _asks_for_a_person(ending):

@@ -8,6 +8,7 @@ from pathlib import Path
 from watchclock.base.errors import CannotLook
 from watchclock.ledger.ledger import Ledger, LedgerWrite, open_store
 from watchclock.ledger.store import GitStore
+from watchclock.outputs.outbox.folder import remove_folder
 from watchclock.run.opening import with_ledger_at
 from watchclock.run.session import Session
 from watchclock.run.ticket import Ticket
@@ -25,9 +26,12 @@ class Workplace:
     baseline: str  # The workspace's tree when the work began.
     heads: tuple[str, ...]  # The commits that had been made in it by then.
     started_epoch: float
+    outbox: Path | None = None  # Only a job whose work watchclock delivers has one.
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
+        if self.outbox:
+            remove_folder(self.outbox)
 
     def save(self, session: Session, ticket: Ticket) -> None:
         """The remotes' addresses are kept too, since the agent can change the clone's."""
@@ -71,4 +75,5 @@ def reopen(site: Site, folder: Path, *, issues: bool = False) -> tuple[Session, 
         branches=Branches(site.git, site.origin) if site.origin else None,
         issues=issues or saved["issues"],
     )
-    return session, ticket, Workplace(folder, saved["baseline"], tuple(saved["heads"]), saved["started_epoch"])
+    outbox = Path(saved["outbox"]) if saved.get("outbox") else None
+    return session, ticket, Workplace(folder, saved["baseline"], tuple(saved["heads"]), saved["started_epoch"], outbox)

@@ -29,6 +29,7 @@ class Role(Enum):
     AGENT = auto()
     COMMAND = auto()  # A job's `run`.
     CHECK = auto()
+    SEND = auto()  # `outbox.send.run`: a command of the base commit, with the job's secrets.
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,12 @@ class Executor:
     variables: Mapping[str, str] = field(default_factory=dict)  # WATCHCLOCK_JOB and the rest.
     sandbox: "Sandbox | None" = None
 
-    def shell(self, role: Role, command: str, *, cwd: Path, timeout: timedelta | None) -> Finished:
+    def shell(
+        self, role: Role, command: str, *, cwd: Path, timeout: timedelta | None, stdin: Path | None = None
+    ) -> Finished:
         """As on Actions, the first command that fails ends the script, also inside a pipe."""
         argv = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", command]
-        return self.run(role, argv, cwd=cwd, timeout=timeout)
+        return self.run(role, argv, cwd=cwd, timeout=timeout, stdin=stdin)
 
     def run(
         self,

@@ -7,6 +7,7 @@ from watchclock.base.errors import GitHubError, PublishError
 from watchclock.base.markdown import block, inline
 from watchclock.base.markers import with_markers, work_in
 from watchclock.base.secrets import redact
+from watchclock.outputs.agent_text import safe_markdown
 from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.commits import FileOutput, origin_of
 from watchclock.outputs.item_comments import tell_items
@@ -107,11 +108,14 @@ def _holds_work(work: FinishedWork, pull: Json) -> bool:
 
 
 def _body(work: FinishedWork) -> str:
+    links = "\n".join(f"{'Closes' if work.is_complete else 'Part of'} #{number}" for number in work.issues)
+    if work.description:
+        return with_markers(work.markers, safe_markdown(work.description.body), links, work.byline)
     run = f" ([run]({work.run_url}))" if work.run_url else ""
     last_words = work.ending.last_words if work.job.is_agent else ""
     return with_markers(
         work.markers,
         f"Made by the scheduled job `{work.job.name}` for the slot {inline(work.slot)}{run}.",
-        "\n".join(f"{'Closes' if work.is_complete else 'Part of'} #{number}" for number in work.issues),
+        links,
         f"The agent's last message:\n\n{block(last_words)}" if last_words.strip() else "",
     )

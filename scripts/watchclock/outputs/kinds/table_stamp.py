@@ -7,7 +7,7 @@ from typing import Self
 from watchclock.base.errors import PublishError, WatchclockError
 from watchclock.job.job_file import Job
 from watchclock.job.keys import Publish
-from watchclock.outputs.base import FinishedWork, Output
+from watchclock.outputs.base import FinishedWork, RunOutput
 from watchclock.outputs.engine import outputs_of
 from watchclock.outputs.kinds.push import PushOutput
 from watchclock.system.branches import Edits
@@ -18,7 +18,7 @@ _PLAIN_PUSH = {"as": "push"}
 
 
 @dataclass(frozen=True)
-class TableStamp(Output):
+class TableStamp(RunOutput):
     kind = "table_stamp"
     order = 90
     waits_for_checks = True
@@ -48,7 +48,8 @@ class TableStamp(Output):
 
     def deliver(self, work: FinishedWork) -> str | None:
         if self.carried:
-            return next(output for output in outputs_of(work.job) if output.carries_files).deliver(work)
+            carriers = (each for each in outputs_of(work.job) if isinstance(each, RunOutput) and each.carries_files)
+            return next(carriers).deliver(work)
         if work.site.env.on_actions:
             return PushOutput(Publish.model_validate(_PLAIN_PUSH)).deliver(work)
         try:

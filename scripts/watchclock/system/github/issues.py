@@ -127,5 +127,10 @@ def is_by_insider(post: Json) -> bool:
     return _author(post).endswith("[bot]") or post.get("author_association", "MEMBER") in _INSIDERS
 
 
+def label_names(labels: Iterable[Json | str]) -> set[str]:
+    """In lower case: GitHub matches labels in any case."""
+    return {(label if isinstance(label, str) else label["name"]).casefold() for label in labels}
+
+
 def _author(data: Json) -> str:
     return str((data.get("user") or {}).get("login", ""))

@@ -1,0 +1,139 @@
+"""`kind: issue`: opens an issue, and closes or updates the job's last one."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from watchclock.base.markers import NOTICE, work_in
+from watchclock.base.schema import Many, Text
+from watchclock.base.secrets import redact
+from watchclock.base.times import plain
+from watchclock.outputs.agent_text import safe_markdown, safe_plain
+from watchclock.outputs.base import FinishedWork
+from watchclock.outputs.comment_once import STALL
+from watchclock.outputs.outbox.fields import Labels, Title, check_body, chosen_labels
+from watchclock.outputs.outbox.kind import FileKeys, OutboxFile, OutboxKeys, Sent, SentKind, signed
+from watchclock.system.github.client import Json
+from watchclock.system.github.issues import Issue, Issues, label_names
+
+
+class OwnIssueKeys(OutboxKeys):
+    labels: Labels = Field(default=(), description="Labels that every issue gets.")
+    allow_labels: Labels = Field(default=(), description="Labels that the file may choose.")
+    previous: Annotated[Literal["keep", "close", "update"], BeforeValidator(lambda value: plain(str(value)))] = Field(
+        default="keep", description="What becomes of this job's last issue: `keep`, `close` or `update`."
+    )
+
+
+class IssueFileKeys(FileKeys):
+    verbatim = ("title", "key")
+
+    title: Title
+    labels: Many[Text] = ()
+    key: Text = ""
+
+
+class IssueOutput(SentKind[OwnIssueKeys, IssueFileKeys]):
+    """New issues."""
+
+    kind = "issue"
+    job_keys = OwnIssueKeys
+    file_keys = IssueFileKeys
+    needs_github = True
+    permissions = {"issues": "no issue can be opened"}
+
+    def instructions(self, issues: Sequence[int]) -> tuple[str, str]:
+        allowed = ", ".join(self.options.allow_labels)
+        labels = f" `labels` may list: {allowed}." if allowed else ""
+        key = "To report a finding only once, add a `key` that names it: a key that was used before opens no issue."
+        return f"opens an issue.{labels} {key}", "---\nkind: issue\ntitle: The issue's title\n---\nIts text."
+
+    def validated(self, keys: IssueFileKeys, body: str, issues: Sequence[int]) -> IssueFileKeys:
+        check_body(body, required=False)
+        chosen = chosen_labels([*self.options.labels, *keys.labels], [*self.options.allow_labels, *self.options.labels])
+        return keys.model_copy(update={"labels": chosen, "key": " ".join(keys.key.split())})
+
+    def send(self, file: OutboxFile[IssueFileKeys], work: FinishedWork) -> Sent:
+        site, marker = work.site, file.marker(work.markers)
+        key = hashlib.sha256(plain(file.keys.key).encode()).hexdigest()[:16] if file.keys.key else ""
+        key_marker = f"<!-- Watchclock-Key: {work.job.name}/{key} -->" if key else ""
+        looked_at, known = site.now(), _issues_of_job(work)
+        previous = _of_last_run(work, known)
+        number = next((issue.number for issue in known if marker in issue.body), None)
+        if number is None:
+            updated = next((issue for issue in previous if issue.open and self.options.previous == "update"), None)
+            same_key = (_link(work, issue.number) for issue in known if key and key_marker in issue.body)
+            used = next(same_key, None) or (work.recall(f"key {key}") if key else None)
+            if used and not (updated and used == _link(work, updated.number)):
+                return Sent(f"No issue was opened, because the job has used its key before, in {used}", is_new=False)
+            text = safe_markdown(redact(file.body, site.env.secrets))
+            fields = {
+                "title": safe_plain(redact(file.keys.title, site.env.secrets)),
+                "body": signed(work, work.markers, text, marker, *filter(None, [key_marker])),
+            }
+            number = self._update(work, updated, fields) if updated else self._open(file, work, fields, marker)
+            if site.now() - looked_at > STALL:
+                number = _without_copies(work, marker, number)
+        _complete_labels(work, number, file.keys.labels)
+        for issue in previous if self.options.previous == "close" else ():
+            if issue.open and issue.number < number:
+                site.github.write("PATCH", f"issues/{issue.number}", {"state": "closed"})
+        link = _link(work, number)
+        return Sent(f"Wrote issue #{number}", link, remember={f"key {key}": link} if key else {})
+
+    def _open(self, file: OutboxFile[IssueFileKeys], work: FinishedWork, fields: Json, marker: str) -> int:
+        def find() -> Issue | None:
+            return next((issue for issue in _issues_of_job(work) if marker in issue.body), None)
+
+        return _account(work).create(fields | {"labels": list(file.keys.labels)}, find=find).number
+
+    def _update(self, work: FinishedWork, issue: Issue, fields: Json) -> int:
+        return _account(work).edit(issue.number, fields).number
+
+
+def _account(work: FinishedWork) -> Issues:
+    return Issues(work.site.github, work.site.env.token or "")
+
+
+def _link(work: FinishedWork, number: int) -> str:
+    return f"{work.site.env.server_url}/{work.site.repository}/issues/{number}"
+
+
+def _issues_of_job(work: FinishedWork) -> list[Issue]:
+    """Oldest first, with those that the lists do not show yet."""
+    account = _account(work)
+    found = account.likely_ours(None)
+    while max(late := account.unlisted(found), default=0) > max(found, default=0):
+        found |= late
+
+    def is_ours(issue: Issue) -> bool:
+        marked = any(marker.startswith(f"{work.job.name}/") for marker in work_in(issue.body))
+        is_work = marked and not issue.is_pull and NOTICE not in issue.body
+        return is_work and (issue.author.endswith("[bot]") or issue.author == account.login)
+
+    return [issue for _, issue in sorted((found | late).items()) if is_ours(issue)]
+
+
+def _of_last_run(work: FinishedWork, known: Sequence[Issue]) -> list[Issue]:
+    earlier = [issue for issue in known if set(work.markers).isdisjoint(work_in(issue.body))]
+    return [issue for issue in earlier if work_in(issue.body) == work_in(earlier[-1].body)]
+
+
+def _without_copies(work: FinishedWork, marker: str, number: int) -> int:
+    """A runner that stalled may have opened a second issue. An issue cannot be deleted, so it is closed."""
+    first, *copies = sorted({number, *(issue.number for issue in _issues_of_job(work) if marker in issue.body)})
+    for copy in copies:
+        fields = {"state": "closed", "state_reason": "duplicate", "body": f"A copy of #{first}.\n\n{NOTICE} copy -->"}
+        work.site.github.write("PATCH", f"issues/{copy}", fields)
+    return first
+
+
+def _complete_labels(work: FinishedWork, number: int, labels: Sequence[str]) -> None:
+    """An updated issue keeps the labels that people gave it. GitHub drops, without a word, those it will not set."""
+    wanted, github = {label.casefold() for label in labels}, work.site.github
+    if wanted and not wanted <= label_names(github.get(f"issues/{number}")["labels"]):
+        after = label_names(github.write("POST", f"issues/{number}/labels", {"labels": list(labels)}))
+        if not wanted <= after:
+            work.warn(f"GitHub left labels off #{number}. The token's owner needs write access to set them.")

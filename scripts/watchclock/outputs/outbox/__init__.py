@@ -1,0 +1,1 @@
+"""The outbox: Markdown files in which the work asks watchclock to send something."""
