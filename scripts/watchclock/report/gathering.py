@@ -32,7 +32,7 @@ def gather(site: Site, wanted: Sequence[str], where: str | None, *, from_afar: s
     gathering = Gathering(site, config, runs_checks=False, git_only=bool(from_afar))
     state = watch_state.WatchState()
     with suppress(CannotLook):  # A later release wrote it.
-        state = watch_state.parse(ledgers.state.data) if ledgers.state else state
+        state = watch_state.parse(ledgers.state.data, now) if ledgers.state else state
     scene = gathering.scene(ledgers, state, defined)
     found = survey(scene, state, now, dispatching=False)
 

@@ -69,7 +69,7 @@ def _slot(name: str, ticks: list[Record], history: History, now: datetime) -> Sl
 
 def _run(attempt: Attempt, now: datetime) -> SlotRun:
     unsettled = RUNNING if attempt.is_live(now) else UNSETTLED
-    results = (link for settle in attempt.settles for link in settle.get("links", ()))
+    results = (link for settle in attempt.settles for link in (*settle.get("links", ()), *settle.get("counted", ())))
     return SlotRun(
         attempt.started,
         attempt.outcome or unsettled,

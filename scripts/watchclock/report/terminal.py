@@ -58,7 +58,7 @@ def _notice(notice: Notice, tone: str, clean: Clean) -> Iterator[RenderableType]
     problem, place = notice.problem, notice.repository and f"{notice.repository}: "
     yield Text.assemble((clean(f"{place}{problem.title}."), _STYLES[tone]), " ", clean(problem.summary))
     if problem.detail.strip():
-        yield Padding.indent(Text(clean(f"It said: {problem.detail.strip()}")), _INDENT)
+        yield Padding.indent(Text(clean(f"“{problem.detail.strip()}”")), _INDENT)
     if problem.remedy:
         yield Padding.indent(
             Text.assemble((f"{wording.lead_in(notice.urgency)}: ", "bold"), clean(problem.remedy)), _INDENT

@@ -7,7 +7,9 @@ from watchclock.base.problem import Problem
 from watchclock.watch.progress import ON_PURPOSE
 
 # The work still arrives.
-_WARNINGS = frozenset({"budget-80", "cost-jump", "idle-spend", "streak", "open-prs", "unrecorded", "inactive"})
+_WARNINGS = frozenset(
+    {"budget-80", "cost-jump", "idle-spend", "streak", "open-prs", "unrecorded", "inactive", "passed-over"}
+)
 
 
 class Urgency(IntEnum):

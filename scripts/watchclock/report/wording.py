@@ -30,7 +30,7 @@ _RESULTS = {
     r"/pull/(\d+)$": "pull request #{}",
     r"/(?:issues|pull)/(\d+)#": "comment on #{}",
     r"/issues/(\d+)$": "issue #{}",
-    r"/commit/(\w{7})": "commit {}",
+    r"(?:^|/commit/)([0-9a-f]{7})[0-9a-f]{33,}$": "commit {}",
 }
 _WAITS = {
     "open-prs": "It waited for a person to look at its pull requests.",

@@ -14,18 +14,23 @@ _UNMARKED = 300  # Entries in a row with no marker. A job that is new pays for n
 _ENTRIES = 9_000
 
 
+def markers_in_history(git: Git, tip: str, jobs: Collection[str]) -> set[str]:
+    """In the commits that this clone has."""
+    wanted = (f"--grep={TRAILER}: {job}/" for job in jobs)
+    return _of(jobs, git.text("log", "--format=%B", "--fixed-strings", *wanted, tip, "--"))
+
+
 def markers_in_commits(git: Git, remote: Remote, branch: str, tip: str, jobs: Collection[str]) -> set[str]:
-    log = ("log", "--format=%B", "--fixed-strings", *(f"--grep={TRAILER}: {job}/" for job in jobs))
     if not git.is_shallow():
-        return _of(jobs, git.text(*log, tip, "--"))
+        return markers_in_history(git, tip, jobs)
     # Commits without their files, and not into the clone, which stays as small as it was made.
     with tempfile.TemporaryDirectory(prefix="watchclock-") as folder:
         only = ("--bare", "--template=", "--no-tags", "--no-local", "--filter=tree:0", f"--depth={_COMMITS}")
         if git.attempt(
             "clone", "--quiet", *only, "--branch", branch, "--", remote.url, folder, remote=remote
         ).returncode:
-            return _of(jobs, git.text(*log, tip, "--"))  # The branch is not there, or only this clone may read it.
-        return _of(jobs, git.with_variables(GIT_DIR=folder).text(*log))
+            return markers_in_history(git, tip, jobs)  # The branch is not there, or only this clone may read it.
+        return markers_in_history(git.with_variables(GIT_DIR=folder), "HEAD", jobs)
 
 
 def markers_on_github(github: GitHub, token: str, jobs: Collection[str]) -> set[str]:

@@ -13,7 +13,6 @@ from watchclock.checks.engine import checks_of, parse_named_checks, run_checks
 from watchclock.checks.file_versions import commit_at
 from watchclock.job.config import Config
 from watchclock.ledger.health import subject_of
-from watchclock.ledger.history import History
 from watchclock.ledger.watch_state import SUBJECT, WatchState
 from watchclock.system.site import Site
 from watchclock.watch import actions_api as api
@@ -47,7 +46,7 @@ class Gathering:
         workflows = defined.workflows
         self.everyone = roster(defined.jobs, ledgers.histories, workflows, self.config)
         watched = self._with_resumes([each for each in self.everyone if ledgers.shows(each.name)])
-        watched = with_losses(self.site, ledgers, watched, self.left_out)
+        watched = with_losses(self.site, ledgers, watched, self.left_out, no_fetch=self.git_only)
         actions, pulls = self._github(workflows, watched)
         if self.runs_checks:
             self._standing_checks()
@@ -75,7 +74,7 @@ class Gathering:
             self.left_out.append(f"Whether a paused job's issue was closed: {error.fault}")
             return watched
         return [
-            replace(each, history=History([*each.history.records, lacking[each.name]]), resuming=True)
+            replace(each, history=each.history.of([*each.history.records, lacking[each.name]]), resuming=True)
             if each.name in lacking
             else each
             for each in watched
