@@ -74,7 +74,7 @@ inputs:
     description: Let the agent commit through GitHub's API, signed.
     default: "false"
   ssh_signing_key:
-    description: A key that signs the agent's own commits.
+    description: An SSH key that signs published commits, and the agent's own. It belongs to the account of `publish.author`, or else of `bot_id` and `bot_name`.
   base_branch:
     description: The base of a branch that claude-code-action makes.
   branch_prefix:
@@ -166,6 +166,8 @@ runs:
         GITHUB_TOKEN: ${{ inputs.github_token || github.token }}
         WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
+        WATCHCLOCK_SIGNING_KEY: ${{ inputs.ssh_signing_key }}
+        WATCHCLOCK_SIGNER: ${{ inputs.bot_name }} <${{ inputs.bot_id }}+${{ inputs.bot_name }}@users.noreply.github.com>
         WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
         WATCHCLOCK_PROMPT: ${{ inputs.prompt }}
         WATCHCLOCK_NAME: ${{ inputs.name }}
@@ -245,6 +247,8 @@ runs:
         GITHUB_TOKEN: ${{ inputs.github_token || github.token }}
         WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
+        WATCHCLOCK_SIGNING_KEY: ${{ inputs.ssh_signing_key }}
+        WATCHCLOCK_SIGNER: ${{ inputs.bot_name }} <${{ inputs.bot_id }}+${{ inputs.bot_name }}@users.noreply.github.com>
         WATCHCLOCK_NAME: ${{ steps.gate.outputs.name }}
         WATCHCLOCK_STATUS: ${{ steps.gate.outputs.claude_args != '' && steps.claude.outcome || steps.command.outcome }}
         WATCHCLOCK_EXECUTION_FILE: ${{ steps.claude.outputs.execution_file }}

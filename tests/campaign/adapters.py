@@ -8,7 +8,9 @@ from support.github.branches import BranchTable
 from watchclock.base.errors import GitError
 from watchclock.base.markers import work_in
 from watchclock.ledger.store import Store
+from watchclock.system.git import Entry
 from watchclock.system.github.client import Reply
+from watchclock.system.survey import Survey
 
 
 @dataclass(frozen=True)
@@ -144,9 +146,18 @@ class RemoteBranches:
     def find_work(self, branch, tip, base, work):
         return next((c.sha for c in self._remote.ancestry(tip, since=base) if work in work_in(c.message)), None)
 
-    def commit(self, parent, patch, edits, message, author):
+    def commit(self, parent, patch, edits, message, author, signer):
         added = set(patch.decode().split()).difference(*(commit.added for commit in self._remote.ancestry(parent)))
         return self._remote.make(parent, added, message) if added else None
+
+    def default(self):
+        return "main", self.tip("main")
+
+    def workflows_differ(self, old, new):
+        return False
+
+    def unlike_the_patch(self, commit, patch):
+        return sorted(set(patch.decode().split()).difference(*(each.added for each in self._remote.ancestry(commit))))
 
     def push(self, commit, branch):
         def fast_forward():
@@ -163,6 +174,7 @@ class Checkout:
     """A workspace. A tree is the list of files that were added to the base commit, and so is a patch."""
 
     temporary = False
+    unpushed = ()
 
     def __init__(self, base):
         self.base = base
@@ -175,17 +187,23 @@ class Checkout:
     def snapshot(self, also=()):
         return " ".join(self.added)
 
-    def changed_paths(self, old, new):
-        return [path for path in new.split() if path not in old.split()]
+    def survey(self, by_the_work):
+        return Survey(self.base)
 
-    def sizes(self, tree, paths):
-        return sum(map(len, paths))
+    def head(self):
+        return self.base
 
-    def contents(self, tree, paths):
-        return [path.encode() for path in paths]
+    def differences(self, old, new):
+        return {path: (None, Entry("100644", path)) for path in new.split()}
 
-    def patch(self, tree, paths):
-        return " ".join(paths).encode()
+    def size(self, objects):
+        return sum(map(len, objects))
+
+    def contents(self, objects):
+        return [name.encode() for name in objects]
+
+    def patch(self, old, new):
+        return (new if isinstance(new, str) else " ".join(new)).encode()
 
     def newest_commit_since(self, heads):
         return None

@@ -15,6 +15,7 @@ from watchclock.base.errors import CannotLook, WatchclockError
 from watchclock.base.times import parse_duration, parse_time
 from watchclock.cli.output import Output
 from watchclock.system.environment import Environment
+from watchclock.system.processes import signals_interrupt
 from watchclock.system.site import Site
 
 
@@ -55,7 +56,8 @@ def standard(function: Callable[..., int]) -> Callable[..., None]:
         logging.getLogger("watchclock").handlers = [output.log_handler()]
         logging.getLogger("watchclock").setLevel(logging.INFO)
         try:
-            code = function(site, output, **options)
+            with signals_interrupt():
+                code = function(site, output, **options)
         except WatchclockError as error:
             code = output.error(error)
         except BrokenPipeError:

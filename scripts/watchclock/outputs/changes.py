@@ -1,27 +1,38 @@
-"""What a run changed, and which part of it may leave the machine."""
+"""What a run changed, and which part of it may leave the machine. Each change is in the patch, or has a reason."""
 
+import hashlib
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 
 from watchclock.base import globs
+from watchclock.base.patches import with_lfs_pointers
 from watchclock.base.secrets import holds_secret
-from watchclock.system.workspace import Workspace
+from watchclock.outputs.left_out import LeftOut, listed
+from watchclock.outputs.others_changes import ACTIONS_COPIES, OthersChanges
+from watchclock.system import lfs, submodules
+from watchclock.system.git import Differences, Entry
+from watchclock.system.survey import Survey
+from watchclock.system.workspace import MAX_PATCH_BYTES, Workspace
 
 MAX_BYTES = 50 * 1024 * 1024
 _ADDED_LINE = re.compile(r"^\+(.*)", re.MULTILINE)
+
+Entries = dict[str, Entry | None]
 
 
 @dataclass(frozen=True)
 class Changes:
     paths: tuple[str, ...] = ()  # Those in the patch.
     patch: bytes = b""
-    left_out: tuple[str, ...] = ()  # Outside `paths`, or protected.
+    left_out: Mapping[str, LeftOut] = field(default_factory=dict)
     refusal: str = ""  # Why these changes must not be published.
+    mixed: tuple[str, ...] = ()  # Files in the patch that had changes before the work too.
 
     @property
     def any(self) -> bool:
-        return bool(self.paths or self.left_out or self.refusal)
+        return bool(self.paths or self.refusal) or any(why.is_work for why in self.left_out.values())
 
 
 @dataclass(frozen=True)
@@ -31,32 +42,157 @@ class PathFilter:
     not_work: Collection[str]  # State files, and what the checks wrote.
     secrets: Sequence[str]
 
+    def is_protected(self, path: str) -> bool:
+        return f"{path.lower()}/".startswith(globs.PROTECTED) or globs.matches(path, self.protect)
+
     def allows(self, path: str) -> bool:
-        protected = f"{path.lower()}/".startswith(globs.PROTECTED) or globs.matches(path, self.protect)
-        return globs.matches(path, self.paths) and not protected
+        return globs.matches(path, self.paths) and not self.is_protected(path)
+
+    def may_be_work(self, path: str) -> bool:
+        return path not in self.not_work and not f"{path}/".startswith((f"{ACTIONS_COPIES}/", f"{globs.OUTBOX}/"))
 
 
-def collect(workspace: Workspace, start: str, end: str, sieve: PathFilter) -> Changes:
-    changed = [path for path in workspace.changed_paths(start, end) if path not in sieve.not_work]
-    wanted = [path for path in changed if sieve.allows(path)]
-    left_out = tuple(path for path in changed if not sieve.allows(path))
-    if not wanted:
-        return Changes(left_out=left_out)
-    if (size := workspace.sizes(end, wanted)) > MAX_BYTES:
-        return Changes(refusal=f"The changed files hold {size:,} bytes, and the limit is {MAX_BYTES:,}.")
-    contents = zip(wanted, workspace.contents(end, wanted), strict=True)
-    leaking = [path for path, data in contents if _leaks(workspace, end, path, data or b"", sieve.secrets)]
-    clean = [path for path in wanted if path not in leaking]
-    refusal = f"A secret was written to {', '.join(leaking[:10])}." if leaking else ""
-    patch = workspace.patch(end, clean)
-    return Changes(tuple(clean) if patch else (), patch, left_out, refusal)
+def collect(
+    workspace: Workspace, start: str, end: str, sieve: PathFilter, others: OthersChanges, survey: Survey
+) -> Changes:
+    """`start` and `end` are the workspace's snapshots before and after the work."""
+    differences = workspace.differences(others.ground, end)
+    before = workspace.differences(workspace.base, start) if differences else {}
+    if differences and others.ground != workspace.base:  # A pull leaves a submodule's checkout where it was.
+        moved = workspace.differences(start, end)
+        before |= {path: pair for path, pair in differences.items() if path not in moved and _is_repository(pair[1])}
+    left_out, wanted = _unseen(survey, differences), Entries()
+    for path, (old, new) in differences.items():
+        if not sieve.may_be_work(path) or _is_others(path, old, new, others, survey):
+            continue
+        if path in before and before[path][1] == new:
+            if sieve.allows(path) and _was_edited(workspace.root / path, old, new):
+                left_out[path] = LeftOut.EARLIER
+        elif path in others.replaced:
+            left_out[path] = LeftOut.REPLACED
+        elif why := _reason(workspace, path, old, new, sieve):
+            left_out[path] = why
+        else:
+            wanted[path] = new
+    left_out |= dict.fromkeys(_in_the_way(wanted, differences), LeftOut.IN_THE_WAY)
+    wanted = {path: entry for path, entry in wanted.items() if path not in left_out}
+    whole = end if len(wanted) == len(differences) else None
+    changes = _packed(workspace, others.ground, wanted, whole, sieve.secrets) if wanted else Changes()
+    named = {path: why for path, why in (left_out | dict(changes.left_out)).items() if sieve.may_be_work(path)}
+    return replace(changes, left_out=named, mixed=tuple(path for path in changes.paths if path in before))
 
 
-def _leaks(workspace: Workspace, tree: str, path: str, data: bytes, secrets: Sequence[str]) -> bool:
+def review(workspace: Workspace, base: str, tree: str, sieve: PathFilter, pointers: Mapping[str, str]) -> Changes:
+    """The same rules for a tree that another machine's patch made. `pointers` are that patch's."""
+    wanted = {path: new for path, (_, new) in workspace.differences(base, tree).items()}
+    if forbidden := [path for path in wanted if not (sieve.allows(path) and sieve.may_be_work(path))]:
+        return Changes(left_out=dict.fromkeys(forbidden, LeftOut.PROTECTED))
+    changes = _packed(workspace, base, wanted, tree, sieve.secrets) if wanted else Changes()
+    carried = {path: pointers[path] for path in changes.paths if path in pointers}
+    return replace(changes, patch=with_lfs_pointers(changes.patch, carried))
+
+
+def _unseen(survey: Survey, differences: Differences) -> dict[str, LeftOut]:
+    groups = {
+        LeftOut.IGNORED: [path for path in survey.ignored if path not in differences],
+        LeftOut.UNREADABLE: [*survey.unreadable, *(path for path in survey.untracked if path not in differences)],
+        LeftOut.IN_SUBMODULE: survey.in_submodules,
+        LeftOut.NESTED: survey.in_repositories,
+    }
+    return {path: why for why, paths in groups.items() for path in paths}
+
+
+def _is_others(path: str, old: Entry | None, new: Entry | None, others: OthersChanges, survey: Survey) -> bool:
+    if path in survey.empty_placeholders and (old is None or path in others.replaced):
+        return True
+    return any(path in theirs and theirs[path] == new for theirs in (others.pulled, others.replaced))
+
+
+def _is_repository(entry: Entry | None) -> bool:
+    return entry is not None and entry.mode == submodules.MODE
+
+
+def _was_edited(place: Path, old: Entry | None, new: Entry | None) -> bool:
+    """False for a second checkout, and for a file that differs only because its attributes were added later."""
+    if _is_repository(new):
+        return old is not None
+    if not (old and new and old.mode == new.mode and place.is_file()):
+        return True
+    data = place.read_bytes()
+    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() != old.name
+
+
+def _reason(workspace: Workspace, path: str, old: Entry | None, new: Entry | None, sieve: PathFilter) -> LeftOut | None:
+    if _is_repository(new) and not _is_repository(old) and path not in submodules.submodule_paths(workspace.git):
+        return LeftOut.NESTED
+    if not sieve.allows(path):
+        return LeftOut.PROTECTED if sieve.is_protected(path) else LeftOut.OUTSIDE
+    if new and _is_repository(new) and submodules.is_unpushed(workspace.git, path, new.name):
+        return LeftOut.UNPUSHED_SUBMODULE
+    return None
+
+
+def _in_the_way(wanted: Entries, differences: Differences) -> list[str]:
+    """A file cannot take the place of a folder, nor a folder that of a file, whose removal is not published."""
+    staying = {path for path, (old, _) in differences.items() if old and path not in wanted}
+    if not staying:
+        return []
+    folders = {folder for path in staying for folder in _folders_of(path)}
+    return [path for path, new in wanted.items() if new and (path in folders or staying & _folders_of(path))]
+
+
+def _folders_of(path: str) -> set[str]:
+    return set(map(str, PurePosixPath(path).parents))
+
+
+def _packed(
+    workspace: Workspace, ground: str | None, wanted: Entries, whole: str | None, secrets: Sequence[str]
+) -> Changes:
+    """`whole` is a tree that has these changes and no others, if there is one."""
+    files = {path: entry for path, entry in wanted.items() if entry and not _is_repository(entry)}
+    objects = [entry.name for entry in files.values()]
+    if (size := workspace.size(objects)) > MAX_BYTES:
+        return _too_large(size)
+    contents = {path: data or b"" for path, data in zip(files, workspace.contents(objects), strict=True)}
+    in_lfs = _new_in_lfs(workspace, ground, files, contents)
+    if (size := size + sum(lfs.size_behind(contents[path]) for path in in_lfs)) > MAX_BYTES:
+        return _too_large(size)
+    wanted, left_out = dict(wanted), {}
+    for path in in_lfs:
+        if (content := lfs.content_behind(workspace.git, contents[path], workspace.remote)) is None:
+            left_out[path] = LeftOut.NO_LFS_OBJECT
+        else:
+            contents[path], wanted[path] = content, Entry(files[path].mode, workspace.git.store(content))
+    leaking = [path for path in wanted if _leaks(workspace, ground, path, wanted[path], contents.get(path), secrets)]
+    clean = {path: entry for path, entry in wanted.items() if path not in leaking and path not in left_out}
+    patch = workspace.patch(ground, whole if whole and not (leaking or in_lfs) else clean)
+    if len(patch) > MAX_PATCH_BYTES:
+        return Changes(refusal=f"The changes make a patch of {len(patch):,} bytes, over {MAX_PATCH_BYTES:,}.")
+    patch = with_lfs_pointers(patch, {path: files[path].name for path in in_lfs if path in clean})
+    return Changes(tuple(clean), patch, left_out, f"A secret was written to {listed(leaking)}." if leaking else "")
+
+
+def _too_large(size: int) -> Changes:
+    return Changes(refusal=f"The changed files hold {size:,} bytes, and the limit is {MAX_BYTES:,}.")
+
+
+def _new_in_lfs(
+    workspace: Workspace, ground: str | None, files: Mapping[str, Entry], contents: Mapping[str, bytes]
+) -> list[str]:
+    """The server has the object of a file that was only moved or copied."""
+    if not (pointers := [path for path, data in contents.items() if lfs.may_be_pointer(data)]):
+        return []
+    known = set(workspace.git.tree(ground).values()) if ground else set()
+    return sorted(path for path in lfs.tracked(workspace.git, pointers) if files[path].name not in known)
+
+
+def _leaks(
+    workspace: Workspace, ground: str | None, path: str, entry: Entry | None, data: bytes | None, secrets: Sequence[str]
+) -> bool:
     """A look-alike that the file held before, such as a test's dummy key, is not this run's doing."""
     if holds_secret(path, secrets):
         return True
-    if not holds_secret(data.decode(errors="replace"), secrets):
+    if not (data and holds_secret(data.decode(errors="replace"), secrets)):
         return False
-    patch = workspace.patch(tree, [path]).decode(errors="replace")
+    patch = workspace.patch(ground, {path: entry}).decode(errors="replace")
     return "\nGIT binary patch\n" in patch or holds_secret("\n".join(_ADDED_LINE.findall(patch)), secrets)

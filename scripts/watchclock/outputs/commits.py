@@ -1,7 +1,10 @@
 """What the outputs that publish files share: one commit with its words, pushed without force."""
 
+import contextlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar, Self
 
 from watchclock.base.errors import GitError, PublishError
@@ -10,8 +13,11 @@ from watchclock.base.secrets import redact
 from watchclock.job.job_file import Job
 from watchclock.job.keys import AUTHOR, Publish
 from watchclock.outputs.agent_text import safe_plain
-from watchclock.outputs.base import FinishedWork, Recheck, RunOutput
-from watchclock.system.branches import Branches
+from watchclock.outputs.base import FinishedWork, RunOutput
+from watchclock.outputs.left_out import listed
+from watchclock.outputs.refused_pushes import refusal_of
+from watchclock.system import signing
+from watchclock.system.branches import Branches, Person
 
 # The heartbeat takes the first for work, and the second for routine.
 _AGENT = ("claude[bot]", "41898282+claude[bot]@users.noreply.github.com")
@@ -59,7 +65,7 @@ class FileOutput(RunOutput):
         )
         return " ".join((self.options.title or f"{work.job.name}: {about or work.slot}").split())[:_MAX_TITLE]
 
-    def push(self, work: FinishedWork, target: str, recheck: Recheck | None = None) -> str:
+    def push(self, work: FinishedWork, target: str) -> str:
         """Gives the commit on `target` that holds the work."""
         branches, base, home = origin_of(work)
         trailers = "\n".join(map(work_trailer, work.markers))
@@ -67,34 +73,47 @@ class FileOutput(RunOutput):
         words = f"{(self.options.message or described).strip()}\n\n{trailers}\n".replace("\0", "")
         message, faults = redact(words, work.site.env.secrets), 0
 
+        @cache
         def commit_on(parent: str) -> str | None:
-            return branches.commit(parent, work.patch, work.edits, message, self._author(work))
+            return branches.commit(parent, work.patch, work.edits, message, self._author(work), self._signer(work))
 
         for attempt in range(_PUSHES):
             tip = branches.tip(target)
             if tip and (landed := branches.find_work(target, tip, base, work.markers[0])):
+                if unlike := _unlike_the_work(work, landed):
+                    work.warn(f"Not published (an earlier commit already delivered this work): {listed(unlike)}.")
                 return landed
-            parent = tip or _start_of_branch(branches, home, base)
+            parent = tip or _start_of_branch(branches, home, base, commit_on)
             commit = commit_on(parent)
             if commit is None and tip:
                 return tip
-            if commit and recheck and parent != base:
-                recheck(commit, parent, lambda: commit_on(base) or base)
+            if commit and (unlike := _unlike_the_work(work, commit)):
+                fault = f"The commit would not hold what the checks saw in {listed(unlike)}."
+                raise PublishError(fault, "Look for a merge driver in .gitattributes.", final=True)
+            if commit and parent != base:
+                work.recheck(commit, parent, lambda: commit_on(base) or base)
             try:
                 if branches.push(commit or parent, target):
-                    return commit or parent
+                    return _confirmed(branches, target, commit or parent)
             except GitError as error:
                 if (faults := faults + 1) == _FAULTS:
-                    raise PublishError(error.fault, _remedy(error)) from None
+                    raise refusal_of(error, self.how, is_signed=bool(self._signer(work))) from None
             work.site.sleep(0.2 * attempt)
         raise PublishError(
             f"{target} moved {_PUSHES} times while the work was being pushed.", "A later tick tries again."
         )
 
-    def _author(self, work: FinishedWork) -> tuple[str, str]:
-        if given := AUTHOR.fullmatch(self.options.author or ""):
-            return given[1], given[2]
-        return _AGENT if work.job.is_agent else _AUTOMATION
+    def _author(self, work: FinishedWork) -> Person:
+        return _person(self.options.author) or (_AGENT if work.job.is_agent else _AUTOMATION)
+
+    def _signer(self, work: FinishedWork) -> Person | None:
+        if not work.site.env.get(signing.KEY):
+            return None
+        return _person(self.options.author) or _person(work.site.env.get("WATCHCLOCK_SIGNER")) or self._author(work)
+
+
+def _person(text: str | None) -> Person | None:
+    return (given[1], given[2]) if (given := AUTHOR.fullmatch(text or "")) else None
 
 
 def origin_of(work: FinishedWork) -> tuple[Branches, str, str]:
@@ -104,15 +123,33 @@ def origin_of(work: FinishedWork) -> tuple[Branches, str, str]:
     return work.branches, work.base, work.branch
 
 
-def _start_of_branch(branches: Branches, home: str, base: str) -> str:
-    """A new branch starts where the run did, unless that would publish somebody's unpushed commits."""
+def _start_of_branch(branches: Branches, home: str, base: str, commit_on: Callable[[str], str | None]) -> str:
+    """A new branch starts where the run did, unless that would publish unpushed commits or old workflow files."""
     tip = branches.tip(home)
     if tip is None:
+        if default := branches.default():
+            remedy = f"If it was renamed to {default[0]}, the next attempt does the work again there. Else push it."
+            raise PublishError(f"The remote has no branch {home}.", remedy, final=True)
         raise PublishError(f"The remote has no branch {home}.", "Push it first.")
-    return base if branches.descends(home, tip, base) else tip
+    if not branches.descends(home, tip, base):
+        return tip
+    if branches.workflows_differ(base, tip):  # To GitHub, a new branch with the old files edits the workflows.
+        with contextlib.suppress(PublishError):  # After a conflict, a token that may do so still gets through.
+            commit_on(tip)
+            return tip
+    return base
 
 
-def _remedy(error: GitError) -> str:
-    if any(word in error.output.lower() for word in ("protected", "rule violation")):
-        return "The branch refuses direct pushes. Use `publish: {as: pr}`, or let this token bypass the rule."
-    return error.remedy
+def _unlike_the_work(work: FinishedWork, commit: str) -> list[str]:
+    return [path for path in origin_of(work)[0].unlike_the_patch(commit, work.patch) if path not in work.edits]
+
+
+def _confirmed(branches: Branches, target: str, commit: str) -> str:
+    """A push can succeed and the branch still lack it: a hook moved it back, or pushes go to another address."""
+    tip = branches.tip(target)
+    if not (tip and branches.descends(target, tip, commit)):
+        raise PublishError(
+            f"The push was accepted, but {target} on the remote does not hold the commit {commit[:12]}.",
+            "Look for a hook that resets the branch, or a `pushInsteadOf` setting. A later tick tries again.",
+        )
+    return commit

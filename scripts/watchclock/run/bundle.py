@@ -19,6 +19,7 @@ class Bundle:
     work: Work
     findings: tuple[Finding, ...] = ()  # Of the checks that read the workspace.
     refusal: str = ""  # Why the changes must not be published.
+    base: str | None = None  # What the patch applies to, if the work pulled newer commits than its claim names.
     also_done: tuple[str, ...] = ()  # Items that the run's own changes brought about.
     # Set for a bundle from another job, where settle runs no program: what the `command` checks that are left found.
     commands: Mapping[str, Finding] | None = None

@@ -1,17 +1,19 @@
 """Settle's own look at a bundle from another job. It believes only what it has no way to check."""
 
 import math
+import re
 from dataclasses import replace
 from datetime import timedelta
 
 from watchclock.base.errors import PublishError
 from watchclock.base.finding import Finding, Status, leaves_of
+from watchclock.base.patches import lfs_pointers
 from watchclock.base.times import shown
 from watchclock.checks.base import Check
 from watchclock.job.keys import Publish
 from watchclock.ledger.state_files import MAX_BYTES as MAX_STATE_BYTES
 from watchclock.ledger.state_files import without_secrets
-from watchclock.outputs.changes import PathFilter, collect
+from watchclock.outputs.changes import PathFilter, review
 from watchclock.run.bundle import Bundle
 from watchclock.run.bundle_file import BundleRefused
 from watchclock.run.claimed_run import Run
@@ -37,14 +39,15 @@ def reviewed(run: Run, bundle: Bundle) -> Bundle:
     if len(bundle.also_done) > run.job.watches_files or any(len(item) > 16 for item in bundle.also_done):
         raise BundleRefused("It reports items as done that were not its work.")
     paths = (run.job.keys.publish or Publish()).paths
-    allowed = PathFilter(paths, run.job.keys.tools.protect, (), run.session.site.env.secrets)
-    commit, patch = _applied(run, bundle.patch, allowed)
+    allowed = PathFilter(paths, run.job.keys.tools.protect, run.job.keys.state, run.session.site.env.secrets)
+    base = _base(run, bundle)
+    commit, patch = _applied(run, base, bundle.patch, allowed)
     publishable = bool(patch or bundle.refusal) or own_edit_is_the_change(run, paths)
     bundle = replace(
         bundle,
         work=replace(bundle.work, checked=run.is_checked, publishable=publishable and bundle.work.publishable),
         patch=patch,
-        unpublished=_applied(run, bundle.unpublished, allowed)[1],
+        unpublished=_applied(run, base, bundle.unpublished, allowed)[1],
         state=without_secrets(bundle.state, allowed.secrets),
         commands=bundle.commands or {},
     )
@@ -76,19 +79,31 @@ def _check_state(run: Run, bundle: Bundle) -> None:
             raise BundleRefused(f"Its state file {shown(path)} is over the limit of {MAX_STATE_BYTES:,} bytes.")
 
 
-def _applied(run: Run, patch: bytes, allowed: PathFilter) -> tuple[str | None, bytes]:
+def _base(run: Run, bundle: Bundle) -> str | None:
+    """Work that pulled starts from a newer commit, which must be on the run's branch."""
+    claimed, branches, branch = run.session.workspace.base, run.session.branches, run.session.branch
+    if bundle.base is None:
+        return claimed
+    if claimed and branches and branch and re.fullmatch(r"[0-9a-f]{40,64}", bundle.base):
+        tip = branches.tip(branch)
+        if tip and branches.descends(branch, tip, bundle.base) and branches.descends(branch, bundle.base, claimed):
+            return bundle.base
+    raise BundleRefused(f"It starts from {shown(bundle.base)}, which is not a newer commit of the run's branch.")
+
+
+def _applied(run: Run, base: str | None, patch: bytes, allowed: PathFilter) -> tuple[str | None, bytes]:
     """The patch as a commit on the base, and as git writes it again from there: that is what goes on."""
-    workspace, base = run.session.workspace, run.session.workspace.base
+    workspace = run.session.workspace
     if not (patch and base):
         return base, b""
     try:
         branches = run.session.branches or Branches(workspace.repository, Remote(""))
-        commit = branches.commit(base, patch, {}, "The work", ("watchclock", "watchclock@localhost")) or base
-    except PublishError:
+        tree, pointers = branches.applied(base, patch), lfs_pointers(patch)
+    except (PublishError, ValueError):
         raise BundleRefused("Its changes do not apply to the commit that the run started from.") from None
-    changes = collect(workspace, base, commit, allowed)
-    state = set(changes.paths) & set(run.job.keys.state)
-    if forbidden := [*changes.left_out, *state]:
+    commit = workspace.repository.commit(tree, base, "The work", ("watchclock", "watchclock@localhost"))
+    changes = review(workspace, base, tree, allowed, pointers)
+    if forbidden := list(changes.left_out):
         raise BundleRefused(f"It changes {', '.join(map(shown, forbidden[:5]))}, which the job may not publish.")
     if changes.refusal:
         raise BundleRefused(changes.refusal)
@@ -106,7 +121,7 @@ def _checked_again(run: Run, bundle: Bundle, commit: str | None, allowed: PathFi
         if findings[index].status is Status.OK and all(_reads_the_bundle(run, leaf, allowed) for leaf in check.leaves)
     ]
     if again and commit:
-        seen = findings_on(run, bundle, commit, run.claim["base"], [checks[index] for index in again])
+        seen = findings_on(run, bundle, commit, bundle.base or run.claim["base"], [checks[index] for index in again])
         for index, finding in zip(again, seen, strict=True):
             findings[index] = finding
     if run.job.publishes and not bundle.work.publishable and all(each.status is Status.OK for each in findings):

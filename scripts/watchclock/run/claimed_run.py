@@ -113,7 +113,7 @@ class Run:
             ended=None if here else self._latest_end(),
             earlier=tuple(map(_past_attempt, claim.get("earlier", ()))),
         )
-        site = session.site_in(session.workspace) if here else session.site
+        site = session.site_in(session.workspace) if here or self.job.publishes else session.site
         return Context(site, started, scope, self.job.zone, self.job.values, patient, executor=self.executor)
 
     def _latest_end(self) -> datetime | None:

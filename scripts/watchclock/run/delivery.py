@@ -27,6 +27,7 @@ from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
 from watchclock.run.outbox_delivery import OutboxDelivery, sent_so_far
 from watchclock.run.outbox_evidence import outbox_of
+from watchclock.run.own_changes import with_left_out
 from watchclock.run.recheck import NeedsChecks, recheck
 from watchclock.run.tick_result import TickResult
 from watchclock.run.verdict import Verdict, judge
@@ -165,6 +166,7 @@ class Delivery:
     def record(self, verdict: Verdict, *, refused: bool = False) -> TickResult:
         session, now, ending = self.run.session, self.run.session.site.now(), self.bundle.work.ending
         files = self._files_to_keep(verdict)
+        verdict = verdict if verdict is SUPERSEDED else with_left_out(verdict, self.findings)
         about: dict[str, Any] = self._about() | {"links": [*self.links, *filter(None, self.outbox.sent.values())]}
         about |= {"sent": self.outbox.sent if verdict.unfinished else {}}
 
@@ -252,7 +254,7 @@ def _finished_work(run: Run, bundle: Bundle, warn: Callable[[str], None]) -> Fin
         items=run.items,
         ending=bundle.work.ending,
         run_url=claim.get("run", {}).get("url", ""),
-        base=claim.get("base"),
+        base=bundle.base or claim.get("base"),
         branch=claim.get("branch"),
         patch=bundle.patch,
         site=session.site,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 from watchclock.base.ending import Ending
 from watchclock.base.errors import UsageError
@@ -9,11 +10,14 @@ from watchclock.base.finding import Finding, Status
 from watchclock.checks.engine import run_checks
 from watchclock.job.keys import Publish
 from watchclock.ledger.state_files import read_state, without_secrets
-from watchclock.outputs.changes import Changes, PathFilter, collect
+from watchclock.outputs.changes import Changes, PathFilter
+from watchclock.outputs.left_out import LeftOut, findings_of
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
-from watchclock.run.outbox_evidence import outbox_paths, with_outbox_files
+from watchclock.run.outbox_evidence import with_outbox_files
+from watchclock.run.own_changes import OwnChanges
 from watchclock.run.verdict import Work
+from watchclock.run.work import CANCELLED
 
 _CHECK_FILES = "written-by-checks.json"
 
@@ -23,10 +27,15 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
     job, workspace, secrets = run.job, run.session.workspace, run.session.site.env.secrets
     tree = workspace.snapshot(job.keys.state) if tree is None else tree
     paths = (job.keys.publish or Publish()).paths
-    not_work = {*job.keys.state, *_written_by_checks(run, tree), *outbox_paths(run)}
-    allowed = PathFilter(paths, job.keys.tools.protect, not_work, secrets)
-    changes = collect(workspace, run.here.baseline, tree, allowed)
-    findings = run_checks(run.local_checks, run.context(ending.result))
+    allowed = PathFilter(paths, job.keys.tools.protect, {*job.keys.state, *_written_by_checks(run, tree)}, secrets)
+    own = OwnChanges.find(run, tree, allowed)
+    changes = own.changes
+    try:
+        findings = run_checks(run.local_checks, own.shown_to(run.context(ending.result)))
+    except KeyboardInterrupt:  # The run is still settled, so that its cost is booked and its work is saved.
+        ending = replace(ending, cause=CANCELLED.cause, summary=CANCELLED.summary, remedy=CANCELLED.remedy)
+        findings = [Finding("expect", Status.FAILED, "The checks were interrupted.")]
+    findings += own.findings()
     try:
         state = without_secrets(read_state(workspace, job.keys.state), secrets)
     except UsageError as error:
@@ -37,7 +46,7 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
         findings.append(_unpublishable(changes, paths))
     # An agent can leave the tree clean, and its work in a commit on some other branch.
     commit = None if changes.any else workspace.newest_commit_since(run.here.heads)
-    stray = collect(workspace, workspace.base, commit, allowed) if commit and workspace.base else changes
+    stray = own.in_commit(commit) if commit and workspace.base else changes
     caused = run.source.caused_by(workspace, tree) if run.source else None
     patch = changes.patch if job.publishes else b""
     bundle = Bundle(
@@ -45,6 +54,7 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
         work=Work(ending, changes.any or bool(job.keys.allow_empty and commit), publishable, run.is_checked, watched),
         findings=tuple(findings),
         refusal=changes.refusal,
+        base=None if own.others.ground == workspace.base else own.others.ground,
         also_done=(caused.id,) if caused else (),
         patch=patch,
         unpublished=stray.patch if job.is_agent and not patch else b"",
@@ -83,8 +93,13 @@ def own_edit_is_the_change(run: Run, paths: Sequence[str]) -> bool:
 def _unpublishable(changes: Changes, paths: Sequence[str]) -> Finding:
     if changes.refusal:
         return Finding("publish", Status.FAILED, changes.refusal, remedy="Keep that out of the published files.")
-    elsewhere = f" Changes to {', '.join(changes.left_out[:5])} are not published." if changes.left_out else ""
+    written = {path: why for path, why in changes.left_out.items() if why is not LeftOut.EARLIER}
+    reasons = findings_of(written)
+    elsewhere = "".join(f" {reason.summary}" for reason in reasons)
     under = "" if "**" in paths else f" under {', '.join(paths)}"
     summary = f"No file{under} was changed, so there is nothing to publish.{elsewhere}"
     remedy = "The work must be written to files under `publish.paths`. If no work can be normal, set `allow_empty`."
-    return Finding("publish", Status.FAILED, summary, {"left_out": list(changes.left_out[:50])}, remedy)
+    left_out = [path for reason in reasons for path in reason.evidence["paths"]][:50]
+    if reasons and LeftOut.OUTSIDE not in written.values():
+        remedy = " ".join(reason.remedy for reason in reasons)
+    return Finding("publish", Status.FAILED, summary, {"left_out": left_out}, remedy)

@@ -9,6 +9,7 @@ from watchclock.base.errors import UsageError
 from watchclock.job.job_file import name_from
 from watchclock.run.tick_result import TickResult
 from watchclock.system.files import replace_file
+from watchclock.system.held_folders import remove_folder
 from watchclock.system.site import Site
 
 
@@ -28,8 +29,11 @@ class Note:
 def leave_note(site: Site, label: str, result: TickResult, folder: Path | None, *, claimed: bool = False) -> None:
     """`claimed`: some run holds the job. If it is this clone's, a skip must not take its note away."""
     path = _notes(site) / f"{result.job}.json"
-    if not (claimed and path.exists() and _read(path).folder):
+    unsettled = _read(path).folder if path.exists() else None
+    if not (claimed and unsettled):
         Note(path, label, result, folder).save()
+        if unsettled and unsettled != folder:  # Its lease is over, and nothing can settle it any more.
+            remove_folder(unsettled)
 
 
 def forget_answer(site: Site, job: str | None, name: str | None) -> None:

@@ -20,7 +20,7 @@ from watchclock.run.session import Session
 from watchclock.sources.engine import source_of
 from watchclock.system.branches import Branches
 from watchclock.system.files import read_text
-from watchclock.system.remotes import default_branch, fetch_branch
+from watchclock.system.held_folders import sweep
 from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
 
@@ -50,10 +50,12 @@ def ledger_place(site: Site, job: Job | None, asked: str | None) -> str:
 
 
 def open_session(site: Site, request: TickRequest) -> Session:
-    workspace = Workspace(site.git, site.git.commit_of("HEAD"))
+    sweep()
+    workspace = Workspace(site.git, site.git.commit_of("HEAD"), remote=site.origin)
     branch = site.git.branch()
+    branches = Branches(site.git, site.origin, {workspace.base}) if site.origin else None
     if site.env.on_actions and not request.dry_run:
-        branch = _catch_up(site, workspace, branch)
+        branch = _catch_up(site, branches, workspace, branch)
     config = load_config(site)
     job = _read(site, request, config)
     where = ledger_place(site, job, request.ledger)
@@ -61,15 +63,17 @@ def open_session(site: Site, request: TickRequest) -> Session:
         remedy = "Add one with `git remote add origin URL`."
         cannot_publish(job, "this repository has no remote `origin`", remedy, dry_run=request.dry_run)
         where = request.ledger or "local"
-    if (request.dry_run or not site.env.on_actions) and (job.publishes or where not in {"local", "none"}):
-        home, tip = _home_branch(site, branch)
+    if branches and (request.dry_run or not site.env.on_actions) and (job.publishes or where not in {"local", "none"}):
+        home, tip = _home_branch(site, branches, branch)
         if tip:
             job, config = _as_of(site, request, job, config, workspace.base, tip)
         if tip and request.own_worktree and (job.publishes or site.env.on_actions):
-            workspace, branch = Workspace(site.git, tip, temporary=True), home
-        elif job.publishes and not (branch and site.git.commit_of(f"refs/remotes/origin/{branch}")):
+            workspace, branch = Workspace(site.git, tip, temporary=True, branch=home, remote=site.origin), home
+        elif job.publishes and not tip and request.own_worktree:
+            remedy = "Push a branch, and make it the remote's default."
+            cannot_publish(job, "`origin` has no default branch", remedy, dry_run=request.dry_run)
+        elif job.publishes and not (branch and (branch == home or branches.tip(branch))):
             branch = home
-    branches = Branches(site.git, site.origin) if site.origin else None
     checks_of(job)  # A mistake in these is told on any tick, not only on one that has work.
     source_of(job)
     ledger = Ledger(site, open_store(site, config, where), job.name)
@@ -89,33 +93,28 @@ def cannot_publish(job: Job, why: str, remedy: str, *, dry_run: bool) -> None:
     log.warning("%s %s Until then, only a dry run works.", fault, remedy)
 
 
-def _catch_up(site: Site, workspace: Workspace, branch: str | None) -> str | None:
+def _catch_up(site: Site, branches: Branches | None, workspace: Workspace, branch: str | None) -> str | None:
     """A queued run checks out the commit of its event, which may be hours old."""
-    git, ref = site.git, site.env.get("GITHUB_REF") or ""
-    at_event = workspace.base == site.env.get("GITHUB_SHA")
+    git, ref, base = site.git, site.env.get("GITHUB_REF") or "", workspace.base
+    at_event = base == site.env.get("GITHUB_SHA")
     if branch is None and at_event and ref.startswith("refs/heads/"):
         branch = ref.removeprefix("refs/heads/")
-    tip = fetch_branch(git, site.origin, branch) if site.origin and branch else None
-    if tip and workspace.base and tip != workspace.base:
-        nothing_local = at_event or git.is_ancestor(workspace.base, tip)
-        if not (nothing_local and workspace.move_to(tip)):
+    tip = branches.tip(branch) if branches and branch else None
+    if tip and base and tip != base:
+        shared = base if at_event else git.optional("merge-base", base, tip)
+        if not (shared == base and workspace.move_to(tip)):
+            workspace.unpushed = tuple(git.changed_paths(shared, base)) if shared else ()
             log.warning(
                 "The checkout differs from the tip of %s and has changes of its own, so it stays as it is.", branch
             )
     return branch
 
 
-def _home_branch(site: Site, current: str | None) -> tuple[str | None, str | None]:
+def _home_branch(site: Site, branches: Branches, current: str | None) -> tuple[str | None, str | None]:
     """Off Actions a job belongs to the remote's default branch, whichever one a person has checked out."""
-    git, origin = site.git, site.origin
-    if origin is None:
-        return current, None
-    known = git.optional("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
-    default = known.removeprefix("refs/remotes/origin/") if known else default_branch(git, origin)
-    for branch in dict.fromkeys(filter(None, (current, default) if site.env.on_actions else (default, current))):
-        if tip := fetch_branch(git, origin, branch):
-            return branch, tip
-    return current, None
+    if site.env.on_actions and current and (tip := branches.tip(current)):
+        return current, tip
+    return branches.default() or (current, None)
 
 
 def _read(site: Site, request: TickRequest, config: Config) -> Job:
@@ -130,12 +129,13 @@ def _read(site: Site, request: TickRequest, config: Config) -> Job:
 def _as_of(
     site: Site, request: TickRequest, job: Job, config: Config, head: str | None, tip: str
 ) -> tuple[Job, Config]:
-    """The tip's job and config, for a clone that is merely behind. A file with local edits is taken as it is."""
-    if head is None or head == tip or not site.git.is_ancestor(head, tip):
+    """The tip's job and config, for a clone that is behind or on another branch. An edited file is taken as it is."""
+    shared = site.git.optional("merge-base", head, tip) if head and head != tip else None
+    if shared in {None, tip}:
         return job, config
 
     def newest(path: str, text: str) -> str:
-        old, new = (decode(data or b"", path) for data in site.git.blobs([f"{head}:{path}", f"{tip}:{path}"]))
+        old, new = (decode(data or b"", path) for data in site.git.blobs([f"{shared}:{path}", f"{tip}:{path}"]))
         return new if old == text else text
 
     config = parse_config(newest(CONFIG_PATHS[0], config.text))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from watchclock.base.ending import Ending
 from watchclock.base.globs import OUTBOX
 from watchclock.base.outcomes import Cause
+from watchclock.base.patches import lfs_pointers
 from watchclock.ledger.state_files import restore
 from watchclock.run import stored_bundle
 from watchclock.run.claimed_run import Run
@@ -19,6 +20,8 @@ def put_back(run: Run) -> Ending:
         workspace.git.attempt("reset", "--quiet", "--merge")
         remedy = "The next attempt does the work again, on the new files."
         return Ending(Cause.PUBLISH_FAILED, "The changes conflict with newer commits.", remedy, cost_usd=0.0)
+    if in_lfs := lfs_pointers(bundle.patch):  # The patch put their real content into the index.
+        workspace.git.run("add", "--renormalize", "--", *in_lfs)
     restore(workspace, bundle.state, keep_edits=False)
     for name, data in bundle.outbox.items():
         (workspace.root / OUTBOX / name).write_bytes(data)

@@ -27,7 +27,7 @@ def recheck(run: Run, bundle: Bundle, commit: str, parent: str, on_base: Callabl
     if worst(rebased) is Status.OK:
         return
     # A check on a file that is not published fails on any commit. Only what the rebase broke counts.
-    original = findings_on(run, bundle, on_base(), run.claim["base"], run.local_checks)
+    original = findings_on(run, bundle, on_base(), bundle.base or run.claim["base"], run.local_checks)
     for before, after in zip(original, rebased, strict=True):
         if before.status is Status.OK and after.status is not Status.OK:
             raise PublishError(

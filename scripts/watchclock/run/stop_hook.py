@@ -21,6 +21,7 @@ from watchclock.ledger.records import time_of
 from watchclock.run.claimed_run import Run
 from watchclock.run.evidence import gather, note_files_of_checks
 from watchclock.run.outbox_evidence import with_outbox_judged
+from watchclock.run.own_changes import checking_before_the_end
 from watchclock.run.verdict import judge
 from watchclock.run.workplace import reopen
 from watchclock.system.environment import Environment
@@ -43,7 +44,8 @@ def missing_work(folder: Path, env: Environment, last_message: str, transcript: 
     denials = _denials(transcript) if job.keys.allow_empty else ()
     ending = Ending(result=parse_result_line(last_message), denials=denials, turns=1)
     tree = run.session.workspace.snapshot(job.keys.state)
-    bundle = with_outbox_judged(run, gather(run, ending, tree=tree))
+    with checking_before_the_end(run):
+        bundle = with_outbox_judged(run, gather(run, ending, tree=tree))
     findings = list(bundle.findings)
     if not job.delivers:  # Otherwise the remote has nothing to show until settle has delivered.
         findings += run_checks(run.remote_checks, run.context(ending.result))

@@ -13,6 +13,7 @@ from watchclock.run.opening import TickRequest, open_session, read_tick
 from watchclock.run.session import Session
 from watchclock.run.tick_result import TickResult
 from watchclock.run.ticket import Ticket
+from watchclock.system.held_folders import held_folder
 from watchclock.system.site import Site
 
 if TYPE_CHECKING:  # A skipped tick does not pay for the code that works and settles.
@@ -37,8 +38,9 @@ def run_job(site: Site, request: TickRequest) -> TickAnswer:
 
         run, launch = starter.start(passed.ticket), starter.launch
         try:
-            ending = run_claude(run, launch.args, launch.prompt_file) if launch else run_command(run)
-            return TickAnswer(announced(session, settle(run, gather(run, ending)), news=True))
+            with held_folder(run.here.folder):
+                ending = run_claude(run, launch.args, launch.prompt_file) if launch else run_command(run)
+                return TickAnswer(announced(session, settle(run, gather(run, ending)), news=True))
         finally:
             run.here.discard()
 

@@ -54,7 +54,7 @@ def open_ticket(site: Site, request: TicketRequest) -> tuple[Session, Attempt, T
         raise UsageError(f"The ticket is for the job {line.job}, not {shown(request.job)}.", "Pass that job's ticket.")
     job, config = (ticket or Ticket(attempt.claim, (), line.job, "", "Not known.")).read_job()
     branches = Branches(site.git, site.origin) if site.origin else None
-    workspace, branch = Workspace(site.git, attempt.claim.get("base")), attempt.claim.get("branch")
+    workspace, branch = Workspace(site.git, attempt.claim.get("base"), remote=site.origin), attempt.claim.get("branch")
     return Session(site, job, config, ledger, workspace, branch, branches, request.issues), attempt, ticket
 
 

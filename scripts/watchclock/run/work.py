@@ -3,8 +3,7 @@
 import contextlib
 import json
 import logging
-import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from watchclock.base.ending import Ending
@@ -20,14 +19,14 @@ from watchclock.system.executor import Role
 log = logging.getLogger(__name__)
 
 _BUNDLE = "bundle.json"
-_CANCELLED = Ending(Cause.INTERRUPTED, "The run was cancelled or timed out.", "If it needs longer, raise its timeouts.")
+CANCELLED = Ending(Cause.INTERRUPTED, "The run was cancelled or timed out.", "If it needs longer, raise its timeouts.")
 
 
 def run_command(run: Run) -> Ending:
     if "rechecks" in run.claim:
         return put_back(run)
     job, root = run.job, run.session.workspace.root
-    with contextlib.suppress(KeyboardInterrupt), _signals_interrupt():
+    with contextlib.suppress(KeyboardInterrupt):
         done = run.executor.shell(Role.COMMAND, str(job.keys.run), cwd=root, timeout=job.limits.timeout)
         if output := f"{done.stdout}{done.stderr}".rstrip():
             log.info("%s", output)
@@ -37,12 +36,12 @@ def run_command(run: Run) -> Ending:
         if done.code:
             return _failed(f"The command exited with {done.code}.")
         return Ending(result=parse_result_line(done.stdout))
-    return _CANCELLED
+    return CANCELLED
 
 
 def run_claude(run: Run, args: Sequence[str], prompt: Path) -> Ending:
     stream, step = run.here.folder / "stream.jsonl", "cancelled"
-    with contextlib.suppress(KeyboardInterrupt), _signals_interrupt():
+    with contextlib.suppress(KeyboardInterrupt):
         root, timeout = run.session.workspace.root, run.job.limits.timeout
         done = run.executor.run(Role.AGENT, ["claude", *args], cwd=root, timeout=timeout, stdin=prompt, stdout=stream)
         step = "timeout" if done.code is None else "failure" if done.code else "success"
@@ -69,7 +68,7 @@ def ending_of_step(run: Run, execution_file: Path | None, step: str | None) -> E
         return read_ending(run.here.folder, execution_file, step=step, variables=run.session.site.env.variables)
     endings = {
         "failure": _failed("The job's step failed."),
-        "cancelled": _CANCELLED,
+        "cancelled": CANCELLED,
         "skipped": Ending(Cause.NOT_STARTED, "The job's step was skipped.", "Check the step's `if`."),
     }
     return endings.get(step or "", Ending())
@@ -77,15 +76,3 @@ def ending_of_step(run: Run, execution_file: Path | None, step: str | None) -> E
 
 def _failed(summary: str) -> Ending:
     return Ending(Cause.COMMAND_FAILED, summary, "Read its output in the run's log.")
-
-
-@contextlib.contextmanager
-def _signals_interrupt() -> Iterator[None]:
-    """A run that is told to stop ends its work, and is still settled."""
-    numbers = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) != signal.SIG_IGN]
-    before = [signal.signal(number, signal.default_int_handler) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, handler)

@@ -20,12 +20,14 @@ from watchclock.run.ticket_holder import TicketRequest, fetch_base, open_ticket
 from watchclock.run.ticket_line import parse_ticket_line
 from watchclock.run.work import ending_of_step, run_claude, run_command
 from watchclock.run.workplace import reopen
+from watchclock.system.held_folders import held_folder, sweep
 from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
 
 
 def work_on_ticket(site: Site, request: TicketRequest, bundle_path: Path | None) -> TickAnswer:
     """With no `bundle_path`, it stops where the work would start: other steps do that, and call `finish_work`."""
+    sweep()
     session, attempt, ticket = open_ticket(site, request)
     if ticket is None or not takes_a_bundle(session.ledger.history, attempt):
         summary = "This ticket's run has already been settled. For another attempt, start again at the gate."
@@ -38,8 +40,9 @@ def work_on_ticket(site: Site, request: TicketRequest, bundle_path: Path | None)
         if bundle_path is None:
             leave_note(site, ticket.label, _result(run, "The work can start."), run.here.folder)
             return TickAnswer(_result(run, "The work can start."), starter.for_action())
-        ending = run_claude(run, launch.args, launch.prompt_file) if launch else run_command(run)
-        return _packed(run, ending, bundle_path)
+        with held_folder(run.here.folder):
+            ending = run_claude(run, launch.args, launch.prompt_file) if launch else run_command(run)
+            return _packed(run, ending, bundle_path)
     finally:
         session.workspace.close()
 
@@ -60,7 +63,10 @@ def _stand_on_base(session: Session) -> None:
         session.workspace = Workspace(site.git, head)
         return
     fetch_base(session)
-    session.workspace = Workspace(site.git, head) if site.env.on_actions else Workspace(site.git, base, temporary=True)
+    if site.env.on_actions:
+        session.workspace = Workspace(site.git, head, remote=site.origin)
+    else:
+        session.workspace = Workspace(site.git, base, temporary=True, branch=session.branch, remote=site.origin)
     if not session.workspace.move_to(base, detach=site.git.branch() != session.branch):
         raise UsageError(
             f"The checkout cannot move to the gate's commit {base[:12]}: an earlier step changed the same files.",

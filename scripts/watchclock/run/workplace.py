@@ -41,6 +41,8 @@ class Workplace:
             **asdict(self),
             "ticket": ticket.to_json(),
             "workspace": session.workspace.root,
+            "repository": session.workspace.repository.root,
+            "unpushed": session.workspace.unpushed,
             "origin": session.site.origin.url if session.site.origin else None,
             "ledger": (store.remote_name if remote else "local") if isinstance(store, GitStore) else "none",
             "ledger_url": remote.url if remote else None,
@@ -62,7 +64,13 @@ def reopen(site: Site, folder: Path, *, issues: bool = False) -> tuple[Session, 
     site.git = Git(site.directory, site.env)
     site.origin = remote_at(site.git, saved["origin"]) if saved["origin"] else None
     job, config = ticket.read_job()
-    ledger = Ledger(site, open_store(site, config, saved["ledger"], saved["ledger_url"]), job.name)
+    home = replace(site)  # A local ledger is in the clone, and not in a temporary workspace.
+    home.git, home.origin = Git(Path(saved.get("repository", site.directory)), site.env), site.origin
+    if home.git.root == site.git.root:
+        home.git = site.git
+    workspace = Workspace(site.git, ticket.claim.get("base"), remote=site.origin)
+    workspace.unpushed = tuple(saved.get("unpushed", ()))
+    ledger = Ledger(site, open_store(home, config, saved["ledger"], saved["ledger_url"]), job.name)
     if saved["ledger"] == "none":
         ledger.update(lambda _: LedgerWrite([ticket.claim]))
     session = Session(
@@ -70,9 +78,9 @@ def reopen(site: Site, folder: Path, *, issues: bool = False) -> tuple[Session, 
         job=with_ledger_at(job, saved["ledger"]),
         config=config,
         ledger=ledger,
-        workspace=Workspace(site.git, ticket.claim.get("base")),
+        workspace=workspace,
         branch=ticket.claim.get("branch"),
-        branches=Branches(site.git, site.origin) if site.origin else None,
+        branches=Branches(site.git, site.origin, {workspace.base}) if site.origin else None,
         issues=issues or saved["issues"],
     )
     outbox = Path(saved["outbox"]) if saved.get("outbox") else None

@@ -1,35 +1,80 @@
 """The project's branches on the remote. Commits are built beside the work tree, and never pushed by force."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 
 from watchclock.base.errors import GitError, PublishError
 from watchclock.base.markers import work_in, work_trailer
-from watchclock.system.git import Git, Remote
-from watchclock.system.remotes import fetch_branch
+from watchclock.base.patches import lfs_pointers, patched_files
+from watchclock.system import lfs, signing
+from watchclock.system.git import Differences, Entry, Git, Remote
+from watchclock.system.remotes import fetch_branch, run_patiently
 
 # Changes that are made to whatever a file holds by then, so that they cannot conflict.
 Edits = Mapping[str, Callable[[bytes], bytes]]
+Person = tuple[str, str]  # A name and an address.
 
 _MOVED = re.compile(r"fetch first|non-fast-forward|cannot lock ref|failed to update ref")
+_IN_THE_WAY = re.compile(r"'refs/heads/(\S+)' exists; cannot create|directory.file conflict")
+_PLAIN_NAME = re.compile(r"\w[\w-]*(/\w[\w-]*)*")
+_REDO = "The next attempt does the work again, on the new files."
+
+
+class BranchNameBlocked(PublishError):
+    """git keeps branches as paths, so `a` and `a/b` cannot both exist."""
 
 
 @dataclass(frozen=True)
 class Branches:
     git: Git
     remote: Remote
+    fetched: set[str | None] = field(default_factory=set)  # Commits that the clone is known to have.
+    _made: dict[str, Differences] = field(default_factory=dict)  # What each commit of ours changes.
 
     def tip(self, branch: str) -> str | None:
-        if self.git.optional("check-ref-format", f"refs/heads/{branch}") is None:
+        """The branch's commit on the remote, which is fetched if it is new."""
+        ref = f"refs/heads/{branch}"
+        if not _PLAIN_NAME.fullmatch(branch) and self.git.optional("check-ref-format", ref) is None:
             raise PublishError(f"{branch!r} cannot name a branch.", "Correct `publish.branch`.", final=True)
-        return fetch_branch(self.git, self.remote, branch)
+        return self._fetch(self._list("--heads", patterns=[ref])[1].get(ref))
+
+    def default(self) -> tuple[str, str] | None:
+        """The remote's default branch as it is now, with its commit. A clone's origin/HEAD is never updated."""
+        named, refs = self._list("--symref", patterns=["HEAD", "refs/heads/*"])
+        tips = {ref.removeprefix("refs/heads/"): tip for ref, tip in refs.items() if ref.startswith("refs/heads/")}
+        if named not in tips:  # A bare repository's HEAD can name a branch that was deleted, or never pushed.
+            known = self.git.optional("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or ""
+            likely = (known.removeprefix("refs/remotes/origin/"), "main", "master", *(tips if len(tips) == 1 else ()))
+            named = next((name for name in likely if name in tips), "")
+        self._fetch(tips.get(named))
+        return (named, tips[named]) if named else None
+
+    def _list(self, option: str, patterns: list[str]) -> tuple[str, dict[str, str]]:
+        """The branch that HEAD names, and the commit of each ref."""
+        said = run_patiently(self.git, self.remote, "ls-remote", option, "--", self.remote.url, *patterns)
+        listing = said.decode(errors="surrogateescape")
+        head = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
+        return head[1] if head else "", {ref: tip for tip, ref in re.findall(r"^(\w+)\t(.+)$", listing, re.MULTILINE)}
+
+    def _fetch(self, commit: str | None) -> str | None:
+        if commit and commit not in self.fetched:
+            flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+            run_patiently(self.git, self.remote, "fetch", *flags, "--", self.remote.url, commit)
+            self.fetched.add(commit)
+        return commit
 
     def descends(self, branch: str, tip: str, base: str) -> bool:
         """Whether `base` is in the tip's history. A shallow clone that cannot tell is filled in."""
-        if not self.git.is_ancestor(base, tip) and self.git.is_shallow():
-            fetch_branch(self.git, self.remote, branch, "--unshallow")
+        if tip == base or self.git.is_ancestor(base, tip):
+            return True
+        if not self.git.is_shallow():
+            return False
+        fetch_branch(self.git, self.remote, branch, "--unshallow")
         return self.git.is_ancestor(base, tip)
+
+    def workflows_differ(self, old: str, new: str) -> bool:
+        return old != new and bool(self.git.text("diff-tree", "-r", old, new, "--", ".github/workflows"))
 
     def find_work(self, branch: str, tip: str, base: str | None, work: str) -> str | None:
         """The commit after `base` that carries this work's trailer."""
@@ -41,33 +86,70 @@ class Branches:
         )
         return next((entry.split("\n", 1)[0] for entry in log.split("\0") if work in work_in(entry)), None)
 
-    def commit(self, parent: str, patch: bytes, edits: Edits, message: str, author: tuple[str, str]) -> str | None:
-        """The changes as one commit on top of `parent`, or None if it has them all already."""
-        with self.git.scratch_index() as scratch:
-            scratch.run("read-tree", parent)
-            if patch:
-                applied = scratch.attempt("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
-                if applied.returncode:
-                    said = applied.stderr.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("U ")
-                    raise PublishError(
-                        f"The changes conflict with newer commits ({said}).",
-                        "The next attempt does the work again, on the new files.",
-                        final=True,
-                    )
-            tree = scratch.text("write-tree")
+    def commit(
+        self, parent: str, patch: bytes, edits: Edits, message: str, author: Person, signer: Person | None = None
+    ) -> str | None:
+        """The changes as one commit on top of `parent`, or None if it has them all. Their LFS objects are sent."""
+        tree = self._with_pointers(parent, self.applied(parent, patch), lfs_pointers(patch))
         if edits:
             files = zip(edits, self.git.blobs([f"{tree}:{path}" for path in edits]), strict=True)
             tree = self.git.with_files(tree, {path: edits[path](data) for path, data in files if data is not None})
-        if tree == self.git.text("rev-parse", f"{parent}^{{tree}}"):
+        if not (differences := self.git.differences(parent, tree)):
             return None
-        return self.git.commit(tree, parent, message, author)
+        if signer:
+            commit = signing.signed_commit(self.git, tree, parent, message, author, signer)
+        else:
+            commit = self.git.commit(tree, parent, message, author)
+        self.fetched.add(commit)
+        self._made[commit] = differences
+        return commit
+
+    def applied(self, parent: str, patch: bytes) -> str:
+        """The tree that the patch makes of a commit. Files in LFS have their real content in it."""
+        with self.git.apart() as scratch:
+            scratch.run("read-tree", parent)
+            if patch:
+                options = ("--cached", "--3way", "--whitespace=nowarn", "--no-ignore-whitespace")
+                applied = scratch.attempt("apply", *options, stdin=patch, remote=self.remote)
+                if applied.returncode:
+                    said = applied.stderr.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("U ")
+                    raise PublishError(f"The changes conflict with newer commits ({said}).", _REDO, final=True)
+            return scratch.text("write-tree")
+
+    def _with_pointers(self, parent: str, tree: str, paths: Collection[str]) -> str:
+        if not paths:
+            return tree
+        changed = self.git.differences(parent, tree)
+        entries = {path: entry for path, (_, entry) in changed.items() if entry and path in paths}
+        contents = [data or b"" for data in self.git.blobs([entry.name for entry in entries.values()])]
+        lfs.upload(self.git, self.remote, parent, contents)
+        pointers = (self.git.store(lfs.pointer_to(content)) for content in contents)
+        return self.git.with_entries(tree, {path: Entry(entry.mode, next(pointers)) for path, entry in entries.items()})
 
     def push(self, commit: str, branch: str) -> bool:
         """False if the branch moved first. After a GitError the push may or may not have landed."""
         try:
             self.git.push(self.remote, f"{commit}:refs/heads/{branch}")
         except GitError as error:
+            if other := _IN_THE_WAY.search(error.output):
+                fault = f"The branch {branch} cannot be made while {other[1] or 'a branch in its path'} exists."
+                raise BranchNameBlocked(fault, "Rename that branch, or change `publish.branch`.") from None
             if _MOVED.search(error.output):
                 return False
             raise
         return True
+
+    def unlike_the_patch(self, commit: str, patch: bytes) -> list[str]:
+        """The files that the commit does not hold as the work left them, apart from merges with others' changes."""
+        files, made = patched_files(patch), self._made.get(commit, {})
+        if all(path in made for path in files):
+            before = {path: old.name for path, (old, _) in made.items() if old}
+            after = {path: new.name for path, (_, new) in made.items() if new}
+        else:
+            after = self.git.tree(commit)
+            before = self.git.tree(parent) if (parent := self.git.commit_of(f"{commit}^")) else {}
+
+        def is_merged(path: str) -> bool:
+            return before.get(path) != files[path].old and (commit in self._made or before.get(path) != after.get(path))
+
+        return [path for path, file in files.items() if after.get(path) != file.new and not is_merged(path)]

@@ -19,6 +19,8 @@ _OURS_ALONE = frozenset(
         "ALERT_TOKEN",
         "AGENT_TOKEN",
         "APP_TOKEN",
+        "SIGNING_KEY",
+        "SIGNER",
         "NOTIFY",
         "PING_URL",
         "NAME",

@@ -14,6 +14,8 @@ from typing import IO, TYPE_CHECKING
 
 from watchclock.base.errors import UsageError
 from watchclock.system.environment import CLAUDE_KEYS, Environment
+from watchclock.system.held_folders import held_folder
+from watchclock.system.processes import MARK, end_marked, signals_interrupt
 
 if TYPE_CHECKING:
     from watchclock.system.sandbox.sandbox import Sandbox
@@ -91,10 +93,13 @@ def _in_own_group(
     """The program gets a process group of its own, so that all of it ends when its time does."""
     # Files, not pipes: a pipe stays open for as long as any stray child lives, and fills memory.
     with (
+        signals_interrupt(),
+        held_folder() as held,  # If this process is killed, the next tick finds the program by the folder's name.
         stdout.open("w+b") if stdout else tempfile.TemporaryFile() as out,
         tempfile.TemporaryFile() as err,
         (stdin or Path(os.devnull)).open("rb") as source,
     ):
+        code, env = None, {**env, MARK: held.name}
         try:
             child = subprocess.Popen(
                 argv, cwd=cwd, env=env, stdin=source, stdout=out, stderr=err, start_new_session=True
@@ -102,11 +107,13 @@ def _in_own_group(
         except (OSError, ValueError) as error:
             raise UsageError(f"{argv[0]} cannot be started: {error}.", "Install it, or put it on PATH.") from None
         try:
-            code: int | None = child.wait(timeout.total_seconds() if timeout else None)
+            code = child.wait(timeout.total_seconds() if timeout else None)
         except subprocess.TimeoutExpired:
             code = None
         finally:
             _end_group(child)
+            if code is None:  # It was cut off, and could not end what it had started in other groups.
+                end_marked(held.name)
         return Finished(code, _end_of(out), _end_of(err), truncated=out.tell() > KEPT_BYTES)
 
 

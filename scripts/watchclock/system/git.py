@@ -4,17 +4,19 @@ import base64
 import contextlib
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from watchclock.base.errors import GitError, UsageError
 from watchclock.base.secrets import redact
 from watchclock.system.environment import Environment
+from watchclock.system.held_folders import held_folder
+from watchclock.system.snapshot import take_snapshot
 
 _SECONDS = 300
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
@@ -22,6 +24,8 @@ _QUIET = {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", 
 _OPTIONS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false", "gc.auto=0",
             "maintenance.auto=false", "log.showSignature=false", "push.gpgSign=false")  # fmt: skip
 _REFUSED = re.compile(r"40[13]|Authentication failed|could not read Username|[Pp]ermission|not granted")
+_MADE_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am:|[^:]*\((pick|reword|squash|fixup|continue)\)|.*Merge made")
+_MOVES = 1000
 
 
 @dataclass(frozen=True)
@@ -32,16 +36,34 @@ class Remote:
     token: str | None = field(default=None, repr=False)
 
 
+class GitFolders(NamedTuple):
+    own: Path  # The .git folder of this work tree.
+    common: Path  # Where the objects and settings are. In a linked worktree, it is another.
+
+
+class Entry(NamedTuple):
+    """What a tree has at a path."""
+
+    mode: str
+    name: str  # Of its object.
+
+
+# For each path that differs between two trees: its entry in the old and in the new one. None where it has none.
+Differences = dict[str, tuple[Entry | None, Entry | None]]
+
+
 @dataclass(frozen=True)
 class Git:
     root: Path
     env: Environment
     extra: Mapping[str, str] = field(default_factory=dict, repr=False)
+    known_folders: GitFolders | None = None
+    is_private: bool = False  # watchclock made this repository, and no person uses it.
 
     @classmethod
     def discover(cls, directory: Path, env: Environment) -> "Git":
         try:
-            return cls(Path(cls(directory, env).text("rev-parse", "--show-toplevel")), env)
+            answer = cls(directory, env).text("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
         except GitError as error:
             if "dubious ownership" in error.output:
                 raise UsageError(error.fault, "Add the folder to git's safe.directory.") from None
@@ -49,6 +71,8 @@ class Git:
                 f"{directory} is not in a git repository with a work tree.",
                 "Run this in a clone or give one with -C; on Actions, put actions/checkout first.",
             ) from None
+        root, own, common = answer.rsplit("\n", 2)
+        return cls(Path(root), env, known_folders=_folders(directory, own, common))
 
     @classmethod
     def for_history(cls, directory: Path, env: Environment) -> "Git":
@@ -114,7 +138,7 @@ class Git:
     def error(self, command: str, said: bytes) -> GitError:
         output = redact(said.decode(errors="replace"), self.env.secrets)
         lines = [
-            " ".join(line.split()) for line in output.splitlines() if line.startswith(("fatal", "error", "remote", "!"))
+            " ".join(line.split()) for line in output.splitlines() if re.match(r"fatal|error|remote:\s*\S|!", line)
         ]
         remedy = "Check the remote and the network, and try again."
         if command not in {"fetch", "push", "ls-remote"}:
@@ -129,22 +153,36 @@ class Git:
     def with_variables(self, **variables: str) -> "Git":
         return replace(self, extra={**self.extra, **variables})
 
+    def with_config(self, settings: Mapping[str, str]) -> "Git":
+        return self._with_settings(settings.items())
+
+    def _with_settings(self, settings: Iterable[tuple[str, str]]) -> "Git":
+        count = int(self.extra.get("GIT_CONFIG_COUNT") or self.env.get("GIT_CONFIG_COUNT") or 0)
+        variables: dict[str, str] = {}
+        for key, value in settings:
+            variables |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
+            count += 1
+        return self.with_variables(GIT_CONFIG_COUNT=str(count), **variables)
+
     def _variables(self, remote: Remote | None) -> dict[str, str]:
-        variables = {**self.env.inherited, **self.env.safeguards, **_QUIET, **self.extra}
+        extra = self.extra
         if remote and remote.token:
             login = base64.b64encode(f"x-access-token:{remote.token}".encode()).decode()
-            first = int(variables.get("GIT_CONFIG_COUNT") or 0)
+            key = f"http.{remote.url}.extraHeader"
             # The empty value drops a header that actions/checkout left, since GitHub refuses two.
-            for number, value in enumerate(("", f"Authorization: basic {login}"), first):
-                variables[f"GIT_CONFIG_KEY_{number}"] = f"http.{remote.url}.extraHeader"
-                variables[f"GIT_CONFIG_VALUE_{number}"] = value
-            variables["GIT_CONFIG_COUNT"] = str(first + 2)
-        return variables
+            extra = self._with_settings([(key, ""), (key, f"Authorization: basic {login}")]).extra
+        return {**self.env.inherited, **self.env.safeguards, **_QUIET, **extra}
 
     @cached_property
+    def folders(self) -> GitFolders:
+        return self.known_folders or _folders(
+            self.root, *self.text("rev-parse", "--git-dir", "--git-common-dir").rsplit("\n", 1)
+        )
+
+    @property
     def directory(self) -> Path:
         """The .git folder of this work tree."""
-        return Path(self.text("rev-parse", "--absolute-git-dir"))
+        return self.folders.own
 
     def commit_of(self, revision: str) -> str | None:
         return self.optional("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -154,7 +192,12 @@ class Git:
         return ref.removeprefix("refs/heads/") if ref else None
 
     def is_shallow(self) -> bool:
-        return self.text("rev-parse", "--is-shallow-repository") == "true"
+        return (self.folders.common / "shallow").exists()
+
+    def commits_made_here(self) -> list[str]:
+        """The last commits that were made in this work tree, on any branch, newest first."""
+        moves = self.optional("log", "--walk-reflogs", f"--max-count={_MOVES}", "--format=%H %gs", "HEAD", "--") or ""
+        return [move.split()[0] for move in moves.split("\n") if _MADE_A_COMMIT.match(move.partition(" ")[2])]
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.optional("merge-base", "--is-ancestor", older, newer) is not None
@@ -182,34 +225,56 @@ class Git:
         entries = self.text("ls-tree", "-r", "-z", revision, "--", *folders).split("\0")
         return {path: meta.split()[2] for meta, _, path in (entry.partition("\t") for entry in entries if entry)}
 
+    def differences(self, old: str, new: str) -> Differences:
+        words = self.text("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new).split("\0")
+        found: Differences = {}
+        for meta, path in zip(words[::2], words[1::2], strict=False):
+            old_mode, new_mode, old_name, new_name, _ = meta[1:].split()
+            found[path] = (_entry(old_mode, old_name), _entry(new_mode, new_name))
+        return found
+
     def changed_paths(self, old: str, new: str) -> list[str]:
-        return [path for path in self.text("diff-tree", "-r", "-z", "--name-only", old, new).split("\0") if path]
+        return list(self.differences(old, new))
 
     @contextlib.contextmanager
     def scratch_index(self) -> Iterator["Git"]:
-        with tempfile.TemporaryDirectory(prefix="watchclock-") as folder:
+        with held_folder() as folder:
             yield self.with_variables(GIT_INDEX_FILE=f"{folder}/index")
 
-    def with_files(self, revision: str | None, files: Mapping[str, bytes | None]) -> str:
-        """A tree like the revision's, with these files written or, where they are None, removed."""
-        kept = {path: data for path, data in files.items() if data is not None}
-        blobs = {path: self.text("hash-object", "-w", "--stdin", stdin=data) for path, data in kept.items()}
-        with self.scratch_index() as scratch:
+    @contextlib.contextmanager
+    def apart(self) -> Iterator["Git"]:
+        """The objects, with an empty index and work tree. Even `apply --cached` reads and writes a work tree."""
+        with held_folder() as folder:
+            (root := folder / "files").mkdir()
+            places = {"GIT_DIR": self.directory, "GIT_WORK_TREE": root, "GIT_INDEX_FILE": folder / "index"}
+            elsewhere = self.with_variables(GIT_LFS_SKIP_SMUDGE="1", **{key: str(at) for key, at in places.items()})
+            yield replace(elsewhere, root=root).with_config({"core.sparseCheckout": "false"})
+
+    def with_entries(self, revision: str | None, entries: Mapping[str, Entry | None]) -> str:
+        """A tree like the revision's, with these entries set or, where they are None, removed."""
+        with self.apart() as scratch:
             if revision:
                 scratch.run("read-tree", revision)
-            if gone := [path for path in files if path not in kept]:
-                scratch.run("update-index", "--force-remove", "--", *gone)
-            listing = "".join(f"100644 {blob}\t{path}\0" for path, blob in blobs.items())
+            if gone := [path for path, entry in entries.items() if entry is None]:
+                scratch.run("update-index", "--force-remove", "-z", "--stdin", stdin=os.fsencode("\0".join(gone)))
+            listing = "".join(f"{entry.mode} {entry.name}\t{path}\0" for path, entry in entries.items() if entry)
             scratch.run("update-index", "-z", "--index-info", stdin=os.fsencode(listing))
             return scratch.text("write-tree")
 
-    def commit(self, tree: str, parent: str | None, message: str, author: tuple[str, str]) -> str:
-        name, address = author
-        signed = self.with_variables(
-            GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=address, GIT_COMMITTER_NAME=name, GIT_COMMITTER_EMAIL=address
-        )
-        parents = ["-p", parent] if parent else []
-        return signed.text("commit-tree", "--no-gpg-sign", *parents, tree, stdin=message.encode(errors="replace"))
+    def store(self, data: bytes) -> str:
+        return self.text("hash-object", "-w", "--stdin", stdin=data)
+
+    def with_files(self, revision: str | None, files: Mapping[str, bytes | None]) -> str:
+        """A tree like the revision's, with these files written or, where they are None, removed."""
+        entries = {path: None if data is None else Entry("100644", self.store(data)) for path, data in files.items()}
+        return self.with_entries(revision, entries)
+
+    def commit(self, tree: str, parent: str | None, message: str, author: tuple[str, str], *options: str) -> str:
+        people = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
+                  for part, value in zip(("NAME", "EMAIL"), author, strict=True)}  # fmt: skip
+        named = replace(self, extra={**people, **self.extra})
+        flags = (*(options or ["--no-gpg-sign"]), *(["-p", parent] if parent else []))
+        return named.text("commit-tree", *flags, tree, stdin=message.encode(errors="replace"))
 
     def push(self, remote: Remote, refspec: str, *options: str) -> None:
         flags = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", *options)
@@ -217,15 +282,15 @@ class Git:
 
     def snapshot(self, also: Iterable[str] = ()) -> str:
         """The work tree as it stands, as a tree object. `also` are files to take even though they are ignored."""
-        with self.scratch_index() as scratch:
-            if (self.directory / "index").exists():  # Its record of file times saves hashing every file.
-                shutil.copy2(self.directory / "index", scratch.extra["GIT_INDEX_FILE"])
-            added = scratch.attempt("add", "--all", "--ignore-errors")
-            if added.returncode > 1:  # 1: it passed over something that git cannot hold, such as an empty repository.
-                raise self.error("add", added.stderr)
-            if present := [path for path in also if (self.root / path).is_file()]:
-                scratch.run("add", "--force", "--", *present)
-            return scratch.text("write-tree")
+        return take_snapshot(self, also)
+
+
+def _entry(mode: str, name: str) -> Entry | None:
+    return Entry(mode, name) if int(mode) else None
+
+
+def _folders(start: Path, *names: str) -> GitFolders:
+    return GitFolders(*((start / name).resolve() for name in names))
 
 
 def _argv(args: Sequence[str]) -> list[str]:

@@ -47,7 +47,7 @@ def fetch(git: Git, remote: Remote, refs: Sequence[str], *options: str) -> dict[
     # Asking for a pattern makes a ref that is not there an empty answer, not an error.
     specs = [f"+{ref.rstrip('*')}*:{scratch}{ref.rstrip('*')}*" for ref in refs]
     flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", *options)
-    _run_patiently(git, remote, "fetch", *flags, "--", remote.url, *specs)
+    run_patiently(git, remote, "fetch", *flags, "--", remote.url, *specs)
     found = dict(
         line.split() for line in git.text("for-each-ref", "--format=%(refname) %(objectname)", scratch).splitlines()
     )
@@ -58,7 +58,7 @@ def fetch(git: Git, remote: Remote, refs: Sequence[str], *options: str) -> dict[
     return {ref: commit for ref, commit in commits.items() if ref in refs or ref.startswith(prefixes)}
 
 
-def _run_patiently(git: Git, remote: Remote, *args: str) -> bytes:
+def run_patiently(git: Git, remote: Remote, *args: str) -> bytes:
     """A plain loop, because every tick comes here and tenacity takes as long to import as a fetch to run."""
     for pause in _PAUSES:
         try:

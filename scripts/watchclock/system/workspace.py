@@ -2,58 +2,92 @@
 
 import contextlib
 import os
-import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from watchclock.system.git import Git
+from watchclock.base.patches import forward_only
+from watchclock.system.git import Differences, Entry, Git, Remote
+from watchclock.system.private_clone import private_clone
 
-_PATHS_AT_ONCE = 200
-_MOVES = 100
+if TYPE_CHECKING:
+    from watchclock.system.survey import Survey
+
+MAX_PATCH_BYTES = 95 * 1024 * 1024  # The ledger holds it as one file, and GitHub refuses a file over 100 MiB.
+_HEADS = 100
 
 
 class Workspace:
-    def __init__(self, repository: Git, base: str | None, *, temporary: bool = False) -> None:
+    def __init__(
+        self,
+        repository: Git,
+        base: str | None,
+        *,
+        temporary: bool = False,
+        branch: str | None = None,
+        remote: Remote | None = None,
+    ) -> None:
         self.repository = repository
         self.base = base  # The commit that it holds. None in a repository with no commit yet.
         self.temporary = temporary
+        self.remote = remote  # Where a checkout gets LFS objects, and the files of a partial clone.
+        self.unpushed: tuple[str, ...] = ()  # The files of commits in `base` that the remote lacks.
+        self._branch = branch
         self._git = None if temporary else repository
+        self._cleanup = contextlib.ExitStack()
 
     @property
     def git(self) -> Git:
         """A temporary work tree is made here, so a tick that skips never pays for one."""
         if self._git is None:
-            root = Path(tempfile.mkdtemp(prefix="watchclock-")).resolve() / self.repository.root.name
-            self._git = Git(root, self.repository.env)
-            self.repository.run("worktree", "add", "--quiet", "--detach", str(root), self.base or "HEAD")
+            assert self.base is not None
+            git = self._cleanup.enter_context(private_clone(self.repository, self.base, self._refs()))
+            git.run("read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD", remote=self.remote)
+            self._git = git
         return self._git
+
+    def _refs(self) -> str:
+        """Tags and the remote's branches, for commands such as `git describe`. A person's own branches stay out."""
+        listing = self.repository.text("for-each-ref", "--format=%(refname) %(objectname)", "refs/tags", "refs/remotes")
+        refs = dict(line.split(" ") for line in listing.split("\n") if line)
+        if self._branch and self.base:
+            names = (f"heads/{self._branch}", f"remotes/origin/{self._branch}", "remotes/origin/HEAD")
+            refs |= {f"refs/{name}": self.base for name in names}
+        return "".join(f"{commit} {name}\n" for name, commit in refs.items())
 
     @property
     def root(self) -> Path:
         return self.git.root
 
     def close(self) -> None:
-        if self.temporary and self._git is not None:
-            self.repository.attempt("worktree", "remove", "--force", "--force", str(self.root))
-            shutil.rmtree(self.root.parent, ignore_errors=True)
+        if self.temporary:
+            self._cleanup.close()
             self._git = None
 
     def move_to(self, commit: str, *, detach: bool = False) -> bool:
         """Brings the files to a commit. Gives False, and changes nothing, if that would lose an edit."""
         command = ("checkout", "--quiet", "--detach", commit) if detach else ("reset", "--quiet", "--keep", commit)
-        if commit != self.base and self._git is not None and self._git.optional(*command) is None:
+        if commit != self.base and self._git and self._git.attempt(*command, remote=self.remote).returncode:
             return False
+        if detach:
+            self._branch, self.unpushed = None, ()
         self.base = commit
         return True
 
     def snapshot(self, also: Sequence[str] = ()) -> str:
         return self.git.snapshot(also)
 
+    def survey(self, by_the_work: Callable[[float], bool]) -> "Survey":
+        from watchclock.system.survey import survey
+
+        return survey(self.git, by_the_work)
+
+    def head(self) -> str | None:
+        return self.git.commit_of("HEAD")
+
     def heads(self) -> list[str]:
         """The last commits that were made in this work tree, on any branch, newest first."""
-        moves = self.git.optional("log", "--walk-reflogs", f"--max-count={_MOVES}", "--format=%H %gs", "HEAD") or ""
-        return [move.split()[0] for move in moves.splitlines() if move.partition(" ")[2].startswith("commit")]
+        return self.git.commits_made_here()[:_HEADS] if (self.git.directory / "logs" / "HEAD").exists() else []
 
     def newest_commit_since(self, heads: Sequence[str]) -> str | None:
         return next((commit for commit in self.heads()[:1] if commit not in heads), None)
@@ -61,26 +95,31 @@ class Workspace:
     def changed_paths(self, old: str, new: str) -> list[str]:
         return self.git.changed_paths(old, new)
 
-    def sizes(self, tree: str, paths: Sequence[str]) -> int:
-        names = os.fsencode("".join(f"{tree}:{path}\n" for path in paths if "\n" not in path))
-        answers = self.git.text("cat-file", "--batch-check=%(objectsize)", stdin=names).splitlines()
-        return sum(int(answer) for answer in answers if answer.isdigit())
+    def differences(self, old: str | None, new: str) -> Differences:
+        return self.git.differences(old or self.git.text("mktree"), new)
 
-    def contents(self, tree: str, paths: Sequence[str]) -> list[bytes | None]:
-        blobs = self.git.tree(tree)
-        return self.git.blobs([blobs.get(path, "0" * 40) for path in paths])
+    def size(self, objects: Sequence[str]) -> int:
+        answers = self.git.text("cat-file", "--batch-check=%(objectsize)", stdin=os.fsencode("\n".join(objects)))
+        return sum(int(answer) for answer in answers.splitlines() if answer.isdigit())
 
-    def patch(self, tree: str, paths: Sequence[str]) -> bytes:
-        """What turns the base commit's version of these files into the tree's."""
-        start = self.base or self.git.text("mktree")
-        flags = ("-r", "-p", "--binary", "--full-index", "--no-renames", "--ignore-submodules")
-        batches = (paths[first : first + _PATHS_AT_ONCE] for first in range(0, len(paths), _PATHS_AT_ONCE))
-        return b"".join(self.git.run("diff-tree", *flags, start, tree, "--", *batch) for batch in batches)
+    def contents(self, objects: Sequence[str]) -> list[bytes | None]:
+        return self.git.blobs(objects)
+
+    def patch(self, old: str | None, new: str | Mapping[str, Entry | None]) -> bytes:
+        """What turns a commit into a tree, or gives it these entries."""
+        old = old or self.git.text("mktree")
+        tree = new if isinstance(new, str) else self.git.with_entries(old, new)
+        flags = ("-r", "-p", "--binary", "--full-index", "--no-renames", "--ignore-submodules=none")
+        patch = forward_only(self.git.run("diff-tree", *flags, old, tree, remote=self.remote))
+        if len(patch) > MAX_PATCH_BYTES:  # A text patch repeats all that it removes, and a binary one does not.
+            all_binary = self.git.with_config({"core.bigFileThreshold": "1"})
+            patch = forward_only(all_binary.run("diff-tree", *flags, old, tree))
+        return patch
 
     @contextlib.contextmanager
     def trial(self, commit: str, but_for: Sequence[str]) -> Iterator["Workspace"]:
         """A temporary work tree at another commit. It borrows this one's ignored files, such as installed packages."""
-        trial = Workspace(self.repository, commit, temporary=True)
+        trial = Workspace(self.repository, commit, temporary=True, remote=self.remote)
         try:
             ignored = self.git.text("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
             for path in filter(None, ignored.split("\0")):

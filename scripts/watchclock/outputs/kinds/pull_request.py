@@ -11,6 +11,7 @@ from watchclock.outputs.agent_text import safe_markdown
 from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.commits import FileOutput, origin_of
 from watchclock.outputs.item_comments import tell_items
+from watchclock.system.branches import BranchNameBlocked
 from watchclock.system.github.client import Json
 
 _SETTING = '"Allow GitHub Actions to create and approve pull requests"'
@@ -58,7 +59,10 @@ class PullRequestOutput(FileOutput):
                 return merged
             tip = branches.tip(head)
             if tip is None or branches.find_work(head, tip, base, work.markers[0]):
-                self.push(work, head)
+                try:
+                    self.push(work, head)
+                except BranchNameBlocked:
+                    continue
                 # A runner that stalled in the push may find the pull request opened by another, and even merged.
                 return _find(work, head) or self._open(work, head)
         raise PublishError(f"The branch {head} holds other work.", "Delete or rename it.")
@@ -67,7 +71,8 @@ class PullRequestOutput(FileOutput):
         """Where the user's name for the branch is taken by other work, the next one serves."""
         slug = re.sub(r"\W+", "-", work.markers[0].partition("/")[2]).strip("-")
         own = self.named_branch or f"watchclock/{work.job.name}-{slug}"
-        return [own, f"{own}-{hashlib.sha256(work.markers[0].encode()).hexdigest()[:8]}"]
+        suffixed = f"{own}-{hashlib.sha256(work.markers[0].encode()).hexdigest()[:8]}"
+        return [own, suffixed, suffixed.replace("/", "-")]  # A branch `a` stands in the way of every `a/...`.
 
     def _open(self, work: FinishedWork, head: str) -> Json:
         site = work.site

@@ -18,7 +18,7 @@ class PushOutput(FileOutput):
 
     def deliver(self, work: FinishedWork) -> str:
         site, (_, _, home) = work.site, origin_of(work)
-        commit = self.push(work, self.named_branch or home, work.recheck)
+        commit = self.push(work, self.named_branch or home)
         link = f"{site.env.server_url}/{site.repository}/commit/{commit}" if site.repository else commit
         tell_items(work, link)
         return link

@@ -24,7 +24,7 @@ class ChangedSource(Source):
             yield item
 
     def caused_by(self, workspace: Workspace, tree: str) -> Item | None:
-        everything = workspace.repository.tree(tree)
+        everything = (workspace.repository if tree == workspace.base else workspace.git).tree(tree)
         files = {path: blob for path, blob in everything.items() if globs.matches(path, self.changed)}
         if not files:
             return None

@@ -1,0 +1,31 @@
+"""Names the rule by which GitHub refused a push, and what to do about it."""
+
+import re
+
+from watchclock.base.errors import GitError, PublishError
+
+_OWNER = "Add its public key to an account as a signing key, and name that account in `publish.author`."
+
+
+def refusal_of(error: GitError, how: str, *, is_signed: bool) -> PublishError:
+    """`how` is the job's `publish.as`."""
+    said = error.output.lower()
+    if re.search(r"(verified|valid) signatures?|must be signed", said):
+        if is_signed:
+            return PublishError("The branch requires signed commits, and GitHub does not know the key.", _OWNER)
+        remedy = f"Give the action `ssh_signing_key`, or set WATCHCLOCK_SIGNING_KEY. {_OWNER}"
+        return PublishError("The branch requires signed commits.", remedy)
+    if re.search(r"refusing to allow .* workflow", said):
+        fault = "A workflow file changed during the run, and the work does not fit the newer commits."
+        return PublishError(fault, "The next attempt does the work again, on the new files.", final=True)
+    if "gh001" in said:
+        return PublishError(error.fault, "Put files of that size in Git LFS, or outside `publish.paths`.", final=True)
+    if "gh008" in said:
+        return PublishError(error.fault, "Install git-lfs where the job runs, and write real files.", final=True)
+    if "protected" not in said and "rule violation" not in said:
+        return PublishError(error.fault, error.remedy)
+    if how == "pr":
+        remedy = "A rule refuses the pull request's own branch. Choose another `publish.branch`, or exempt this one."
+        return PublishError(error.fault, remedy)
+    remedy = "The branch refuses direct pushes. Use `publish: {as: pr}`, or let this token bypass the rule."
+    return PublishError(error.fault, remedy)

@@ -1,0 +1,112 @@
+"""Tells the work's own changes from all the others in its workspace, and names those that are not published."""
+
+import contextlib
+import json
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from watchclock.base.finding import Finding, Status
+from watchclock.checks.base import Context
+from watchclock.outputs import left_out
+from watchclock.outputs.changes import Changes, PathFilter, collect
+from watchclock.outputs.left_out import LeftOut, findings_of, listed
+from watchclock.outputs.others_changes import (
+    ACTIONS_COPIES,
+    OthersChanges,
+    after_pull,
+    is_on_pull_request,
+    replaced_by_action,
+)
+from watchclock.run.claimed_run import Run
+from watchclock.run.verdict import Verdict
+from watchclock.system.survey import Survey
+
+log = logging.getLogger(__name__)
+
+_CHECK_TIMES = "times-of-checks.jsonl"
+_FILE_CLOCK_LAG = 0.02  # Seconds. A file's time comes from a coarser clock.
+_WARNING = "warning"
+
+
+@dataclass(frozen=True)
+class OwnChanges:
+    run: Run
+    sieve: PathFilter
+    others: OthersChanges
+    changes: Changes
+
+    @classmethod
+    def find(cls, run: Run, tree: str, sieve: PathFilter) -> "OwnChanges":
+        workspace = run.session.workspace
+        # Where nothing is published, nothing is left out.
+        survey = _survey(run) if run.job.publishes else Survey()
+        others = _others(run, tree, survey)
+        changes = collect(workspace, run.here.baseline, tree, sieve, others, survey)
+        unpushed = (path for path in workspace.unpushed if sieve.allows(path) and path not in changes.paths)
+        named = {**dict.fromkeys(unpushed, LeftOut.EARLIER), **changes.left_out}
+        return cls(run, sieve, others, replace(changes, left_out=named))
+
+    def in_commit(self, commit: str) -> Changes:
+        return collect(self.run.session.workspace, self.run.here.baseline, commit, self.sieve, self.others, Survey())
+
+    def findings(self) -> list[Finding]:
+        if not self.run.job.publishes:
+            return []
+        findings = findings_of(self.changes.left_out)
+        if mixed := self.changes.mixed:
+            summary = f"These files also hold changes from before the work began: {listed(mixed)}."
+            findings.append(Finding(_WARNING, Status.OK, summary))
+        return findings
+
+    def shown_to(self, context: Context) -> Context:
+        """The checks must not take what claude-code-action replaced for a change either."""
+        if not (self.others.replaced and context.scope):
+            return context
+        baseline = self.run.session.workspace.git.with_entries(context.scope.baseline, self.others.replaced)
+        return replace(context, scope=replace(context.scope, baseline=baseline))
+
+
+def _others(run: Run, tree: str, survey: Survey) -> OthersChanges:
+    session, base = run.session, run.session.workspace.base
+    others = OthersChanges(base)
+    if base is None or tree == run.here.baseline:
+        return others
+    if session.branches and session.branch and (head := survey.head or session.workspace.head()) and head != base:
+        others = after_pull(session.workspace.git, session.branches, session.branch, base, head)
+    if is_on_pull_request(session.site.env):
+        git = session.workspace.git
+        if run.job.is_agent or (git.root / ACTIONS_COPIES).exists():
+            others = replace(others, replaced=replaced_by_action(git, base, tree))
+    return others
+
+
+def _survey(run: Run) -> Survey:
+    noted = run.here.folder / _CHECK_TIMES
+    checking = [json.loads(line) for line in noted.read_text().splitlines()] if noted.exists() else []
+
+    def by_the_work(moment: float) -> bool:
+        in_a_check = any(start - _FILE_CLOCK_LAG <= moment <= end for start, end in checking)
+        return moment >= run.here.started_epoch - _FILE_CLOCK_LAG and not in_a_check
+
+    return run.session.workspace.survey(by_the_work)
+
+
+@contextlib.contextmanager
+def checking_before_the_end(run: Run) -> Iterator[None]:
+    """Ignored files are known only by their times. Those that the stop hook's checks write are not the work's."""
+    start = time.time()
+    yield
+    with (run.here.folder / _CHECK_TIMES).open("a") as file:
+        print(json.dumps([start, time.time()]), file=file)
+
+
+def with_left_out(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
+    """A green run's findings are seldom read, so its summary and a warning name what was left out."""
+    for finding in findings:
+        if finding.check == left_out.CHECK:
+            log.warning("%s %s", finding.summary, finding.remedy)
+    told = (finding.summary for finding in findings if finding.check in {left_out.CHECK, _WARNING})
+    more = " ".join(sentence for sentence in told if sentence not in verdict.summary)
+    return replace(verdict, summary=f"{verdict.summary} {more[:1500]}".strip())

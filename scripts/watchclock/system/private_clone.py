@@ -1,0 +1,53 @@
+"""A temporary repository that borrows a clone's objects and settings, and shares nothing that can be written.
+
+A git worktree would share the clone's branches, stash and configuration with whatever runs in it.
+"""
+
+import contextlib
+import json
+import shutil
+from collections.abc import Iterator
+
+from watchclock.system.git import Git, GitFolders
+from watchclock.system.held_folders import held_folder
+
+_SHA256_DIGITS = 64
+_CONFIG = """\
+[include]
+path = {included}
+[core]
+repositoryFormatVersion = 1
+bare = false
+logAllRefUpdates = true
+sparseCheckout = false
+ignoreStat = false
+[extensions]
+objectFormat = {objects}
+"""
+
+
+@contextlib.contextmanager
+def private_clone(source: Git, commit: str, refs: str = "") -> Iterator[Git]:
+    """Its HEAD is at `commit`, and no file is checked out. `refs` has a line `<object> <name>` for each ref."""
+    shared = source.folders.common
+    with held_folder() as folder:
+        root = folder / source.root.name
+        own = root / ".git"
+        for name in ("objects/info", "refs", "info"):
+            (own / name).mkdir(parents=True)
+        config = _CONFIG.format(
+            included=json.dumps(str(shared / "config"), ensure_ascii=False),
+            objects="sha256" if len(commit) == _SHA256_DIGITS else "sha1",
+        )
+        files = {
+            "HEAD": f"{commit}\n",
+            "config": config,
+            "packed-refs": refs,
+            "objects/info/alternates": f"{shared / 'objects'}\n",
+        }
+        for name, text in files.items():
+            (own / name).write_text(text, encoding="utf-8", errors="surrogateescape")
+        for name in ("shallow", "info/exclude"):
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copyfile(shared / name, own / name)
+        yield Git(root, source.env, known_folders=GitFolders(own, own), is_private=True)

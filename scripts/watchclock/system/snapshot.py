@@ -1,0 +1,48 @@
+"""A work tree as it stands, as a tree object. The repository's own index is left as it is."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from watchclock.system.placeholders import PROJECT_FILES, placeholders
+
+if TYPE_CHECKING:
+    from watchclock.system.git import Git
+
+
+def take_snapshot(git: "Git", also: Iterable[str]) -> str:
+    with git.scratch_index() as scratch:
+        if (git.directory / "index").exists():  # Its record of file times saves hashing every file.
+            shutil.copy2(git.directory / "index", scratch.extra["GIT_INDEX_FILE"])
+            if not git.is_private:
+                _watch_every_file(scratch)
+        sparse = ["--sparse"] if (git.directory / "info" / "sparse-checkout").exists() else []
+        adding = scratch.with_config({"core.safecrlf": "false"})
+        added = adding.attempt("add", "--all", "--ignore-errors", *sparse)
+        if added.returncode > 1:  # 1: it passed over something that git cannot hold, such as an empty repository.
+            raise git.error("add", added.stderr)
+        if present := [path for path in (*also, *_filled_placeholders(git)) if (git.root / path).is_file()]:
+            adding.run("add", "--force", *sparse, "--", *present)
+        return scratch.text("write-tree")
+
+
+def _watch_every_file(scratch: "Git") -> None:
+    """git does not look at a file that is marked assume-unchanged or skip-worktree."""
+    entries = [(entry[0], entry[2:]) for entry in scratch.text("ls-files", "-v", "-z").split("\0") if entry]
+    marked = {
+        "--no-assume-unchanged": [path for tag, path in entries if tag.islower()],
+        "--no-skip-worktree": [path for tag, path in entries if tag in "Ss" and os.path.lexists(scratch.root / path)],
+    }
+    for option, paths in marked.items():
+        if paths:
+            scratch.run("update-index", option, "-z", "--stdin", stdin=os.fsencode("\0".join([*paths, ""])))
+
+
+def _filled_placeholders(git: "Git") -> list[str]:
+    """Those that now have content, and that the project itself does not ignore."""
+    places = (git.root / path for path in placeholders(git.folders.common) & PROJECT_FILES)
+    filled = [place.name for place in places if place.is_file() and place.stat().st_size]
+    if not filled:
+        return []
+    return git.text("ls-files", "--others", "--exclude-per-directory=.gitignore", "--", *filled).splitlines()
