@@ -91,6 +91,7 @@ IN_SUBMODULES = {
     "a bump": (BUMP, ["LOG", "lib"], {}),
     "a bump and an edit": (f"{BUMP}; touch lib/new", ["LOG", "lib"], {"in-submodule": ["lib/new"]}),
     "an unpushed commit": (f"{BUMP}; git -C lib commit --allow-empty -m x", ["LOG"], {"unpushed-submodule": ["lib"]}),
+    "a new one": ("git submodule -q add $HOME/../library new", [".gitmodules", "LOG", "new"], {}),
     "one that is not checked out": ("touch lib/new", ["LOG"], {"in-submodule": ["lib/new"]}),
 }
 

@@ -18,6 +18,7 @@ from watchclock.system.workspace import MAX_PATCH_BYTES, Workspace
 
 MAX_BYTES = 50 * 1024 * 1024
 _ADDED_LINE = re.compile(r"^\+(.*)", re.MULTILINE)
+_OUTBOX_RULE = str(PurePosixPath(globs.OUTBOX).with_name(".gitignore"))
 
 Entries = dict[str, Entry | None]
 
@@ -94,7 +95,7 @@ def review(workspace: Workspace, base: str, tree: str, sieve: PathFilter, pointe
 
 def _unseen(survey: Survey, differences: Differences) -> dict[str, LeftOut]:
     groups = {
-        LeftOut.IGNORED: [path for path in survey.ignored if path not in differences],
+        LeftOut.IGNORED: [path for path in survey.ignored if path not in differences and path != _OUTBOX_RULE],
         LeftOut.UNREADABLE: [*survey.unreadable, *(path for path in survey.untracked if path not in differences)],
         LeftOut.IN_SUBMODULE: survey.in_submodules,
         LeftOut.NESTED: survey.in_repositories,
@@ -123,7 +124,7 @@ def _was_edited(place: Path, old: Entry | None, new: Entry | None) -> bool:
 
 
 def _reason(workspace: Workspace, path: str, old: Entry | None, new: Entry | None, sieve: PathFilter) -> LeftOut | None:
-    if _is_repository(new) and not _is_repository(old) and path not in submodules.submodule_paths(workspace.git):
+    if _is_repository(new) and not _is_repository(old) and not submodules.is_added_submodule(workspace.git, path):
         return LeftOut.NESTED
     if not sieve.allows(path):
         return LeftOut.PROTECTED if sieve.is_protected(path) else LeftOut.OUTSIDE

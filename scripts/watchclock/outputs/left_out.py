@@ -44,7 +44,7 @@ _WORDS = {
         "claude-code-action had replaced the pull request's version",
         "Change these files in a run that no pull request starts.",
     ),
-    LeftOut.NESTED: ("inside another git repository", "Remove its .git folder, or make it a submodule."),
+    LeftOut.NESTED: ("inside another git repository", "Remove its .git folder, or add it with `git submodule add`."),
     LeftOut.IGNORED: ("git ignores it", "Take them out of .gitignore, or have the work `git add --force` them."),
     LeftOut.EARLIER: (
         "changed before the work began",

@@ -37,13 +37,6 @@ def open_outbox(run: Run) -> Path | None:
         raise
 
 
-def outbox_paths(run: Run) -> list[str]:
-    """git ignores these, unless the agent has forced them in or the repository's own rules bring them back."""
-    if not (folder := run.here.outbox):
-        return []
-    return [OUTBOX, *(f"{OUTBOX}/{path.relative_to(folder).as_posix()}" for path in folder.rglob("*"))]
-
-
 def with_outbox_files(run: Run, bundle: Bundle) -> Bundle:
     """Only this machine may know a secret's value, so a file that holds one does not leave it."""
     secrets = run.session.site.env.secrets

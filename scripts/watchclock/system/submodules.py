@@ -14,6 +14,16 @@ def submodule_paths(git: Git) -> set[str]:
     return {entry.partition("\n")[2].rstrip("/") for entry in listing.split("\0") if entry}
 
 
+def is_added_submodule(git: Git, path: str) -> bool:
+    """Whether `git submodule add` made it. Any other repository has settings of the work, so git never runs there."""
+    if path not in submodule_paths(git) or (link := git.root / path / ".git").is_dir():
+        return False
+    if not link.is_file():
+        return not link.exists()
+    folder = link.parent / link.read_text(encoding="utf-8", errors="replace").removeprefix("gitdir:").strip()
+    return folder.resolve().is_relative_to(git.directory / "modules")
+
+
 def is_unpushed(git: Git, path: str, commit: str) -> bool:
     """Whether only this machine has the commit, so that a fresh clone could not check it out."""
     inner = Git(git.root / path, git.env)
