@@ -52,7 +52,10 @@ class Policy:
         return f"Policy.from_json({self.to_json()!r})"
 
     def to_json(self) -> str:
-        return json.dumps({"v": FORMAT, **vars(self)})
+        fields = {"v": FORMAT, **vars(self)}
+        if not self.shared_branches:  # The format began without it.
+            del fields["shared_branches"]
+        return json.dumps(fields)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Policy":
