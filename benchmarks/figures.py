@@ -25,6 +25,15 @@ def time_ratio(work, cost, baseline, most):
     return Figure(work, measured, f"at most {most} x", wall <= most)
 
 
+def cpu_ratio(work, cpu, baseline, most):
+    measured = f"CPU {cpu / baseline:.2f} x ({cpu * 1000:.0f} / {baseline * 1000:.0f} ms)"
+    return Figure(work, measured, f"at most {most} x", cpu / baseline <= most)
+
+
+def kilobytes(work, size, most):
+    return Figure(work, f"{size / 1000:.1f} kB", f"at most {most} kB", size <= most * 1000)
+
+
 def size_ratio(work, size, baseline, most):
     unit, scale = ("MB", MB) if baseline >= MB else ("kB", 1000)
     measured = f"{size / baseline:.2f} x ({size / scale:.1f} / {baseline / scale:.1f} {unit})"

@@ -41,6 +41,10 @@ class Command:
         return Cost(*map(float, cost))
 
 
+def bytes_in(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
 def python(project, *args, **options):
     return Command([sys.executable, *args], project.path, project.env, **options)
 

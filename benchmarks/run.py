@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-NAMES = ("tick", "decade", "heartbeat", "guard", "install", "explain", "request", "watch")
+NAMES = ("tick", "age", "decade", "git", "heartbeat", "guard", "install", "explain", "request", "watch")
 
 
 def parse_arguments():

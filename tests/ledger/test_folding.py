@@ -16,6 +16,7 @@ from watchclock.ledger.fact_index import FactIndex
 from watchclock.ledger.health import assess
 from watchclock.ledger.ledger import LedgerWrite, patch_file
 from watchclock.ledger.records import new_record
+from watchclock.ledger.source_warnings import standing_warning
 from watchclock.ledger.store import MemoryStore
 
 ZONES = [timezone(timedelta(hours=hours)) for hours in (-12, -3.5, 0, 5.75, 9, 14)]
@@ -96,6 +97,13 @@ def test_a_fact_outlasts_its_record_and_the_newest_value_wins():
         recalled = [job.ledger().history.recall(key) for key in ("key 週報", "key other", "key unused")]
         assert recalled == ["merged", "kept", None]
         deliver(job, 30, first)
+
+
+def test_a_warning_stands_until_another_ends_it():
+    job = TickingJob(HOURLY, ITEMS)
+    job.add(new_record("warning", job.now, summary="Row 3 has no date."))
+    deliver(job, 30)
+    assert standing_warning(job.later(days=100).ledger().history).summary == "Row 3 has no date."
 
 
 def test_a_re_run_of_an_old_event_is_still_done():

@@ -19,6 +19,8 @@ from watchclock.ledger.tick_errors import standing_error
 PATCHES = 10
 _LATEST = 5
 _UNFINISHED = 30
+# Of any other type, such as `warning`, the latest record stays.
+_OWN_RULE = frozenset({"claim", "prepared", "settle", "idle", "missed", "pause", "resume", "error", "snapshot"})
 TROUBLED = 20  # Past this many, only the watch goes on reporting the oldest.
 
 
@@ -56,7 +58,7 @@ def _in_force(history: History) -> Iterator[Record]:
     known = get_args(Kind)
     yield from (record for record in history.records if record["id"] in pauses or record["type"] not in known)
     yield from (attempt.claim for attempt in history.attempts if attempt.is_open)
-    yield from filter(None, [history.loss])
+    yield from {record["type"]: record for record in history.records if record["type"] not in _OWN_RULE}.values()
     if latest := history.latest_served:
         yield latest
         yield from (attempt.claim for attempt in history.in_slot(latest["slot"]))

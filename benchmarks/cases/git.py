@@ -1,0 +1,68 @@
+"""What a tick asks of git: processes, objects for files that are not published, and history that it does not need."""
+
+import os
+import shutil
+from dataclasses import replace
+
+from figures import count, kilobytes
+from measuring import bytes_in, launcher
+
+DELIVERED = '"outcome": "delivered"'
+PUBLISHES = "run: date +%N > latest.txt\npublish: {as: push}"
+
+
+def measure(bench):
+    yield from _processes(bench)
+    yield from _untracked_file(bench)
+    yield from _other_branch(bench)
+
+
+def _project(bench, name, keys):
+    project = bench.project(name)
+    project.job("nightly", f'---\nschedule: "7 3 * * *"\n{keys}\n---\n')
+    return project
+
+
+def _tick(project, day):
+    return launcher(project, "run", "nightly", "--now", f"2026-10-{day:02}T03:10:00Z", says=DELIVERED)
+
+
+def _processes(bench):
+    """A `git` that comes first on PATH counts what watchclock starts, and not what git starts for itself."""
+    project, log, counter = (
+        _project(bench, "processes", PUBLISHES),
+        bench.folder / "calls",
+        bench.folder / "bin" / "git",
+    )
+    counter.parent.mkdir()
+    counter.write_text(f'#!/bin/sh\necho "$@" >> "{log}"\nexec "{shutil.which("git")}" "$@"\n')
+    counter.chmod(0o755)
+    _tick(project, 1).run()
+    for day, (where, clone) in enumerate(
+        {"from cron": project, "on Actions": project.clone(depth=1).on_actions()}.items(), 2
+    ):
+        log.write_text("")
+        replace(_tick(clone, day), env=clone.env | {"PATH": f"{counter.parent}:{clone.env['PATH']}"}).run()
+        yield count(f"git processes in a publishing tick, {where}", len(log.read_text().splitlines()), 35)
+
+
+def _untracked_file(bench):
+    size = bench.size(10_000_000)
+    project = _project(bench, "untracked", f"run: head -c {size} /dev/urandom > data.bin\nexpect: [{{file: data.bin}}]")
+    _tick(project, 1).run()
+    before = bytes_in(project.path / ".git")
+    _tick(project, 2).run()
+    yield kilobytes(
+        "added to .git by a run that replaces an untracked 10 MB file", bytes_in(project.path / ".git") - before, 5
+    )
+
+
+def _other_branch(bench):
+    project = _project(bench, "branches", PUBLISHES)
+    project.git("checkout", "--quiet", "-b", "maintenance/1.x")
+    commit = project.commit("Keep a large file", files={"large.bin": os.urandom(bench.size(1_000_000))})
+    project.push("maintenance/1.x")
+    clone = project.clone(depth=1).on_actions()
+    _tick(clone, 1).run()
+    objects = clone.git("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+    yield count("commits of `maintenance/1.x` that a shallow tick on `main` fetches", objects.count(commit), 0)
