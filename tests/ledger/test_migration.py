@@ -76,19 +76,19 @@ def test_a_large_ledger_of_the_first_format_is_converted_by_one_slot(project, mo
     monkeypatch.setattr(snapshot, "TAIL_BYTES", 10**9)
     job = TickingJob(HOURLY, ITEMS)
     job.tick("failed", [Item("item-0")], saved="It is saved.")
-    for number in range(150):
+    for number in range(180):
         job.store = type(job.store)()  # Only the records are wanted, so each tick may start with none.
         job.later(hours=1).tick(items=[Item(f"item-{2 * number}"), Item(f"item-{2 * number + 1}")])
     patch, ref = patch_file(job.written[0]["id"]), f"refs/heads/{prefix}/jobs/nightly" if prefix else REF
     assert released_parse(encode(job.written), "The ledger") == job.written
     project.config(f"ledger: {{branch_prefix: {prefix}}}" if prefix else "")
-    offer(project, 301, "state: [STATE.md]")
+    offer(project, 361, "state: [STATE.md]")
     plant(project, "jobs/nightly", {"ledger.jsonl": encode(job.written), patch: b"diff", "STATE.md": b"Kept"}, prefix)
 
     def on_a_new_runner():
         return tick(project.clone(depth=1).on_actions(), job.later(hours=1).now)
 
-    assert on_a_new_runner().json["items"] == ["item-300"]
+    assert on_a_new_runner().json["items"] == ["item-360"]
     data = project.remote_git("show", f"{ref}:ledger.jsonl")
     records = [json.loads(line) for line in data.splitlines()]
     assert len(data) < len(encode(job.written)) / 2
@@ -100,7 +100,7 @@ def test_a_large_ledger_of_the_first_format_is_converted_by_one_slot(project, mo
     assert [project.remote_git("show", f"{ref}:{path}") for path in (patch, "STATE.md")] == ["diff", "Kept"]
     with pytest.raises(errors.CannotLook, match="Upgrade watchclock"):
         released_parse(data.encode(), "The ledger")
-    assert on_a_new_runner().json["items"] == ["item-301"]
+    assert on_a_new_runner().json["items"] == ["item-361"]
     assert said(on_a_new_runner()) == "skip idle"
     [status] = project.watchclock("status", now=job.now).json["jobs"]
     assert status["spend"]["month"]["usd"] == 0.5 * sum(
