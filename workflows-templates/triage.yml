@@ -1,4 +1,4 @@
-# A cheap model labels new issues for the issue-to-pr job, and looks after quiet pull requests.
+# A cheap model labels new issues for the issue-to-pr job, and asks for what is missing.
 name: triage
 
 on:
@@ -22,8 +22,7 @@ jobs:
     timeout-minutes: 20
     permissions:
       contents: write # The ledger.
-      issues: write # Labels, and alerts.
-      pull-requests: write # Comments on quiet pull requests.
+      issues: write # Labels, comments and alerts.
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

@@ -9,7 +9,9 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
+from support.github import BOT
 from support.model import bash, tool, write
+from support.outbox import file_text
 from watchclock.cli.init import command as init
 
 DONE = "RESULT done=1 stopped=0"
@@ -135,21 +137,33 @@ def test_chores_lets_claude_push_by_itself(install, act, model, hosted):
     assert hosted.remote_git("log", "-1", "--format=%an: %s", "main") == "claude[bot]: Check the paths"
 
 
-def test_triage_labels_an_issue_and_comments_on_a_quiet_pull_request(install, act, model, github):
-    issue = github.add_issue("Fix the typo")
-    pull = github.add_pull("Old work", head="old", files={"a.txt": "a"}, at="2021-01-01T00:00:00Z")
-    script = "python3 .github/watchclock/triage.py"
+def test_triage_labels_an_issue_and_asks_a_question(install, act, model, github):
+    issue, _ = github.add_issue("Fix the typo"), github.add_issue("A stranger's", author="mallory")
     model.script(
-        bash(f"{script} show {issue.number}"),
-        bash(f"{script} label {issue.number} ready"),
-        DONE,
-        bash(f"{script} comment {pull.number} 'It waits for a review.'"),
+        write(".watchclock/outbox/1.md", file_text("edit", "", add="needs-info")),
+        write(".watchclock/outbox/2.md", file_text("comment", "Which typo?")),
         DONE,
     )
     assert_delivered(act.run(install("triage", *YEARLY)))
-    assert "Fix the typo" in model.results[0].text and "haiku" in model.requests[0].body["model"]
-    assert issue.labels == ["ready"]
-    assert [comment.body for comment in github.comments()] == ["It waits for a review."]
+    assert "Fix the typo" in model.requests[0].prompt and "haiku" in model.requests[0].body["model"]
+    assert "A stranger's" not in model.requests[0].prompt
+    assert issue.labels == ["needs-info"]
+    assert [comment.body.split("\n")[0] for comment in github.comments()] == ["Which typo?"]
+
+
+def test_digest_closes_the_last_issue_and_tells_the_webhook(install, act, model, github, outside):
+    github.add_issue("Last week", "<!-- Watchclock-Work: digest/2020-01-01T00:00:00Z -->", BOT, ["digest"])
+    model.script(
+        bash("git log --format=%s"),
+        write(".watchclock/outbox/1.md", file_text("issue", title="今週のまとめ")),
+        write(".watchclock/outbox/2.md", file_text("send", "<!channel> まとめ")),
+        DONE,
+    )
+    workflow = install("digest", *YEARLY)
+    assert_delivered(act.run(workflow, secrets={"WEBHOOK_URL": outside.url}, ports=[outside.server_port]))
+    assert len(model.results[0].text.splitlines()) == 2
+    assert [issue.title for issue in github.issues("open") if issue.labels == ["digest"]] == ["今週のまとめ"]
+    assert outside.posts == [{"text": "&lt;!channel&gt; まとめ"}]
 
 
 def test_review_reads_another_jobs_records(install, act, model, github, hosted):

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from campaign import oracle
+from campaign.outbox_world import OUTBOX_KINDS, OutboxRunner, OutboxWorld, post_through_the_link
 from campaign.runner import Runner
 from campaign.world import KINDS, World
 from watchclock.ledger.gate_records import lease_length
@@ -22,7 +23,7 @@ def due(kind):
 
 
 def tick(world, script=None, *, minutes=45, **options):
-    runner = Runner(world, script, **options)
+    runner = (OutboxRunner if isinstance(world, OutboxWorld) else Runner)(world, script, **options)
     world.clock.start(world.clock.now(), runner)
     world.clock.run_for(minutes=minutes)
     return runner
@@ -62,6 +63,30 @@ def test_a_mishap_at_any_step_still_gives_one_delivery(kind, mishap):
         tick(world)
 
         assert_delivered_once(world, f"{number}: {step}")
+        assert number < prepared or len(world.agent_runs) == 1, f"{number}: {step}"
+
+
+@pytest.mark.parametrize("mishap", ["crash", "freeze"])
+@pytest.mark.parametrize("kind", OUTBOX_KINDS)
+def test_a_mishap_at_any_step_still_sends_each_outbox_file_once(kind, mishap, tmp_path, monkeypatch):
+    def fresh():
+        world = OutboxWorld(kind, tmp_path)
+        world.clock.run_for(hours=9)
+        return world
+
+    monkeypatch.setattr("watchclock.outputs.kinds.send.run_at_base", post_through_the_link)
+    steps = tick(fresh()).steps
+    prepared = steps.index("after ledger write", steps.index("after the work"))
+    for number, step in enumerate(steps):
+        world = fresh()
+        for script, minutes in (({number: mishap}, 45), (None, 7 * 60), (None, 45)):
+            result = tick(world, script, minutes=minutes).result
+            assert not (result and result.outcome == "delivered") or set(world.arrivals()) == {1, 2}
+
+        # A message has no marker to look for, so the one that was on its way can repeat.
+        on_its_way = "send" in step or steps[number - 1] == "after send"
+        assert world.arrivals() in [[1, 2], *([[1, 1, 2], [1, 2, 2]] if on_its_way else [])], f"{number}: {step}"
+        assert [attempt.outcome for attempt in world.history().attempts].count("delivered") == 1, f"{number}: {step}"
         assert number < prepared or len(world.agent_runs) == 1, f"{number}: {step}"
 
 

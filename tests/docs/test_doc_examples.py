@@ -18,6 +18,8 @@ from watchclock.base.yaml_document import load
 from watchclock.checks.engine import parse_checks, parse_named_checks
 from watchclock.job.config import parse_config
 from watchclock.job.job_file import parse_job
+from watchclock.outputs.engine import outputs_of
+from watchclock.sources.engine import source_of
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 OURS = re.compile(r"OWNER/watchclock(?:/(.+))?@v1")
@@ -40,6 +42,8 @@ def examples(language, first_line):
 def read_job(text):
     job = parse_job(text, "example", "example", parse_config())
     parse_checks(job.document.at("expect"))
+    outputs_of(job)
+    source_of(job)
     return job
 
 

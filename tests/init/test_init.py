@@ -85,7 +85,7 @@ def test_every_template_under_another_name_and_schedule_passes_the_linters(tmp_p
 
 def test_the_list_describes_each_template_and_writes_nothing(tmp_path):
     listed = json.loads(init(tmp_path, "--list", "--json").stdout)["templates"]
-    assert len(listed) == 12 and all(entry["description"] for entry in listed)
+    assert len(listed) == 13 and all(entry["description"] for entry in listed)
     assert tree(tmp_path) == {}
 
 

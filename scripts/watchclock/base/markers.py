@@ -64,6 +64,11 @@ def work_in(text: str) -> list[str]:
     return _WORK.findall(text)
 
 
+def is_by_job(text: str, job: str) -> bool:
+    """Whether a post is this job's work, or a notice of watchclock's. Neither is new work for the job."""
+    return NOTICE in text or any(work.startswith(f"{job}/") for work in work_in(text))
+
+
 def work_named_in(text: str) -> list[str]:
     """Also the markers that an agent wrote loosely, or that a squash indented. They can only rule a thing out."""
     return _NAMED.findall(text)

@@ -12,7 +12,8 @@ _DOWNLOAD = "actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c 
 _ONE_JOB = re.compile(
     r"(?P<head>.*^jobs:\n)  \w+:\n    name: [^\n]*\n(?P<condition>    if: [^\n]*\n(?:      [^\n]*\n)*)?"
     r"(?P<runner>    runs-on: [^\n]*\n)(?P<timeout>    timeout-minutes: [^\n]*\n)    permissions:\n(?P<rights>.*?)"
-    r"    steps:\n      - uses: (?P<checkout>actions/checkout[^\n]*)\n        with:\n[^\n]*\n(?P<set_up>.*?)"
+    r"    steps:\n      - uses: (?P<checkout>actions/checkout[^\n]*)\n        with:\n[^\n]*\n"
+    r"(?P<history>          fetch-depth: 0[^\n]*\n)?(?P<set_up>.*?)"
     r"      - uses: OWNER/watchclock@v1\n        with:\n(?P<inputs>(?:          [^\n]*\n)*)(?P<env>.*)",
     re.DOTALL | re.MULTILINE,
 )
@@ -25,6 +26,7 @@ def isolated(template: Template) -> Template:
     scopes = dict(re.findall(r"([\w-]+): (\w+)", re.sub(r"#.*", "", found["rights"])))
     write = "{" + ", ".join(f"{scope}: {level}" for scope, level in scopes.items()) + "}"
     checkout = f"      - uses: {found['checkout']}\n        with: {{persist-credentials: false}}\n"
+    for_reading = checkout.replace("false}", "false, fetch-depth: 0}") if found["history"] else checkout
 
     def inputs(*names: str) -> str:
         return "".join(line for line in found["inputs"].splitlines(True) if line.split(":")[0].strip() in names)
@@ -47,7 +49,7 @@ def isolated(template: Template) -> Template:
     if: needs.gate.outputs.ticket != ''
 {found["runner"]}{found["timeout"]}    permissions: {{contents: read}}
     steps:
-{checkout}{found["set_up"]}      - uses: OWNER/watchclock/actions/work@v1
+{for_reading}{found["set_up"]}      - uses: OWNER/watchclock/actions/work@v1
         with:
           ticket: ${{{{ needs.gate.outputs.ticket }}}}
 {inputs("claude_code_oauth_token", "anthropic_api_key")}{for_work}\

@@ -22,7 +22,10 @@ def needs_on_actions(template: Template, job: Job | None, uses: str) -> Iterator
         yield f"Replace {PLACEHOLDER} in {template.workflow_path} with the repository and ref that you use (--uses)."
     if job and job.is_agent:
         yield "Set the secret CLAUDE_CODE_OAUTH_TOKEN (from `claude setup-token`), or ANTHROPIC_API_KEY."
-    yield from (_OPTIONAL.get(name, f"Set the secret {name}.") for name in _other_secrets(template))
+    for name in _other_secrets(template):
+        optional = re.search(rf"secrets\.{name} }}}} # Optional: (.*)", template.files[template.workflow_path])
+        usual = f"If you wish, set the secret {name}: {optional[1]}" if optional else f"Set the secret {name}."
+        yield _OPTIONAL.get(name, usual)
     for part in filter(None, [*outputs_of(job), source_of(job)] if job else []):
         yield from part.set_up_steps()
     yield "Commit the files, and push them to the default branch."
@@ -33,7 +36,8 @@ def needs_locally(template: Template, job: Job) -> Iterator[str]:
     if job.is_agent:
         yield "Sign `claude` in as the user whom the scheduler runs it as."
     variables = _other_secrets(template)
-    if "pull-requests:" in template.files[template.workflow_path]:
+    source = source_of(job)
+    if any(output.needs_github for output in outputs_of(job)) or (source and source.permissions):
         variables += ["GITHUB_TOKEN", "GITHUB_REPOSITORY"]
     if variables:
         yield f"Give the scheduler these variables: {', '.join(variables)}."

@@ -40,11 +40,14 @@ def records_before_claim(job: Job, history: History, tick: Tick, slot: str) -> l
     return [*_lifted(history, tick, None), *missed_before(job, history, slot, tick.now)]
 
 
-def skip_records(job: Job, history: History, tick: Tick, slot: str, skip: Skip) -> list[Record]:
+def skip_records(
+    job: Job, history: History, tick: Tick, slot: str, skip: Skip, *, learned: bool = False
+) -> list[Record]:
+    """`learned`: the source has new notes, which only a record can take into the ledger."""
     records = _lifted(history, tick, skip)
     if skip.reason is Reason.PAUSED and skip.why not in history.pauses:
         records.append(new_record("pause", tick.now, why=skip.why, note=skip.sentence))
-    elif _is_news(history, tick, slot, skip):
+    elif _is_news(history, tick, slot, skip) or (learned and skip.reason is Reason.IDLE):
         # Nothing before the job existed is missed.
         kind: Kind = "missed" if skip.reason is Reason.LATE and history.latest_served else "idle"
         records += missed_before(job, history, slot, tick.now)

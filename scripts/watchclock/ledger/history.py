@@ -206,7 +206,8 @@ class History:
             done = attempt.outcome in FINAL
             for item in (*attempt.item_ids, *(attempt.last.get("also_done", ()) if done else ())):
                 before = changes.get(item, ItemState())
-                changes[item] = ItemState(before.done or done, before.failures + attempt.failures)
+                left = item in attempt.last.get("left_open", ())  # The run delivered, but nothing for this item.
+                changes[item] = ItemState(before.done or (done and not left), before.failures + attempt.failures + left)
         return changes
 
     @cached_property

@@ -35,6 +35,13 @@ class EarlierAttempt(TypedDict):
     not_counted: list[str]
 
 
+class Proposal(TypedDict):
+    number: int
+    kind: str
+    title: str
+    fate: str
+
+
 class ClaimFields(TypedDict, Generic[Time, Unset], total=False):
     slot: Time
     items: list[ClaimedItem]
@@ -74,6 +81,7 @@ class PreparedFields(_AttemptFields[Time, Unset], total=False):
 
 class SettleFields(_AttemptFields[Time, Unset], total=False):
     outcome: str
+    left_open: list[str]
     detail: str | Unset
     links: list[str]
     counted: list[str]
@@ -112,6 +120,9 @@ class SnapshotFields(TypedDict, Generic[Time, Unset], total=False):
     cost_usd: float | Unset
     outcomes: dict[str, int]
     failed_streak: int
+    fates: dict[str, int]
+    fates_until: int
+    proposals: list[Proposal]  # Also on any other record: those that are new, or have a new fate.
     done_items: str
     item_failures: dict[str, int]
     remember: dict[str, str]
@@ -138,6 +149,7 @@ class Fields(
 
     remember: dict[str, str]  # On any record: facts for `History.recall`, which outlast it.
     dated: Time
+    preview: bool
 
 
 class Claim(Header, ClaimFields[str, Never]): ...

@@ -10,6 +10,7 @@ from watchclock.base.outcomes import FINAL
 from watchclock.base.times import iso
 from watchclock.ledger.history import History, item_key, slot_key
 from watchclock.ledger.kept import kept_ids
+from watchclock.ledger.proposals import folded_proposals
 from watchclock.ledger.record_types import Snapshot
 from watchclock.ledger.records import ARCHIVED_FORMAT, Record, encode, new_record, time_of
 
@@ -90,6 +91,7 @@ def _summary(past: History, until_cut: History, now: datetime, *, last_slot: boo
         "done_items": " ".join(sorted(done)),
         "item_failures": failures,
         "remember": {slot_key(attempt.slot): attempt.outcome for attempt in slots} | until_cut.remembered,
+        **folded_proposals(until_cut),
     }
     whole = {**old, **new, **_totals(old, past, 1), **parts}
     return cast("Snapshot", {name: value for name, value in whole.items() if value or name not in parts})

@@ -8,6 +8,7 @@ from watchclock.lint.claude_step import ClaudeStep, gh_token, is_job_token, rais
 from watchclock.lint.hazard import Hazard, hazard
 from watchclock.lint.tools import is_broad
 from watchclock.outputs.engine import outputs_of
+from watchclock.sources.engine import source_of
 from watchclock.workflow.workflow_file import Step, entries, items, text_of
 
 _DEFAULT_TOKEN = "${{ github.token }}"
@@ -165,3 +166,5 @@ def _needs(use: ClaudeStep) -> Iterator[tuple[str, str, str]]:
         yield "contents", "write", _NO_LEDGER
     for output in outputs_of(use.job) if use.job else ():
         yield from ((scope, "write", failure) for scope, failure in output.permissions.items())
+    if source := use.job and source_of(use.job):
+        yield from ((scope, "read", failure) for scope, failure in source.permissions.items())

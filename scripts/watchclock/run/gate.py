@@ -1,12 +1,13 @@
 """The gate: finish what was left, ask `decide`, and claim the slot or skip at no cost."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from watchclock.base.outcomes import Cause, Outcome, Reason
 from watchclock.job.limits import Limits
-from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, over_budget
+from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, is_pending, over_budget
 from watchclock.ledger.earlier_attempts import earlier_attempts
 from watchclock.ledger.gate_records import claim_record, records_before_claim, skip_records
 from watchclock.ledger.history import HELD, Attempt, History
@@ -21,12 +22,15 @@ from watchclock.ledger.tick_errors import ended_error
 from watchclock.run.announce import announce
 from watchclock.run.clock_check import check_clock
 from watchclock.run.session import Session
+from watchclock.run.source_notes import changed_notes, new_search
 from watchclock.run.tick_result import TickResult
 from watchclock.run.ticket import Ticket
 from watchclock.sources.base import Search
 from watchclock.sources.engine import source_of
 
 log = logging.getLogger(__name__)
+
+_FEW_ITEMS = 100  # With more, listing them has used up the few requests that an idle tick may make.
 
 # Called before a claim is written. It raises if the work could not start, so that nothing is spent.
 # It answers with a sentence if this tick may not start the work, though another may.
@@ -40,6 +44,7 @@ class GateResult:
     result: TickResult
     ticket: Ticket | None = None
     news: bool = False  # Something ended that an open alert may be about.
+    files: Mapping[str, bytes | None] = field(default_factory=dict)  # For the ledger, with the tick's records.
 
 
 def gate(
@@ -60,8 +65,8 @@ def gate(
             from watchclock.run.stored_bundle import ticket_files
 
             passed.ticket.claim["ticket"] = True
-            return LedgerWrite(records, ticket_files(passed.ticket, session.site.env.secrets))
-        return LedgerWrite([] if dry_run else records)
+            return LedgerWrite(records, {**passed.files, **ticket_files(passed.ticket, session.site.env.secrets)})
+        return LedgerWrite([] if dry_run else records, passed.files)
 
     session.ledger.update(plan)
     passed = results[-1]  # The earlier ones lost a race.
@@ -82,6 +87,7 @@ def _pass(
     searches: list[Search] = []
     decision = decision or _decision(session, history, tick, slot, searches, dry_run=dry_run)
     warnings = tuple(warning for search in searches for warning in search.warnings)
+    notes = changed_notes(searches)
     noted = warning_records(history, next(iter(warnings), None), tick.now) if searches else []
     if isinstance(decision, Go) and not dry_run and any(attempt.is_open for attempt in history.attempts):
         decision = Skip(Reason.RUNNING, "Another run's lease has only just ended. The next tick looks for its work.")
@@ -92,16 +98,15 @@ def _pass(
             passed, records = _pass(session, history.of([*history.records, *lost]), tick, preflight, dry_run=dry_run)
             return passed, [*lost, *records]
     if isinstance(decision, Skip):
-        records = skip_records(job, history, tick, slot, decision)
+        records = skip_records(job, history, tick, slot, decision, learned=bool(notes))
+        if records and records[-1]["type"] == "idle" and all(len(each.notes) <= _FEW_ITEMS for each in searches):
+            _note_fates(session, history, records[-1])
         written = {record["type"] for record in records}
         looked = "idle" in written or (decision.reason is Reason.IDLE and not tick.own_doing)
         recovered = ended_error(history, tick.now, looked_for_work=looked)
         news = bool(recovered) or "resume" in written or ("idle" in written and owes_items(job, history))
-        return GateResult(replace(_skipped(session, slot, decision), findings=warnings), news=news or bool(noted)), [
-            *noted,
-            *recovered,
-            *records,
-        ]
+        result = replace(_skipped(session, slot, decision), findings=warnings)
+        return GateResult(result, news=news or bool(noted), files=notes), [*noted, *recovered, *records]
     session.stand_on_target(session.bound_job(slot, tick.now, decision.items))
     if moved := moved_slot(job, history, slot):
         log.warning("%s", moved)
@@ -110,16 +115,24 @@ def _pass(
         claim["earlier"] = earlier
     if finished:
         claim |= {"rechecks": finished.id, "reserved_usd": 0.0}
+    _note_fates(session, history, claim)
     ticket = Ticket.issue(job, session.config, claim, decision.items)
     if refusal := preflight(ticket):
         return GateResult(_skipped(session, slot, Skip(Reason.IDLE, refusal))), []
     names = tuple(item.name for item in decision.items)
     result = TickResult(job.name, slot, "The slot has work to do.", items=names, attempt=decision.attempt)
-    return GateResult(replace(result, findings=warnings), ticket), [
+    return GateResult(replace(result, findings=warnings), ticket, files=notes), [
         *noted,
         *records_before_claim(job, history, tick, slot),
         claim,
     ]
+
+
+def _note_fates(session: Session, history: History, record: Record) -> None:
+    if session.job.delivers:
+        from watchclock.run.proposal_memory import note_fates
+
+        note_fates(session, history, record)
 
 
 def _work_to_check_again(session: Session, history: History, tick: Tick) -> tuple[Attempt | None, Go | Skip | None]:
@@ -165,7 +178,7 @@ def _with_items(
     source = source_of(job)
     assert source is not None
     session.stand_on_target(job)
-    searches.append(Search(job, slot, session.site, session.workspace, session.executor(job)))
+    searches.append(new_search(session, job, slot, source, partial(is_pending, job, history, tick)))
     listed = source.items(searches[-1])
     return replace(facts, items=until_enough(job, history, tick, listed, source.take), take=source.take)
 

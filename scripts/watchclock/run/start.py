@@ -15,6 +15,7 @@ from watchclock.outputs.outbox.house_rules import outbox_rules
 from watchclock.run.claimed_run import Run
 from watchclock.run.opening import cannot_publish
 from watchclock.run.outbox_evidence import open_outbox
+from watchclock.run.proposal_memory import proposals_section
 from watchclock.run.session import Session
 from watchclock.run.ticket import Ticket
 from watchclock.run.workplace import Workplace
@@ -69,7 +70,7 @@ class Starter:
             + outbox_rules(run.outputs, run.items),
             promises=[check.describe() for check in run.checks],
             state={path: state.get(path, b"").decode("utf-8-sig", errors="replace") for path in job.keys.state},
-            notes=already_posted(run),
+            notes=[*already_posted(run), *proposals_section(session.ledger.history, run.claim)],
             stop_hook=python_command("watchclock.run.stop_hook", str(_folder(run))),
             wrap_up_at=time.time() + timeout.total_seconds() * _WRAP_UP_SHARE if timeout else None,
             ledger_branches=session.config.ledger.branch_prefix,

@@ -4,7 +4,7 @@ A kind is one file in kinds/, named after its key under `when`. Its class has on
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -26,18 +26,27 @@ class Search:
     site: Site
     workspace: Workspace
     executor: Executor
+    is_pending: Callable[[Item], bool] = lambda _: True  # False: it is finished, so its details need not be read.
+    notes: dict[str, str] = field(default_factory=dict)  # The source's own, from tick to tick. They can be lost.
+    stored_notes: Mapping[str, str] = field(default_factory=dict)
     warnings: list[Finding] = field(default_factory=list)  # The source adds one if it passes over some of its work.
 
 
 class Source(Model):
     kind: ClassVar[str]
     edits_tables: ClassVar[bool] = False  # Whether the agent needs `watchclock table` for its items.
+    keeps_notes: ClassVar[bool] = False
+    # What the workflow's token must be able to read, each with what fails without it.
+    permissions: ClassVar[Mapping[str, str]] = {}
 
     take: Positive = Field(default=1, description="How many items go to one run.")
 
     @abstractmethod
     def items(self, search: Search) -> Iterator[Item]:
         """In the order in which they should be done. A source that cannot be read is an error, never "no work"."""
+
+    def note_delivered(self, search: Search, items: Sequence[Item]) -> None:
+        """Brings its notes up to date with what a delivery did to these items."""
 
     def caused_by(self, workspace: Workspace, tree: str) -> Item | None:
         """The item that a run's own changes would bring about. It is no new work."""

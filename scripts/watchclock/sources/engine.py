@@ -21,6 +21,9 @@ def source_of(job: Job) -> Source | None:
         if canonical(key) not in known:
             raise when.at(key).error(f"when: unknown key {shown(key)}. {nearest(key, known)}")
     given = [name for name in KINDS.names if job.has("when", name)]
+    # A kind whose keys are all optional may stand with nothing below it.
+    named = [name for name in KINDS.names if name in map(canonical, when.value)]
+    given = given or [name for name in named if not KINDS[name].model_fields[name].is_required()]
     if len(given) != 1:
         fault = f"when: a job has one source of work, and this has {' and '.join(given) or 'none'}."
         raise when.error(fault, f"Use one of: {', '.join(KINDS.names)}.")

@@ -13,7 +13,10 @@ from watchclock.checks.engine import checks_of, parse_named_checks, run_checks
 from watchclock.checks.file_versions import commit_at
 from watchclock.job.config import Config
 from watchclock.ledger.health import subject_of
+from watchclock.ledger.proposals import proposals_of
+from watchclock.ledger.record_types import Proposal
 from watchclock.ledger.watch_state import SUBJECT, WatchState
+from watchclock.outputs.fates import changed_fates
 from watchclock.system.site import Site
 from watchclock.watch import actions_api as api
 from watchclock.watch import standing_checks
@@ -22,6 +25,7 @@ from watchclock.watch.facts import DAY, ActionsFacts, OpenPull, WatchedJob, work
 from watchclock.watch.findings import Said, blind
 from watchclock.watch.ledgers import Ledgers
 from watchclock.watch.lost_ledgers import with_losses
+from watchclock.watch.rejections import could_all_be_rejected
 from watchclock.watch.roster import roster
 from watchclock.watch.survey import REMEMBERED, WatchFacts
 from watchclock.watch.workflows import UNRECORDED_WINDOW, runs_claude_ungated
@@ -59,12 +63,25 @@ class Gathering:
             shared=self.config.limits,
             actions=actions,
             pulls=pulls,
+            fates=self._fates(watched),
             committed={each.name: self._committed(each) for each in watched if _is_new(each, state)},
             said=[*ledgers.blind, *self.said],
             readable=frozenset(self._readable),
             complete=self._complete and ledgers.whole,
             switched_off=self.site.env.flag("WATCHCLOCK_PAUSED"),
         )
+
+    def _fates(self, watched: Sequence[WatchedJob]) -> dict[str, Sequence[Proposal]]:
+        """GitHub is asked only about a job whose last proposals could all be rejected."""
+        fates: dict[str, Sequence[Proposal]] = {}
+        for each in watched:
+            known = proposals_of(each.history)
+            try:
+                must_ask = self.site.has_github and could_all_be_rejected(known)
+                fates[each.name] = changed_fates(self.site.github, known) if must_ask else []
+            except CannotLook as error:
+                self.left_out.append(f"What became of the proposals of {each.name}: {error.fault}")
+        return fates
 
     def _with_resumes(self, watched: list[WatchedJob]) -> list[WatchedJob]:
         """A job whose pause issue a person has closed runs at its next tick, so it is not paused."""

@@ -46,7 +46,8 @@ def watch_shared_budget(limits: Limits, histories: Sequence[History], now: datet
 def _unscheduled(history: History) -> list[tuple[datetime, float]]:
     """Runs that served no slot of a schedule. A slot's own runs are bounded by its attempts."""
     claimed = [(attempt.started, attempt.cost_usd) for attempt in history.attempts if not due_time(attempt.slot)]
-    return claimed + [(time_of(record), record.get("cost_usd", 0.0)) for record in history.outside]
+    unasked = (record for record in history.outside if not record.get("preview"))
+    return claimed + [(time_of(record), record.get("cost_usd", 0.0)) for record in unasked]
 
 
 def _extra_runs(watched: WatchedJob, now: datetime) -> Problem | None:

@@ -12,9 +12,10 @@ from watchclock.job.job_file import name_from
 from watchclock.job.limits import Limits
 from watchclock.ledger.health import subject_of
 from watchclock.ledger.history import History
+from watchclock.ledger.record_types import Proposal
 from watchclock.ledger.records import time_of
 from watchclock.ledger.watch_state import SUBJECT, WatchState
-from watchclock.watch import lateness, progress, spend, stalls, standing_checks, workflows
+from watchclock.watch import lateness, progress, rejections, spend, stalls, standing_checks, workflows
 from watchclock.watch.dispatch import DispatchPlan, plan_dispatches
 from watchclock.watch.facts import DAY, ActionsFacts, OpenPull, WatchedJob, WorkflowRun, workflow_subject
 from watchclock.watch.findings import Said, Unreadable, over
@@ -36,6 +37,7 @@ class WatchFacts:
     shared: Limits = field(default_factory=Limits)
     actions: ActionsFacts | None = None
     pulls: Sequence[OpenPull] | None = None
+    fates: Mapping[str, Sequence[Proposal]] = field(default_factory=dict)  # By job: what its ledger does not show yet.
     committed: Mapping[str, datetime | None] = field(default_factory=dict)  # When each job's files last changed.
     said: Sequence[Said] = ()  # By the standing checks, and about what could not be read.
     readable: frozenset[str] = frozenset()  # The subjects of the checks, and of the job files that can be read.
@@ -159,6 +161,8 @@ def _about_job(watched: WatchedJob, late: Unserved | None, scene: WatchFacts, no
         *progress.watch_streak(watched, now),
         *spend.watch_spend(watched, now),
     ]
+    if watched.name in scene.fates:
+        said += rejections.watch_rejections(watched, scene.fates[watched.name], now)
     if scene.pulls is not None:
         told = any(isinstance(word, Problem) and word.cause == "open-prs" for word in said)
         said += progress.watch_pulls(watched, scene.pulls, now, told=told)

@@ -1,5 +1,6 @@
 """`kind: send`: gives a text to a command of the job's, which posts it somewhere else."""
 
+import logging
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,6 +18,8 @@ from watchclock.outputs.outbox.folder import VARIABLE
 from watchclock.outputs.outbox.kind import FileKeys, OutboxFile, OutboxKeys, Sent, SentKind
 from watchclock.system.executor import Finished, Role
 from watchclock.system.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 TIMEOUT = timedelta(minutes=5)
 _REMEDY = (
@@ -50,7 +53,9 @@ class SendOutput(SentKind[SendKeys, FileKeys]):
             how = f"ran past {spoken_duration(TIMEOUT)}" if done.code is None else f"exited with {done.code}"
             said = f" ({redact(done.tail(2), work.site.env.secrets)[-300:]})" if done.tail(2) else ""
             raise PublishError(f"`outbox.send.run` {how} for {file.name}{said}.", _REMEDY)
-        return Sent("Sent the message")
+        if output := done.tail():
+            log.info("%s", output)
+        return Sent("`outbox.send.run` took the message")
 
 
 def run_at_base(work: FinishedWork, command: str, text: bytes) -> Finished:

@@ -1,0 +1,41 @@
+# A weekly digest, as an issue that closes the last one, and as a message to a webhook if there is one.
+name: digest
+
+on:
+  schedule:
+    # In UTC: at the job's slot, soon after, and spares. A tick that finds the slot delivered skips.
+    - cron: "47 8 * * 1"
+    - cron: "27 9 * * 1"
+    - cron: "7 14 * * 1"
+    - cron: "7 19 * * 1,2,4,6"
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency:
+  group: watchclock-digest
+  cancel-in-progress: false
+
+jobs:
+  work:
+    name: Work
+    runs-on: ubuntu-24.04
+    timeout-minutes: 25
+    permissions:
+      contents: write # The ledger.
+      issues: write # The digest, and alerts.
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          fetch-depth: 0 # The week's commits.
+      - uses: OWNER/watchclock@v1
+        with:
+          job: .github/watchclock/digest.md
+          paused: ${{ vars.WATCHCLOCK_PAUSED }}
+          github_token: ${{ github.token }}
+          # Set one of these two secrets.
+          claude_code_oauth_token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+          anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
+        env:
+          WEBHOOK_URL: ${{ secrets.WEBHOOK_URL }} # Optional: a chat's incoming webhook.
