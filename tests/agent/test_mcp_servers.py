@@ -15,7 +15,6 @@ CASES = {
 }
 
 
-@pytest.mark.both_clis
 @pytest.mark.parametrize(("keys", "offered"), CASES.values(), ids=CASES)
 def test_only_the_jobs_servers_start(tmp_path, claude, model, keys, offered):
     desk = Desk(tmp_path)

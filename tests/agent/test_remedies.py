@@ -50,7 +50,7 @@ class Case(NamedTuple):
     keys: str
     turns: list
     cause: str
-    names: str  # What the remedy must say.
+    names: str  # What the remedy must say, with | between its parts.
     then_keys: str | None = None  # None: the job gets the rules that the remedy names.
     then_turns: list | None = None  # For a remedy that changes the prompt or the account.
 
@@ -67,17 +67,15 @@ CASES = {
         "denied",
         "`tools.allow`",
     ),
-    "a denied tool": Case("tools: {deny: [Write]}", [write("a", "")], "denied", "`tools.deny`", ""),
-    "a loop": Case(POSTS, [bash(LOOP)], "denied", "`Bash` to `tools.allow`", allow("Bash")),
-    "a heading in an argument": Case(
-        POSTS, [bash(HEADING)], "denied", "--body-file", POSTS,
-        [write("body.md", "Hello\n## Changes"), bash("sh post.sh --body-file body.md")],
+    "a denied tool, a loop and no server": Case(
+        'tools: {allow: ["Bash(sh post.sh:*)", mcp__docs], deny: [Write]}', [[write("a", ""), bash(LOOP), SEARCH]],
+        "denied", "`tools.deny`|`Bash` to `tools.allow`|--mcp-config", WORKS.replace('["mcp__', '["Bash", "mcp__'),
     ),
-    "a path that Claude Code protects": Case(
-        "", [[write(".npmrc", "a"), write("web/.vscode/a.json", "{}")]], "denied", "allow that script",
-        allow("Bash(sh set.sh)"), [bash("sh set.sh")],
+    "a heading in an argument, and paths that Claude Code protects": Case(
+        POSTS, [[bash(HEADING), write(".npmrc", "a"), write("web/.vscode/a.json", "{}")]],
+        "denied", "--body-file|allow that script", allow("Bash(sh post.sh:*)", "Bash(sh set.sh)"),
+        [write("body.md", "Hello\n## Changes"), bash("sh post.sh --body-file body.md"), bash("sh set.sh")],
     ),
-    "no server": Case(allow("mcp__docs"), [SEARCH], "denied", "--mcp-config", WORKS),
     "a broken server": Case(server("false"), [SEARCH], "mcp-failed", "command", WORKS),
     "a slow server": Case(
         f"{SLOW}\n{variable('MCP_TIMEOUT', 200)}", [SEARCH], "mcp-failed", "MCP_TIMEOUT",
@@ -107,7 +105,8 @@ def test_an_agents_remedy(tmp_path, claude, model, case):
         return read_ending(desk.folder, desk.log, step="success", variables=claude.env)
 
     first = run(case.keys, case.turns)
-    assert (first.cause, case.names in first.remedy) == (case.cause, True), first
+    assert first.cause == case.cause
+    assert [words for words in case.names.split("|") if words not in first.remedy] == [], first.remedy
     advised = re.findall(r"`((?:Bash|Edit|Read)\(.*?\))`", first.remedy)
     assert bool(advised) == (case.then_keys is None)
     assert "touch" not in first.remedy
