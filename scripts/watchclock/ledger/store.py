@@ -5,7 +5,7 @@ import random
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from watchclock.base.errors import CannotLook, GitError
 from watchclock.system.fast_import import commit_files
@@ -43,6 +43,7 @@ class RefContent:
 
     version: str | None = None  # None: it does not exist yet.
     data: bytes = b""  # Its main file.
+    tree: str | None = field(default=None, compare=False)  # In git. A write needs it.
 
 
 class Store(ABC):
@@ -160,13 +161,18 @@ class GitStore(Store):
             )
             commits = dict(line.split() for line in listing.splitlines())
         else:
-            commits = self._fetch(self.remote, refs, chained=any(map(self._is_chained, keys)))
+            # Most repositories have no watch, and asking for a pattern makes that no error.
+            patterns = [f"{ref}*" if ref == self.ref(WATCH) else ref for ref in refs]
+            commits = self._fetch(self.remote, patterns, chained=any(map(self._is_chained, keys)))
         versions = {ref.removeprefix(self.ref("")): commit for ref, commit in commits.items()}
-        contents = self.git.blobs([f"{version}:{main_file(key)}" for key, version in versions.items()])
+        names = [
+            name for key, commit in versions.items() for name in (f"{commit}:{main_file(key)}", f"{commit}^{{tree}}")
+        ]
+        found = self.git.objects(names)
         # A ref without its file reads as a damaged page, which stops that job and hides no other.
         return {
-            key: RefContent(versions[key], _NO_FILE if data is None else data)
-            for key, data in zip(versions, contents, strict=True)
+            key: RefContent(versions[key], main.data if main else _NO_FILE, tree.name if tree else None)
+            for key, main, tree in zip(versions, found[::2], found[1::2], strict=True)
         }
 
     def _fetch(self, remote: Remote, refs: Sequence[str], *, chained: bool) -> dict[str, str]:
@@ -185,7 +191,8 @@ class GitStore(Store):
         # Pushing a commit that is already there succeeds whatever the lease, so no two writers may make the same one.
         message, ref = f"Update the ledger [skip ci]\n\n{os.urandom(8).hex()}", self.ref(key)
         changes = {**files, main_file(key): data}
-        commit = commit_files(self.git, page.version, changes, message, chained=self._is_chained(key))
+        parent = page.version if self._is_chained(key) else None
+        commit, tree = commit_files(self.git, parent, page.tree, changes, message)
         try:
             if self.remote is None:
                 self.git.run("update-ref", ref, commit, page.version or "")
@@ -196,7 +203,7 @@ class GitStore(Store):
             if _LOST_RACE.search(error.output):
                 return None
             raise
-        return RefContent(commit, data)
+        return RefContent(commit, data, tree)
 
     def _is_chained(self, key: str) -> bool:
         """A branch only moves forward. An index is large, and git sends every file of a commit that has no parent."""

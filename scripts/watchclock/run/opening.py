@@ -51,8 +51,8 @@ def ledger_place(site: Site, job: Job | None, asked: str | None) -> str:
 
 def open_session(site: Site, request: TickRequest) -> Session:
     sweep()
-    workspace = Workspace(site.git, site.git.commit_of("HEAD"), remote=site.origin)
-    branch = site.git.branch()
+    head, branch = site.git.head()
+    workspace = Workspace(site.git, head, remote=site.origin)
     branches = Branches(site.git, site.origin, {workspace.base}) if site.origin else None
     if site.env.on_actions and not request.dry_run:
         branch = _catch_up(site, branches, workspace, branch)
@@ -134,8 +134,11 @@ def _as_of(
     if shared in {None, tip}:
         return job, config
 
+    names = [f"{commit}:{path}" for path in (CONFIG_PATHS[0], job.label) for commit in (shared, tip)]
+    versions = dict(zip(names, site.git.blobs(names), strict=True))
+
     def newest(path: str, text: str) -> str:
-        old, new = (decode(data or b"", path) for data in site.git.blobs([f"{shared}:{path}", f"{tip}:{path}"]))
+        old, new = (decode(versions[f"{commit}:{path}"] or b"", path) for commit in (shared, tip))
         return new if old == text else text
 
     config = parse_config(newest(CONFIG_PATHS[0], config.text))

@@ -10,20 +10,21 @@ from watchclock.system.git import Git
 _UNUSED = b"refs/watchclock-import"  # fast-import needs a ref. It is reset before the end, and so never written.
 
 
-def commit_files(git: Git, base: str | None, files: Mapping[str, bytes | None], message: str, *, chained: bool) -> str:
-    """A commit like `base`, with these files written or, where they are None, removed. `chained` makes it a child."""
+def commit_files(
+    git: Git, parent: str | None, tree: str | None, files: Mapping[str, bytes | None], message: str
+) -> tuple[str, str]:
+    """A commit of the tree, with these files written or, where they are None, removed. Gives it and its own tree."""
     lines = [b"commit " + _UNUSED, b"mark :1", b"committer watchclock <watchclock@localhost> %d +0000" % time.time()]
     lines.append(_data(message.encode()))
-    if base and chained:
-        lines.append(f"from {base}".encode())
-    elif base:
-        lines.append(f'M 040000 {git.text("rev-parse", f"{base}^{{tree}}")} ""'.encode())
+    lines += [f"from {parent}".encode()] if parent else []
+    lines += [f'M 040000 {tree} ""'.encode()] if tree else []
     lines += [b"D " + _quoted(path) for path, data in files.items() if data is None]
     lines += [
         b"M 100644 inline %b\n%b" % (_quoted(path), _data(data)) for path, data in files.items() if data is not None
     ]
-    lines += [b"", b"get-mark :1", b"reset " + _UNUSED, b"", b"done\n"]
-    return git.text("fast-import", "--quiet", "--done", stdin=b"\n".join(lines))
+    lines += [b"", b"get-mark :1", b'ls :1 ""', b"reset " + _UNUSED, b"", b"done\n"]
+    commit, _mode, _kind, written, *_ = git.text("fast-import", "--quiet", "--done", stdin=b"\n".join(lines)).split()
+    return commit, written
 
 
 def _data(content: bytes) -> bytes:

@@ -26,6 +26,8 @@ _OPTIONS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=
 _REFUSED = re.compile(r"40[13]|Authentication failed|could not read Username|[Pp]ermission|not granted")
 _MADE_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am:|[^:]*\((pick|reword|squash|fixup|continue)\)|.*Merge made")
 _MOVES = 1000
+# What these write must stay. They may not see scratch objects either, for git writes no object that it can see.
+_LASTING = frozenset({"fetch", "clone", "push", "checkout", "reset", "fast-import", "update-ref"})
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class Remote:
 class GitFolders(NamedTuple):
     own: Path  # The .git folder of this work tree.
     common: Path  # Where the objects and settings are. In a linked worktree, it is another.
+
+
+class GitObject(NamedTuple):
+    name: str
+    kind: str
+    data: bytes
 
 
 class Entry(NamedTuple):
@@ -59,6 +67,7 @@ class Git:
     extra: Mapping[str, str] = field(default_factory=dict, repr=False)
     known_folders: GitFolders | None = None
     is_private: bool = False  # watchclock made this repository, and no person uses it.
+    scratch_objects: Path | None = None  # While this folder exists, it takes the new objects that need not last.
 
     @classmethod
     def discover(cls, directory: Path, env: Environment) -> "Git":
@@ -103,7 +112,7 @@ class Git:
     ) -> "subprocess.CompletedProcess[bytes]":
         try:
             return subprocess.run(
-                _argv(args), input=stdin, capture_output=True, cwd=self.root, env=self._variables(remote),
+                _argv(args), input=stdin, capture_output=True, cwd=self.root, env=self._variables(args[0], remote),
                 timeout=_SECONDS, check=False,
             )  # fmt: skip
         except subprocess.TimeoutExpired:
@@ -118,7 +127,7 @@ class Git:
             tempfile.TemporaryFile() as said,
             subprocess.Popen(
                 _argv(args), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=said, cwd=self.root,
-                env=self._variables(None),
+                env=self._variables(args[0], None),
             ) as child,
         ):  # fmt: skip
 
@@ -164,13 +173,15 @@ class Git:
             count += 1
         return self.with_variables(GIT_CONFIG_COUNT=str(count), **variables)
 
-    def _variables(self, remote: Remote | None) -> dict[str, str]:
+    def _variables(self, command: str, remote: Remote | None) -> dict[str, str]:
         extra = self.extra
         if remote and remote.token:
             login = base64.b64encode(f"x-access-token:{remote.token}".encode()).decode()
             key = f"http.{remote.url}.extraHeader"
             # The empty value drops a header that actions/checkout left, since GitHub refuses two.
             extra = self._with_settings([(key, ""), (key, f"Authorization: basic {login}")]).extra
+        if self.scratch_objects and command not in _LASTING and self.scratch_objects.is_dir():
+            extra = {**extra, "GIT_OBJECT_DIRECTORY": str(self.scratch_objects)}
         return {**self.env.inherited, **self.env.safeguards, **_QUIET, **extra}
 
     @cached_property
@@ -191,6 +202,13 @@ class Git:
         ref = self.optional("symbolic-ref", "--quiet", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 
+    def head(self) -> tuple[str | None, str | None]:
+        """The commit and the branch that are checked out."""
+        if (both := self.optional("rev-parse", "HEAD^{commit}", "--symbolic-full-name", "HEAD", "--")) is None:
+            return None, self.branch()
+        commit, ref, *_ = both.split("\n")
+        return commit, ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
+
     def is_shallow(self) -> bool:
         return (self.folders.common / "shallow").exists()
 
@@ -204,17 +222,20 @@ class Git:
 
     def blobs(self, names: Sequence[str]) -> list[bytes | None]:
         """The contents of objects such as `<commit>:<path>`, in one process. None for what is not a file."""
+        return [found.data if found and found.kind == "blob" else None for found in self.objects(names)]
+
+    def objects(self, names: Sequence[str]) -> list[GitObject | None]:
         output = (
             self.run("cat-file", "--batch", stdin=os.fsencode("".join(f"{name}\n" for name in names))) if names else b""
         )
-        contents: list[bytes | None] = []
+        contents: list[GitObject | None] = []
         start = 0
         for _ in names:
             end = output.index(b"\n", start)
-            *_, kind, size = output[start:end].split()
+            *first, kind, size = output[start:end].split()
             start = end + 1
             if size.isdigit():
-                contents.append(output[start : start + int(size)] if kind == b"blob" else None)
+                contents.append(GitObject(first[0].decode(), kind.decode(), output[start : start + int(size)]))
                 start += int(size) + 1
             else:
                 contents.append(None)
@@ -240,6 +261,20 @@ class Git:
     def scratch_index(self) -> Iterator["Git"]:
         with held_folder() as folder:
             yield self.with_variables(GIT_INDEX_FILE=f"{folder}/index")
+
+    def with_scratch_objects(self, folder: Path) -> "Git":
+        """Snapshots go into the folder, so that files which are never committed do not pile up in .git."""
+        if not (folder / "info").is_dir():
+            (folder / "info").mkdir(parents=True)
+            (folder / "info" / "alternates").write_bytes(bytes(self.folders.common / "objects") + b"\n")
+        return replace(self, scratch_objects=folder, known_folders=self.folders)
+
+    def files_now(self, also: Iterable[str] = ()) -> dict[str, str]:
+        """Every file of the work tree with its object's name. No object is kept."""
+        if self.scratch_objects or self.is_private:
+            return self.tree(self.snapshot(also))
+        with held_folder() as folder:
+            return self.with_scratch_objects(folder / "objects").files_now(also)
 
     @contextlib.contextmanager
     def apart(self) -> Iterator["Git"]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import time
 from collections.abc import Sequence
 from urllib.parse import urlsplit
@@ -13,6 +14,7 @@ _PAUSES = (0.25, 0.5)  # Seconds before each further try.
 _PASSING = re.compile(
     r"error: 5\d\d|HTTP 5\d\d|hung up|reset by peer|Empty reply|early EOF|shallow\.lock|bad object refs/"
 )
+_MISSING = re.compile(r"couldn't find remote ref (\S+)")
 
 
 def find_remote(git: Git, name: str = "origin", token: str | None = None) -> Remote | None:
@@ -43,19 +45,29 @@ def repository_of(url: str) -> str | None:
 
 def fetch(git: Git, remote: Remote, refs: Sequence[str], *options: str) -> dict[str, str]:
     """Fetches refs (full names, or patterns that end in `*`) and gives the commit of each one that exists."""
-    scratch = f"refs/watchclock-fetch/{os.urandom(8).hex()}/"
-    # Asking for a pattern makes a ref that is not there an empty answer, not an error.
-    specs = [f"+{ref.rstrip('*')}*:{scratch}{ref.rstrip('*')}*" for ref in refs]
+    # A work tree's own refs are never packed, so each is a file, unless the repository uses reftable.
+    scratch = f"refs/worktree/watchclock-{os.urandom(8).hex()}/"
     flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", *options)
-    run_patiently(git, remote, "fetch", *flags, "--", remote.url, *specs)
-    found = dict(
-        line.split() for line in git.text("for-each-ref", "--format=%(refname) %(objectname)", scratch).splitlines()
-    )
-    if found:
+    wanted = list(refs)
+    while wanted:
+        try:
+            run_patiently(git, remote, "fetch", *flags, "--", remote.url, *(f"+{ref}:{scratch}{ref}" for ref in wanted))
+            break
+        except GitError as error:
+            if not (missing := _MISSING.search(error.output)) or missing[1] not in wanted:
+                raise
+            wanted.remove(missing[1])
+    if (git.folders.common / "reftable").exists():
+        listing = git.text("for-each-ref", "--format=%(refname) %(objectname)", scratch)
+        found = dict(line.split() for line in listing.splitlines())
         git.run("update-ref", "--stdin", stdin=os.fsencode("".join(f"delete {ref}\n" for ref in found)))
-    prefixes = tuple(ref[:-1] for ref in refs if ref.endswith("*"))
-    commits = {ref.removeprefix(scratch): commit for ref, commit in found.items()}
-    return {ref: commit for ref, commit in commits.items() if ref in refs or ref.startswith(prefixes)}
+        return {ref.removeprefix(scratch): commit for ref, commit in found.items()}
+    folder = git.directory / scratch
+    found = {
+        path.relative_to(folder).as_posix(): path.read_text().strip() for path in folder.rglob("*") if path.is_file()
+    }
+    shutil.rmtree(folder, ignore_errors=True)
+    return found
 
 
 def run_patiently(git: Git, remote: Remote, *args: str) -> bytes:

@@ -77,6 +77,10 @@ class Workspace:
     def snapshot(self, also: Sequence[str] = ()) -> str:
         return self.git.snapshot(also)
 
+    def keep_snapshots_in(self, folder: Path) -> Git:
+        self._git = self.git.with_scratch_objects(folder)
+        return self._git
+
     def survey(self, by_the_work: Callable[[float], bool]) -> "Survey":
         from watchclock.system.survey import survey
 

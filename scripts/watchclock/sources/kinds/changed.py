@@ -1,7 +1,7 @@
 """`when.changed`: the watched files are one item, whose name changes when any of them does."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pydantic import Field
 
@@ -19,12 +19,14 @@ class ChangedSource(Source):
 
     def items(self, search: Search) -> Iterator[Item]:
         workspace = search.workspace
-        tree = workspace.base if workspace.temporary else workspace.snapshot()
-        if tree and (item := self.caused_by(workspace, tree)):
+        at_base = workspace.temporary and workspace.base
+        if item := self._item_for(workspace.repository.tree(at_base) if at_base else workspace.git.files_now()):
             yield item
 
     def caused_by(self, workspace: Workspace, tree: str) -> Item | None:
-        everything = (workspace.repository if tree == workspace.base else workspace.git).tree(tree)
+        return self._item_for(workspace.git.tree(tree))
+
+    def _item_for(self, everything: Mapping[str, str]) -> Item | None:
         files = {path: blob for path, blob in everything.items() if globs.matches(path, self.changed)}
         if not files:
             return None
