@@ -18,7 +18,7 @@ def main():
         project = Project(Path(name), BareRepository(Path(name, "origin.git")).path)
         example(project)
         page = project.watchclock("report", now=NOW, env={"GITHUB_REPOSITORY": "acme/demo"}).json["output"]
-        chromium(page, "--window-size=1180,700", f"--screenshot={ROOT / 'docs/report.png'}")
+        chromium(page, "--window-size=1180,672", f"--screenshot={ROOT / 'docs/report.png'}")
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ def test_the_page_on_a_phone(page, dark):
         assert (lighter + 0.05) / (darker + 0.05) >= 4.5, pair
 
     signs = dict(seen["days"])
-    assert signs.keys() == LOOKS.keys() - {"due"} and len(set(signs.values())) == len(signs)
+    assert signs.keys() == LOOKS.keys() - {"due", "preview"} and len(set(signs.values())) == len(signs)
     assert seen["bars"] == [79, 80]
     for words in ("triage lacks a permission", "damaged cannot be read", "76 of 80 slots", "$1.06", "reserved"):
         assert words in seen["text"]

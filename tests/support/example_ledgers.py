@@ -3,6 +3,7 @@
 import random
 from datetime import UTC, datetime, timedelta
 
+from watchclock.ledger.proposals import PULL, Fate, proposal
 from watchclock.ledger.records import encode, new_record
 from watchclock.ledger.store import GitStore, RefContent, job_key
 from watchclock.system.environment import Environment
@@ -64,6 +65,8 @@ def example(project):
             triage += ran(day, cost=round(cost / 5, 2), late=late) if dice.random() < 0.5 else skipped("idle", day)
     denied = {"summary": "It was refused WebFetch.", "remedy": "Add `WebFetch` to `tools.allow`."}
     triage += ran(1, "failed", "denied", 0.12, **denied) + ran(0, "failed", "denied", 0.11, **denied)
+    fates = ["rejected" if dice.random() < 0.15 else "merged" for _ in range(30)]
+    triage[-1]["proposals"] = [proposal(number, PULL, "Triage", Fate(fate)) for number, fate in enumerate(fates, 1)]
     for name, records in {"nightly-docs": docs, "triage": triage}.items():
         project.write(f".github/watchclock/{name}.md", DAILY)
         store(project, name, records)

@@ -39,8 +39,8 @@ class Acceptance:
     usd_per_accepted: float | None  # All that the job has cost, for each accepted one. None until there is one.
 
 
-def acceptance(history: History) -> Acceptance:
-    fates = Counter(history.snapshot.get("fates", {})) + Counter(each["fate"] for each in proposals_of(history))
+def acceptance(history: History, news: Iterable[Proposal] = ()) -> Acceptance:
+    fates = Counter(history.snapshot.get("fates", {})) + Counter(each["fate"] for each in proposals_of(history, news))
     accepted, rejected = sum(fates[fate] for fate in ACCEPTED), fates[Fate.REJECTED]
     reserved = sum(attempt.cost_usd for attempt in history.attempts if attempt.is_open and not attempt.prepared)
     cost = history.snapshot.get("cost_usd", 0.0) + sum(cost for _, cost in history.costs()) - reserved

@@ -14,6 +14,7 @@ from watchclock.job.loading import load_config
 from watchclock.ledger import watch_state
 from watchclock.ledger.budget import budgets
 from watchclock.ledger.history import History
+from watchclock.ledger.proposals import acceptance
 from watchclock.ledger.records import time_of
 from watchclock.report.overview import RepositoryStanding, Standing, standing_of
 from watchclock.system.site import Site
@@ -29,7 +30,7 @@ def gather(site: Site, wanted: Sequence[str], where: str | None, *, from_afar: s
     """`wanted` are names or paths; with none, every job. `from_afar` names a repository that has no checkout here."""
     config, now = load_config(site), site.now()
     ledgers, defined = read_ledgers(site, config, where), read_definitions(site, config, wanted)
-    gathering = Gathering(site, config, runs_checks=False, git_only=bool(from_afar))
+    gathering = Gathering(site, config, only_reads=True, git_only=bool(from_afar))
     state = watch_state.WatchState()
     with suppress(CannotLook):  # A later release wrote it.
         state = watch_state.parse(ledgers.state.data, now) if ledgers.state else state
@@ -48,7 +49,11 @@ def gather(site: Site, wanted: Sequence[str], where: str | None, *, from_afar: s
         unseen = [] if name in ledgers.histories else unreachable
         readable = not (unseen or name in ledgers.damaged)
         job = standing_of(everyone[name], found, now, readable=readable, switched_off=scene.switched_off)
-        return replace(job, errors=[*errors.get(name, ()), *unseen], repository=from_afar)
+        accepted = acceptance(job.history, scene.fates.get(name, ())) if job.history else None
+        faults = [*errors.get(name, ()), *unseen]
+        return replace(
+            job, errors=faults, repository=from_afar, acceptance=accepted if accepted and accepted.proposed else None
+        )
 
     jobs = [standing(name) for name in names]
     of_jobs = {each.subject for each in everyone.values()}

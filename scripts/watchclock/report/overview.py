@@ -1,7 +1,7 @@
 """How each job and repository stands, for `status` and `report`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -13,6 +13,7 @@ from watchclock.base.times import iso
 from watchclock.job.slots import Schedule
 from watchclock.ledger.budget import Budget, budgets, period_start
 from watchclock.ledger.history import History
+from watchclock.ledger.proposals import Acceptance
 from watchclock.ledger.tick import missed_before
 from watchclock.report.slot_lines import DUE, Slot, slots_of
 from watchclock.report.urgency import Urgency, urgency_of
@@ -40,6 +41,7 @@ class Standing:
     spent_today: float = 0.0
     spent_this_month: float = 0.0
     budgets: Sequence[Budget] = ()
+    acceptance: Acceptance | None = None  # None: it has opened no pull request or issue.
     problems: Sequence[Problem] = ()  # The most urgent first.
 
     @property
@@ -68,6 +70,7 @@ class Standing:
             "next_due": iso(self.next_due) if self.next_due else None,
             "paused": self.paused if known else None,
             "spend": spend if known else None,
+            **({"acceptance": asdict(self.acceptance)} if self.acceptance else {}),
             "problems": list(map(_problem_json, self.problems)),
             "error": " ".join(map(str, self.errors)) or None,
         }

@@ -16,6 +16,7 @@ UNSETTLED = "unsettled"  # Its lease ran out. The next gate looks for its work.
 DUE = "due"
 IDLE = "idle"
 MISSED = "missed"
+PREVIEW = "preview"
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ def _skip(record: Record) -> tuple[str, str | None]:
 
 def _outside(record: Settle) -> Slot:
     outcome, link = record.get("outcome", UNSETTLED), record.get("run", {}).get("url", "")
+    outcome = PREVIEW if record.get("preview") else outcome
     at, cause = time_of(record), record.get("cause")
     run = SlotRun(at, outcome, cause, record.get("cost_usd", 0.0), link, record.get("summary", ""))
     return Slot(None, at, outcome, cause, (run,))

@@ -44,7 +44,8 @@ def _parts(overview: Overview, clean: Clean, *, narrow: bool) -> Iterator[Render
             looks = [wording.look_of(slot.outcome) for slot in reversed(job.last_slots)]
             signs = Text.assemble(*((look.sign, _STYLES[look.tone]) for look in looks), " " * (LAST_SLOTS - len(looks)))
             month = f", {wording.month(job)} this month" if job.spent_this_month else ""
-            yield Text.assemble(signs, "  ", name, "  ", wording.outlook(job), month)
+            share = f", {wording.accepted(job.acceptance)}" if job.acceptance else ""
+            yield Text.assemble(signs, "  ", name, "  ", wording.outlook(job), month, share)
         else:
             yield Text.assemble(name, "  ", wording.outlook(job))
             yield from (Padding.indent(part, _INDENT) for part in _about(job, clean, narrow=narrow))
@@ -106,3 +107,5 @@ def _about(job: Standing, clean: Clean, *, narrow: bool) -> Iterator[RenderableT
         yield table
     if job.history is not None:
         yield Text(f"Spent {wording.spend(job)}")
+    if job.acceptance:
+        yield Text(wording.accepted(job.acceptance))

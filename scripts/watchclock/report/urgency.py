@@ -8,7 +8,7 @@ from watchclock.watch.progress import ON_PURPOSE
 
 # The work still arrives.
 _WARNINGS = frozenset(
-    {"budget-80", "cost-jump", "idle-spend", "streak", "open-prs", "unrecorded", "inactive", "passed-over"}
+    {"budget-80", "cost-jump", "idle-spend", "streak", "open-prs", "unrecorded", "inactive", "passed-over", "rejected"}
 )
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from watchclock.base.outcomes import Cause, Outcome
 from watchclock.base.times import counted, spoken_time
 from watchclock.ledger.health import cause_words
+from watchclock.ledger.proposals import Acceptance
 from watchclock.report.overview import Standing
-from watchclock.report.slot_lines import DUE, IDLE, MISSED, RUNNING, UNSETTLED, Slot
+from watchclock.report.slot_lines import DUE, IDLE, MISSED, PREVIEW, RUNNING, UNSETTLED, Slot
 from watchclock.report.urgency import Urgency
 
 NO_JOBS = "There are no jobs here yet. Write one with `watchclock init`."
@@ -25,6 +26,8 @@ TERMS = {
     "delivered of slots": "Only slots that had work count. Idle and empty ones do not.",
     "lateness": "The time from a slot to the first tick after it.",
     "cost per delivery": "All cost, also that of failed and empty runs, divided by the delivered slots.",
+    "accepted": "Pull requests that were merged and issues closed as completed, of all that people have decided on.",
+    "cost per accepted": "All that the job has ever cost, divided by its accepted pull requests and issues.",
 }
 _RESULTS = {
     r"/pull/(\d+)$": "pull request #{}",
@@ -60,6 +63,7 @@ LOOKS: dict[str, Look] = {
     Outcome.DELIVERED: Look("✓", "good", "The work arrived."),
     Outcome.EMPTY: Look("○", "quiet", "The agent found nothing to do."),
     IDLE: Look("–", "quiet", "There was no work, so no agent started."),
+    PREVIEW: Look("·", "quiet", "A person tried the job, and nothing was sent."),
 }
 
 
@@ -94,6 +98,13 @@ def month(job: Standing) -> str:
 
 def spend(job: Standing) -> str:
     return f"{month(job)} this month, {_of(job.spent_today, job.cap('day'))} today"
+
+
+def accepted(said: Acceptance) -> str:
+    if said.share_accepted is None:
+        return f"{counted(said.proposed, 'proposal')}, none accepted or rejected yet"
+    cost = f", {dollars(said.usd_per_accepted)} for each" if said.usd_per_accepted else ""
+    return f"{said.share_accepted:.0%} accepted ({said.accepted} of {said.accepted + said.rejected} decided){cost}"
 
 
 def _of(spent: float, cap: float | None) -> str:

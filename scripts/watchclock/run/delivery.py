@@ -183,7 +183,7 @@ class Delivery:
                 remedy=verdict.remedy, detail=ending.result.reason if ending.result else None,
                 retry_at=retry_at, saved=self._saved, refused=refused or None, recheck=self._needs_checks or None,
                 uses_attempt=(verdict.uses_attempt and not is_free) or None, unfinished=verdict.unfinished or None,
-                not_counted=self._not_counted(), counted=[] if verdict.outcome in GOOD else self._counted(),
+                not_counted=self._not_counted(), counted=self._counted(verdict),
             )  # fmt: skip
             after = History([*history.records, settle])
             stale = stored_bundle.no_longer_needed(after, self.bundle.claim)
@@ -213,10 +213,12 @@ class Delivery:
             return False
         return bool(attempt.prepared) or attempt.is_unfinished or stored_bundle.takes_a_bundle(history, attempt)
 
-    def _counted(self) -> list[str]:
+    def _counted(self, verdict: Verdict) -> list[str]:
         """The links and commits that the checks took for this run's. A retry answers for them too."""
         found = (each for finding in leaves_of(self.findings) for each in found_in(finding))
-        return list(dict.fromkeys(each.get("url") or each["sha"] for each in found))
+        names = list(dict.fromkeys(each.get("url") or each["sha"] for each in found))
+        # After a good run only the report reads them, and it has the published links already.
+        return [name for name in names if name not in self.links][:5] if verdict.outcome in GOOD else names
 
     def _not_counted(self) -> list[str]:
         """The links of what a failed check saw and turned down."""

@@ -36,7 +36,7 @@ from watchclock.workflow.workflow_file import Workflow
 class Gathering:
     site: Site
     config: Config
-    runs_checks: bool = True  # False for a look that only reads: a standing check may run a command.
+    only_reads: bool = False  # For `status` and `report`. No standing check is run, since one may run a command.
     git_only: bool = False  # No request about workflows, and no further fetch.
     everyone: list[WatchedJob] = field(default_factory=list)  # Also those whose ledger cannot be read.
     said: list[Said] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Gathering:
         watched = self._with_resumes([each for each in self.everyone if ledgers.shows(each.name)])
         watched = with_losses(self.site, ledgers, watched, self.left_out, no_fetch=self.git_only)
         actions, pulls = self._github(workflows, watched)
-        if self.runs_checks:
+        if not self.only_reads:
             self._standing_checks()
         elif self.config.watch.value:
             self.left_out.append("Standing checks: `watchclock watch` runs them.")
@@ -72,12 +72,14 @@ class Gathering:
         )
 
     def _fates(self, watched: Sequence[WatchedJob]) -> dict[str, Sequence[Proposal]]:
-        """GitHub is asked only about a job whose last proposals could all be rejected."""
+        """A round asks GitHub only about a job whose last proposals could all be rejected. `status` shows them all."""
         fates: dict[str, Sequence[Proposal]] = {}
         for each in watched:
             known = proposals_of(each.history)
             try:
-                must_ask = self.site.has_github and could_all_be_rejected(known)
+                must_ask = (
+                    self.site.has_github and not self.git_only and (self.only_reads or could_all_be_rejected(known))
+                )
                 fates[each.name] = changed_fates(self.site.github, known) if must_ask else []
             except CannotLook as error:
                 self.left_out.append(f"What became of the proposals of {each.name}: {error.fault}")
