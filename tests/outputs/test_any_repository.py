@@ -13,7 +13,8 @@ import pytest
 
 from support.ticking import command, job_text, tick
 
-SEEDS = range(int(os.environ.get("REPOSITORY_SEEDS", "6")))
+# Seed 21 puts an ignored folder in the place of a file, and 39 and 60 send LFS objects to a remote on disk.
+SEEDS = sorted({*range(int(os.environ.get("REPOSITORY_SEEDS", "3"))), 21, 39, 60})
 FOLDERS = ("", "docs/", "src/", "src/deep/", "build/", "資料/")
 STEMS = ("a", "b c", "日本語", 'q"uote', "-dash", "[x]*", "tab\tname")
 ENDINGS = (".md", ".txt", ".png", ".log", ".id", ".rot", ".bat", "")

@@ -119,10 +119,15 @@ def test_a_pull_is_not_work(project, keys, expected):
     assert said(tick(project)) == expected
 
 
+def test_files_taken_from_a_fetch_are_not_work(project):
+    project.job("nightly", job_text(PUSH, command("sh $HOME/pull; git reset -q ORIG_HEAD")))
+    colleague_pushes(project)
+    assert said(tick(project)) == "failed missing-artifact"
+
+
 def test_work_on_top_of_a_pull_is_published_alone(hosted, github):
     hosted.job("nightly", job_text("publish: {as: pr}", command("sh $HOME/pull; echo ours >> log.txt")))
     colleague_pushes(hosted)
-    hosted.git("config", f"url.{hosted.remote}.insteadOf", hosted.url)
     (hosted.home / ".gitconfig").write_text(f'[url "{hosted.remote}"]\ninsteadOf = {hosted.url}\n')
     assert said(tick(hosted)) == "delivered"
     head = github.pulls()[0].head

@@ -281,3 +281,17 @@ def test_a_small_file_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch,
     (tmp_path / "bundle").write_bytes(gzip.compress(content))
     with pytest.raises(BundleRefused, match=r"too large|recursion"):
         read_bundle(tmp_path / "bundle")
+
+
+def test_an_lfs_file_on_top_of_a_pull_crosses_to_settle(project):
+    project.use_lfs("*.png")
+    work = "git lfs install; git -C $OTHER push -q; git pull -q origin main; echo picture > a.png"
+    project.job("nightly", job_text("publish: {as: push}", "expect: [{file: a.png}]", command(work)))
+    other, jobs = project.clone(), Jobs(project)
+    other.commit("Theirs", files={"theirs.txt": "theirs"})
+    jobs.gate(None)
+    jobs.work({"OTHER": other.path})
+    assert said(jobs.settle()) == "delivered"
+    project.pull()
+    assert project.read("a.png") == "picture\n"
+    assert project.git("show", "HEAD:a.png").startswith("version https://git-lfs")

@@ -19,26 +19,26 @@ _RESTORED = frozenset(
 @dataclass(frozen=True)
 class OthersChanges:
     ground: str | None  # The commit that the work is measured from: the run's base, or what it pulled.
-    pulled: Mapping[str, Entry | None] = field(default_factory=dict)  # What `ground` could not take in.
+    pulled: Mapping[str, Entry | None] = field(default_factory=dict)  # Others' files from beyond `ground`.
     replaced: Mapping[str, Entry | None] = field(default_factory=dict)  # What the action put in a file's place.
 
 
 def after_pull(git: Git, branches: Branches, branch: str, base: str, head: str) -> OthersChanges:
-    """HEAD has left the run's base. Commits that the branch on the remote has from others are not the work."""
+    """The run has fetched, or moved HEAD. What the branch on the remote has from others is not the work."""
     try:
         tip = branches.tip(branch)
     except GitError:  # The stop hook may have no token.
         tip = git.commit_of(f"refs/remotes/origin/{branch}")
-    shared = tip and git.optional("merge-base", head, tip)
-    if not shared or shared == base or not git.is_ancestor(base, shared):
+    if not tip or tip == base or not git.is_ancestor(base, tip):
         return OthersChanges(base)
-    own = set(git.text("rev-list", shared, f"^{base}").split()) & set(git.commits_made_here())
-    if not own:
-        return OthersChanges(shared)
-    # The run pushed commits by itself, and those stay its work.
+    # Commits that the run pushed by itself stay its work.
+    own = set(git.text("rev-list", tip, f"^{base}").split()) & set(git.commits_made_here())
     ours = {path for commit in own for path in git.changed_paths(f"{commit}^", commit)}
-    theirs = git.differences(base, shared)
-    return OthersChanges(base, {path: new for path, (_, new) in theirs.items() if path not in ours})
+    shared = None if own else git.optional("merge-base", head, tip)
+    ground = shared if shared and git.is_ancestor(base, shared) else base
+    return OthersChanges(
+        ground, {path: new for path, new in _new_entries(git, ground, tip).items() if path not in ours}
+    )
 
 
 def is_on_pull_request(env: Environment) -> bool:

@@ -73,8 +73,10 @@ def _others(run: Run, tree: str, survey: Survey) -> OthersChanges:
     others = OthersChanges(base)
     if base is None or tree == run.here.baseline:
         return others
-    if session.branches and session.branch and (head := survey.head or session.workspace.head()) and head != base:
-        others = after_pull(session.workspace.git, session.branches, session.branch, base, head)
+    if session.branches and session.branch:
+        head = survey.head or session.workspace.head() or base
+        if head != base or survey.has_fetched:
+            others = after_pull(session.workspace.git, session.branches, session.branch, base, head)
     if is_on_pull_request(session.site.env):
         git = session.workspace.git
         if run.job.is_agent or (git.root / ACTIONS_COPIES).exists():

@@ -53,7 +53,9 @@ def upload(git: Git, remote: Remote, parent: str, contents: Sequence[bytes]) -> 
             _place(storage, name).parent.mkdir(parents=True, exist_ok=True)
             _place(storage, name).write_bytes(content)
         url = remote.url if ":" in remote.url else Path(remote.url).as_uri()
-        sender = clone.with_config({"lfs.storage": str(storage), "remote.origin.url": url})
+        # Not in the environment, where it would also move the storage of a remote on this machine.
+        clone.run("config", "lfs.storage", str(storage))
+        sender = clone.with_config({"remote.origin.url": url, "remote.origin.pushurl": url})
         names = list(by_name)
         for first in range(0, len(names), _OBJECTS_AT_ONCE):
             batch = names[first : first + _OBJECTS_AT_ONCE]

@@ -26,6 +26,7 @@ class Survey:
     """Each list has files, or a folder with a `/` in place of many."""
 
     head: str | None = None
+    has_fetched: bool = False
     ignored: list[str] = field(default_factory=list)
     in_submodules: list[str] = field(default_factory=list)
     in_repositories: list[str] = field(default_factory=list)  # Those that are not submodules.
@@ -51,7 +52,9 @@ def survey(git: Git, by_the_work: Callable[[float], bool]) -> Survey:
     places = (git.root / path for path in placeholders(git.folders.common))
     empty = frozenset(place.name for place in places if place.is_file() and not place.stat().st_size)
     head, submodules = first.rpartition(" ")[2], submodule_paths(git)
-    found = Survey(head if head.isalnum() else None, empty_placeholders=empty)
+    fetched = git.directory / "FETCH_HEAD"
+    has_fetched = fetched.exists() and by_the_work(fetched.stat().st_ctime)
+    found = Survey(head if head.isalnum() else None, has_fetched, empty_placeholders=empty)
     for line in filter(lambda line: line[:1] in _FIELDS_BEFORE_PATH, lines):
         kind, *fields, path = line.split(" ", _FIELDS_BEFORE_PATH[line[0]])
         if kind == "!":
@@ -63,6 +66,9 @@ def survey(git: Git, by_the_work: Callable[[float], bool]) -> Survey:
                 found.in_submodules.extend(_changes_in(Git(git.root / path, git.env), path))
         elif (git.root / path).is_file() and not os.access(git.root / path, os.R_OK):
             found.unreadable.append(path)
+        elif fields and "D" in fields[0] and (git.root / path).is_dir():  # `status` does not look into it.
+            inside = git.text("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", path)
+            found.ignored.extend(filter(None, inside.split("\0")))
         elif kind == "?":
             found.untracked.extend(written(path))
     for path in sorted(submodules):
