@@ -13,7 +13,7 @@ def measure(bench):
     local.job("backup", COMMAND_JOB)
     launcher(local, "run", "backup", "--now", NOW, says='"outcome": "delivered"').run()
     ticks = {"`run` skips, a command job, local ledger": launcher(local, "run", "backup", "--now", NOW, says=DONE)}
-    for age, slots in {"30 slots": 30, "90 days of hourly slots": bench.size(QUARTER)}.items():
+    for age, slots in {"30 slots": 30, "a year of hourly slots": bench.size(4 * QUARTER)}.items():
         by_cron = install(bench.project(f"slots-{slots}"), slots)
         on_actions = by_cron.clone(depth=1).on_actions()
         ticks[f"`run` skips, {age}"] = launcher(by_cron, "run", "research", "--now", NOW, says=DONE)

@@ -118,7 +118,9 @@ def test_a_skipped_tick_writes_nothing_and_imports_nothing_heavy(hosted, github)
     skipped = tick(hosted.on_actions(run_id=2), day(1), "--alert", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in skipped.stderr.splitlines()}
     assert said(skipped) == "skip done"
-    assert imported & {"click", "github", "rich", "jinja2", "tree_sitter", "markdown_it"} == {"click"}
+    assert imported & {"click", "github", "rich", "jinja2", "tree_sitter", "markdown_it", "importlib.metadata"} == {
+        "click"
+    }
     assert (hosted.remote_git("rev-parse", REF), len(github.requests)) == (before, requests)
 
 

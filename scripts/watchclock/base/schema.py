@@ -2,8 +2,10 @@
 
 import difflib
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
+from types import SimpleNamespace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -21,6 +23,10 @@ from watchclock.base import globs
 from watchclock.base.booleans import parse_bool
 from watchclock.base.times import parse_duration, parse_time, parse_zone, plain, shown
 from watchclock.base.yaml_document import Fragment, canonical
+
+# Looking through every installed package for pydantic's plugins takes a tenth of a skipped tick, and none is wanted.
+# PYDANTIC_DISABLE_PLUGINS saves only part of that, and would reach the job's own programs.
+sys.modules.setdefault("pydantic.plugin._loader", SimpleNamespace(get_plugins=tuple))  # type: ignore[arg-type]
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{\{\s*(job|slot|date|item|repository)\s*\}\}")
 _EXPECTED = {"string_type": "text", "tuple_type": "a list", "list_type": "a list", "dict_type": "keys and values"}

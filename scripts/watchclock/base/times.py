@@ -3,6 +3,7 @@
 import itertools
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -73,6 +74,10 @@ def parse_duration(text: str) -> timedelta:
 
 def parse_time(text: str, zone: tzinfo = UTC, *, end_of_day: bool = False) -> datetime:
     """A date, or a date and time. One with no offset is read in `zone`; a bare date is that day's start or end."""
+    # Our own spelling does not wait for the grammar to compile.
+    if re.fullmatch(r"2[0-9]{3}(-[0-9]{2}){2}T([01][0-9]|2[0-3])(:[0-9]{2}){2}(Z|\+00:00)", text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
     match = date_pattern(alone=True).fullmatch(plain(text[:100]))
     if match is None:
         raise ValueError(f"{shown(text)} is not a date or time. Write it like 2026-10-15 or 2026-10-15T08:47:00Z.")

@@ -48,10 +48,13 @@ def announce(session: Session, *, news: bool) -> None:
     if not can_alert(site, issues=session.issues):
         return
     from watchclock.ledger.health import assess
-    from watchclock.ledger.watch_state import quiet_problem
 
     health = assess(session.job, session.ledger.history, now)
-    problems = [*health.problems, *filter(None, [quiet_problem(session.ledger.watch.data, now)])]
+    problems = list(health.problems)
+    if watch := session.ledger.watch.data:
+        from watchclock.ledger.watch_state import quiet_problem
+
+        problems += filter(None, [quiet_problem(watch, now)])
     if not (problems or news):
         return
     from watchclock.alerts.reporting import report
