@@ -18,7 +18,8 @@ from watchclock.sources.engine import source_of
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "schemas" / "job.schema.json").read_text())
 # Commands get the values as variables, flags and rules are filled after they are split, and a name names the ledger.
-FILLED_ELSEWHERE = re.compile(r"(^|\.)(run|command|claude_args|allow|deny)$|^name$")
+# An item may not choose which variable enters the sandbox.
+FILLED_ELSEWHERE = re.compile(r"(^|\.)(run|command|claude_args|allow|deny)$|^name$|^sandbox\.env$")
 NEIGHBOURS = {"expect.table": {"done": "done"}, "expect.release": {"max": "1", "per": "1d"}}
 
 

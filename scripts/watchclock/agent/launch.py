@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from watchclock.agent import hooks, project_files
 from watchclock.agent.claude_args import Flag, as_action_args, as_argv, parse_flags, values_of
@@ -13,6 +14,7 @@ from watchclock.agent.hooks import python_command
 from watchclock.agent.mcp_servers import only_the_jobs
 from watchclock.agent.prompt import house_rules, inert, material, slash_command
 from watchclock.agent.run_files import RunFiles, config_folder
+from watchclock.agent.sandbox import before_each_call, sandbox_files, sandbox_rule, sandbox_settings
 from watchclock.agent.settings import Settings, merged
 from watchclock.agent.tools import is_withheld, path_rule, split_rules, tool_list, tool_of
 from watchclock.base.errors import UsageError
@@ -23,6 +25,9 @@ from watchclock.base.yaml_document import Fragment
 from watchclock.guard.job_policy import policy_for
 from watchclock.job.job_file import Job
 from watchclock.system.files import read_text
+
+if TYPE_CHECKING:
+    from watchclock.system.sandbox.sandbox import Sandbox
 
 __all__ = ["Brief", "Launch", "budget_of", "plan_launch", "python_command"]
 
@@ -60,6 +65,8 @@ class Brief:
     extra_settings: str = ""
     on_actions: bool = False
     variables_of_user: Mapping[str, str] = field(default_factory=dict, repr=False)  # The process's environment.
+    sandbox: "Sandbox | None" = None
+    throw_away: bool = False  # Nobody needs the workspace after the run.
 
 
 @dataclass(frozen=True)
@@ -86,7 +93,7 @@ class Launch:
         files = RunFiles(self.folder)
         for path, content in self.files.items():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(0o700 if path == files.command else 0o600)
+            path.touch(0o700 if path == files.command or path.name == "shell" else 0o600)
             path.write_bytes(content)
         files.proof.unlink(missing_ok=True)
 
@@ -114,13 +121,15 @@ def plan_launch(brief: Brief) -> Launch:
     context = project_files.read_context(root, [path for path in keys.context if path not in keys.state], job.label)
     prompt, overflow = _fitted(brief, task, [*brief.notes, *material(context, brief.state, brief.items)])
     posts = any(rule.startswith(("Bash", "mcp__")) and rule not in _TABLE_RULES for rule in allow)
-    rules = house_rules(keys, brief.outputs, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)
+    own_rules = [*([sandbox_rule(brief.sandbox)] if brief.sandbox else []), *brief.outputs]
+    rules = house_rules(keys, own_rules, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)
     session_id = str(uuid.uuid4())
     private = [str(brief.folder.resolve())]
     shared = [name for variable in _SHARED_BRANCHES if (name := brief.variables_of_user.get(variable))]
     policy = policy_for(
         keys, str(root), private=private, wrap_up_at=brief.wrap_up_at, ledger_branches=brief.ledger_branches,
-        shared_branches=shared,
+        shared_branches=shared, sandbox=brief.sandbox.files.layout if brief.sandbox else None,
+        throw_away=brief.throw_away,
     )  # fmt: skip
     servers = project_files.read_mcp_servers(values_of(flags, "--mcp-config"), root)
     strict, off = only_the_jobs(settings, [*servers], slash_command(task) or "", root, on_actions=brief.on_actions)
@@ -133,6 +142,8 @@ def plan_launch(brief: Brief) -> Launch:
         files.command: hooks.command_script(),
         files.session_id: session_id,
     }
+    if brief.sandbox:
+        texts |= sandbox_files(brief.sandbox, files, settings, servers)
     ours = [
         Flag("--permission-mode", ("dontAsk",)),
         Flag("--tools", (",".join(tools),)),
@@ -245,7 +256,13 @@ def _settings(brief: Brief, flags: Sequence[Flag]) -> Settings:
     if "protected-path" not in job.keys.tools.unguard:
         deny += [path_rule("Edit", str(root / folder), "/**") for folder in PROTECTED]
     for_the_job = {"env": dict(brief.variables), "permissions": {"allow": allow, "deny": deny}}
-    return merged(merged(theirs, for_the_job), hooks.fixed_settings(RunFiles(brief.folder), brief.stop_hook))
+    settings, before_guard = merged(theirs, for_the_job), ""
+    if brief.sandbox:
+        settings = merged(settings, sandbox_settings(brief.sandbox, job.label))
+        before_guard = before_each_call(brief.sandbox)
+    elif token := brief.variables_of_user.get("WATCHCLOCK_AGENT_TOKEN", "").strip():
+        settings = merged(settings, {"env": {"GH_TOKEN": token}})
+    return merged(settings, hooks.fixed_settings(RunFiles(brief.folder), brief.stop_hook, before_guard))
 
 
 def _limits(brief: Brief, flags: Sequence[Flag]) -> list[Flag]:

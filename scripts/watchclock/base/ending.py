@@ -6,6 +6,8 @@ from datetime import datetime
 from watchclock.base.outcomes import Cause
 from watchclock.base.result_line import ResultLine
 
+REFUSED_HOST = "Network"  # The `tool` of a denial by the sandbox, whose `call` is a host.
+
 
 @dataclass(frozen=True)
 class Denial:

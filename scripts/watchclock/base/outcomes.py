@@ -37,6 +37,7 @@ class Cause(StrEnum):
     NOT_STARTED = "not-started"
     MCP_FAILED = "mcp-failed"
     GUARD_OFF = "guard-off"
+    SANDBOX_OFF = "sandbox-off"
     COMMAND_FAILED = "command-failed"
     MISSING_ARTIFACT = "missing-artifact"
     PUBLISH_FAILED = "publish-failed"
@@ -48,5 +49,7 @@ GOOD = frozenset({Outcome.DELIVERED, Outcome.EMPTY, Outcome.UNVERIFIED})
 FINAL = GOOD | {Outcome.STOPPED}
 # The account's trouble, not the job's: they use up no attempt.
 FREE = frozenset({Cause.AUTH, Cause.BILLING, Cause.USAGE_LIMIT})
+# Nothing held the agent, so no evidence counts and nothing is published.
+UNGUARDED = frozenset({Cause.GUARD_OFF, Cause.SANDBOX_OFF})
 # The run did not choose its ending, so its files may be half done.
 CUT_OFF = FREE | {Cause.API_ERROR, Cause.MAX_TURNS, Cause.BUDGET, Cause.INTERRUPTED, Cause.BACKGROUND}

@@ -34,7 +34,14 @@ def _refusals(event: object, policy: Policy, disk: Disk) -> Iterator[Refusal]:
     tool = tools.required_text(event, "tool_name")
     cwd = posixpath.join(policy.workspace, event.get("cwd") or policy.workspace)
     paths = Paths(policy, disk)
-    yield from tools.refusals(tool, given, cwd, paths)
+    if policy.sandbox:
+        from watchclock.guard import sandbox
+
+        yield from sandbox.refusals(tool, given, cwd, paths, event.get("transcript_path"))
+        if tool == "Bash":
+            return
+    else:
+        yield from tools.refusals(tool, given, cwd, paths)
     if tool in ("Bash", "Monitor") or _is_mcp_shell(tool, given):
         from watchclock.guard import bash
 

@@ -14,6 +14,8 @@ def policy_for(
     wrap_up_at: float | None = None,
     ledger_branches: str | None = None,
     shared_branches: Sequence[str] = (),
+    sandbox: str | None = None,
+    throw_away: bool = False,
 ) -> Policy:
     return Policy(
         workspace,
@@ -26,4 +28,6 @@ def policy_for(
         ledger_branches=ledger_branches,
         publishes=keys.publish is not None,
         shared_branches=shared_branches,
+        sandbox=sandbox,
+        throw_away=throw_away,
     )

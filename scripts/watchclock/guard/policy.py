@@ -24,6 +24,8 @@ class Policy:
         ledger_branches: str | None = None,
         publishes: bool = False,
         shared_branches: Sequence[str] = (),
+        sandbox: str | None = None,  # The file that says what the sandbox shows.
+        throw_away: bool = False,  # Nobody needs the workspace after the run.
     ) -> None:
         self.workspace = workspace
         self.protect = _texts("protect", protect)
@@ -35,6 +37,8 @@ class Policy:
         self.ledger_branches = ledger_branches
         self.publishes = publishes
         self.shared_branches = _texts("shared_branches", shared_branches)
+        self.sandbox = sandbox
+        self.throw_away = throw_away
         for directory in (self.workspace, *self.private):
             if not directory.startswith("/"):
                 raise ValueError(f"{directory!r} is not an absolute path")

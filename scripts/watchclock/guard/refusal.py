@@ -4,9 +4,10 @@ import re
 
 from watchclock.guard.policy import Policy
 
-# These two are not in RULES, because the other rules rest on them and nobody may switch them off.
+# These are not in RULES, because the other rules rest on them and nobody may switch them off.
 UNREADABLE = "unreadable"
 OWN_FILES = "own-files"
+SANDBOX = "sandbox"
 
 _REPORT = "If the work needs it, say so in your final message and go on with the rest."
 _PUBLISHED = "Leave your changes in the working tree: watchclock commits and publishes them."
@@ -23,6 +24,7 @@ _ALLOWED_WAY = {
     "merge": "Leave the pull request open: a person merges it. Merge only into a branch of your own.",
     "read-credentials": f"Tools find their own credentials, and `printenv NAME` shows any other variable. {_REPORT}",
     "protected-path": f"You may read it, and write elsewhere in the workspace. {_REPORT}",
+    SANDBOX: f"Use the files of the workspace. Only Bash can see the /tmp of the sandbox. {_REPORT}",
     OWN_FILES: "Write in the workspace, and leave the run's own files as they are.",
     UNREADABLE: "Write it more plainly: short commands, spelled out, with long text saved to a file first.",
 }

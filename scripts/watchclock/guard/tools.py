@@ -9,8 +9,8 @@ from watchclock.guard.paths import Paths
 from watchclock.guard.policy import Policy
 from watchclock.guard.refusal import Refusal, Unreadable, excerpt
 
-_WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_READING_TOOLS = ("Read", "NotebookRead", "Grep", "Glob", "LS")
+WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+READING_TOOLS = ("Read", "NotebookRead", "Grep", "Glob", "LS")
 _BUILT_IN = {
     **dict.fromkeys(("CronCreate", "ScheduleWakeup", "RemoteTrigger", "Monitor", "Sleep"), "schedule"),
     **dict.fromkeys(("AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "SubscribePR"), "schedule"),
@@ -59,10 +59,10 @@ def refusals(tool: str, given: Mapping[str, object], cwd: str, paths: Paths) -> 
     if tool == "Skill" and given.get("skill") in ("loop", "schedule"):
         yield Refusal("schedule", f"the skill {excerpt(str(given['skill']))} schedules later work")
     yield from _denied_input(tool, given, paths.policy)
-    if tool in _WRITING_TOOLS:
+    if tool in WRITING_TOOLS:
         key = "notebook_path" if "notebook_path" in given else "file_path"
-        yield from paths.write(_from_home(required_text(given, key), paths), cwd)
-    elif tool in _READING_TOOLS:
+        yield from paths.write(from_home(required_text(given, key), paths), cwd)
+    elif tool in READING_TOOLS:
         yield from _reading(tool, given, cwd, paths)
     elif tool == "WebFetch":
         yield from _address(required_text(given, "url"), cwd, paths)
@@ -96,11 +96,11 @@ def _rule_for_mcp(tool: str) -> str | None:
 
 
 def _reading(tool: str, given: Mapping[str, object], cwd: str, paths: Paths) -> Iterator[Refusal]:
-    path = _from_home(str(given.get("file_path") or given.get("notebook_path") or given.get("path") or "."), paths)
+    path = from_home(str(given.get("file_path") or given.get("notebook_path") or given.get("path") or "."), paths)
     yield from paths.read(path, cwd, whole=tool == "Grep")
     glob = given.get("pattern" if tool == "Glob" else "glob")
     if isinstance(glob, str) and not glob.startswith("!"):
-        pattern = posixpath.join(path, _from_home(glob, paths))
+        pattern = posixpath.join(path, from_home(glob, paths))
         if tool != "Glob" or not paths.is_in_workspace(pattern, cwd):  # Glob gives only names.
             yield from paths.read(pattern, cwd, expand=False)
 
@@ -136,7 +136,7 @@ def _mcp_input(tool: str, given: Mapping[str, object], cwd: str, paths: Paths) -
         elif _is_address(kind, text):
             yield from _address(text, cwd, paths)
         elif kind in _PATH_KEYS and "\n" not in text:
-            path = _from_home(text, paths)
+            path = from_home(text, paths)
             # A server's paths may be on another machine, so only the protected ones are refused.
             found = paths.write(path, cwd) if writes or kind == "destination" else paths.read(path, cwd, expand=False)
             yield from (refusal for refusal in found if refusal.rule != "outside-workspace")
@@ -187,5 +187,5 @@ def _texts(given: Mapping[str, object]) -> Iterator[tuple[str, str]]:
             pending += [(key, item) for item in value]
 
 
-def _from_home(path: str, paths: Paths) -> str:
+def from_home(path: str, paths: Paths) -> str:
     return paths.disk.home + path[1:] if path == "~" or path.startswith("~/") else path

@@ -23,6 +23,7 @@ from watchclock.base.schema import (
 from watchclock.base.times import plain, shown
 from watchclock.job.guard_rules import RULES
 from watchclock.job.limits import Limits
+from watchclock.job.sandbox_keys import SandboxKey
 from watchclock.job.slots import parse_cron
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
@@ -106,6 +107,7 @@ class JobKeys(Model):
     claude_args: Many[Words] = Field(default=(), description="More flags for Claude Code.")
     settings: Any = Field(default=None, description="More Claude Code settings: a mapping, JSON text or a file's path.")
     tools: Tools = Field(default_factory=Tools, description="What the agent may do.")
+    sandbox: SandboxKey = Field(default=None, description="A whole shell for the agent, held by the kernel.")
     publish: Publish | None = Field(default=None, description="watchclock delivers the changed files.")
     outbox: Any = Field(default=None, description="watchclock delivers the files that the work writes to the outbox.")
     expect: Any = Field(default=None, description="Checks that must hold after the run.")

@@ -45,6 +45,7 @@ _TITLES: dict[str | None, str] = {
     Cause.NOT_STARTED: "did not start",
     Cause.MCP_FAILED: "cannot start an MCP server",
     Cause.GUARD_OFF: "ran without its guard",
+    Cause.SANDBOX_OFF: "has no working sandbox",
     Cause.COMMAND_FAILED: "has a failing command",
     Cause.PUBLISH_FAILED: "cannot publish its work",
     Cause.LOST: "vanished while it ran",

@@ -1,8 +1,11 @@
 """A claimed run: its ticket, with the job bound to it. Work, the stop hook, settle and recovery all use this."""
 
+import tempfile
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from watchclock.base.item import Item
 from watchclock.base.markers import PastAttempt, RunScope
@@ -22,12 +25,31 @@ from watchclock.sources.base import Source
 from watchclock.sources.engine import source_of
 from watchclock.system.executor import Executor
 
+if TYPE_CHECKING:
+    from watchclock.system.sandbox.sandbox import Sandbox
+
 
 @dataclass
 class Run:
     session: Session
     ticket: Ticket
     workplace: Workplace | None = None  # None before the work starts, and on a runner that did not do it.
+
+    def __post_init__(self) -> None:
+        self.sandbox: Sandbox | None = None
+        if self.session.job.keys.sandbox is not None:  # Before any git of ours meets what the agent wrote.
+            from watchclock.run.sandboxing import open_sandbox
+
+            self.sandbox = open_sandbox(self.job, self.session.workspace.git, self.folder)
+
+    @property
+    def folder(self) -> Path:
+        """The run's private folder on this machine. It exists while the work does."""
+        if self.workplace:
+            return self.workplace.folder
+        env = self.session.site.env
+        temp = env.get("RUNNER_TEMP") if env.on_actions else None
+        return Path(temp or tempfile.gettempdir()).resolve() / f"watchclock-{self.job.name}-{self.claim['id']}"
 
     @property
     def claim(self) -> Record:
@@ -54,7 +76,7 @@ class Run:
     @cached_property
     def executor(self) -> Executor:
         executor, outbox = (
-            self.session.executor(self.job, self.items, self.markers),
+            replace(self.session.executor(self.job, self.items, self.markers), sandbox=self.sandbox),
             self.workplace and self.here.outbox,
         )
         return replace(executor, variables={**executor.variables, VARIABLE: str(outbox)}) if outbox else executor

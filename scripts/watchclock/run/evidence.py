@@ -25,6 +25,8 @@ _CHECK_FILES = "written-by-checks.json"
 def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None = None) -> Bundle:
     """`tree` is the workspace as the work left it. It is taken before the checks, which may write files too."""
     job, workspace, secrets = run.job, run.session.workspace, run.session.site.env.secrets
+    if run.sandbox:
+        run.sandbox.adopt_commits(workspace.git)
     tree = workspace.snapshot(job.keys.state) if tree is None else tree
     paths = (job.keys.publish or Publish()).paths
     allowed = PathFilter(paths, job.keys.tools.protect, {*job.keys.state, *_written_by_checks(run, tree)}, secrets)
@@ -36,6 +38,10 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
         ending = replace(ending, cause=CANCELLED.cause, summary=CANCELLED.summary, remedy=CANCELLED.remedy)
         findings = [Finding("expect", Status.FAILED, "The checks were interrupted.")]
     findings += own.findings()
+    if run.sandbox:
+        from watchclock.run.sandboxing import as_the_sandbox_saw_it
+
+        ending = as_the_sandbox_saw_it(ending, run.sandbox)
     try:
         state = without_secrets(read_state(workspace, job.keys.state), secrets)
     except UsageError as error:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from watchclock.base.finding import Status, worst
-from watchclock.base.outcomes import Cause, Outcome
+from watchclock.base.outcomes import UNGUARDED, Cause, Outcome
 from watchclock.ledger.source_warnings import standing_warning
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
@@ -30,7 +30,7 @@ def _decide(delivery: Delivery) -> Verdict:
         if verdict.outcome is not Outcome.DELIVERED:
             delivery.name_unsent()
             return verdict
-    elif worst(bundle.findings) is not Status.OK or bundle.work.ending.cause is Cause.GUARD_OFF:
+    elif worst(bundle.findings) is not Status.OK or bundle.work.ending.cause in UNGUARDED:
         delivery.look(run.remote_checks, patient=False)
         return judge(run.job, bundle.work, delivery.findings)
     elif not run.remote_checks and not (verdict.outcome is Outcome.DELIVERED and delivery.outputs):

@@ -2,9 +2,7 @@
 
 import os
 import shutil
-import tempfile
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from watchclock.base.errors import UsageError
@@ -62,7 +60,7 @@ class Starter:
         brief = Brief(
             job=job,
             workspace=session.workspace.root,
-            folder=_folder(run),
+            folder=run.folder,
             variables={**run.executor.variables, **outbox},
             items=run.items,
             work=run.markers,
@@ -71,7 +69,7 @@ class Starter:
             promises=[check.describe() for check in run.checks],
             state={path: state.get(path, b"").decode("utf-8-sig", errors="replace") for path in job.keys.state},
             notes=[*already_posted(run), *proposals_section(session.ledger.history, run.claim)],
-            stop_hook=python_command("watchclock.run.stop_hook", str(_folder(run))),
+            stop_hook=python_command("watchclock.run.stop_hook", str(run.folder)),
             wrap_up_at=time.time() + timeout.total_seconds() * _WRAP_UP_SHARE if timeout else None,
             ledger_branches=session.config.ledger.branch_prefix,
             edits_tables=any(part and part.edits_tables for part in (run.source, *run.check_leaves)),
@@ -79,6 +77,8 @@ class Starter:
             extra_settings=env.get("WATCHCLOCK_SETTINGS") or "",
             on_actions=env.on_actions,
             variables_of_user=env.variables,
+            sandbox=run.sandbox,
+            throw_away=session.owns_workspace,
         )
         return plan_launch(brief)
 
@@ -89,17 +89,13 @@ class Starter:
     def start(self, ticket: Ticket) -> Run:
         session, workspace, run = self.session, self.session.workspace, Run(self.session, ticket)
         restore(workspace, self._saved, keep_edits=not session.owns_workspace)
-        _folder(run).mkdir(mode=0o700)
+        run.folder.mkdir(mode=0o700)
         outbox = open_outbox(run)
         baseline = workspace.snapshot(run.job.keys.state)
-        run.workplace = Workplace(_folder(run), baseline, tuple(workspace.heads()), time.time(), outbox)
+        run.workplace = Workplace(run.folder, baseline, tuple(workspace.heads()), time.time(), outbox)
         if self.launch:
             self.launch.write()
+        if run.sandbox and not run.sandbox.start(lay_out_now=self.launch is None):
+            self.launch = None  # The run ends as `sandbox-off`, with no work done.
         run.workplace.save(session, ticket)
         return run
-
-
-def _folder(run: Run) -> Path:
-    env = run.session.site.env
-    temp = env.get("RUNNER_TEMP") if env.on_actions else None
-    return Path(temp or tempfile.gettempdir()).resolve() / f"watchclock-{run.job.name}-{run.claim['id']}"

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from watchclock.agent.denials import denied
-from watchclock.base.ending import Ending
+from watchclock.base.ending import REFUSED_HOST, Ending, code
 from watchclock.base.finding import Finding, Status, leaves_of, worst
-from watchclock.base.outcomes import CUT_OFF, FREE, Cause, Outcome
+from watchclock.base.outcomes import CUT_OFF, FREE, UNGUARDED, Cause, Outcome
 from watchclock.job.job_file import Job
 from watchclock.run.blame import behind_missing, behind_stop
 
@@ -46,8 +46,19 @@ class Verdict:
 
 def judge(job: Job, work: Work, findings: Sequence[Finding], *, can_look_again: bool = False) -> Verdict:
     """Where watchclock delivers, `delivered` on the local findings means: go on and deliver."""
+    verdict = _by_the_evidence(job, work, findings, can_look_again=can_look_again)
+    hosts = [denial for denial in work.ending.denials if denial.tool == REFUSED_HOST]
+    if not hosts or hosts[0].advice in verdict.remedy:
+        return verdict
+    refused = f"{verdict.summary} The sandbox refused {', '.join(code(host.call) for host in hosts)}."
+    if verdict.remedy:
+        return replace(verdict, summary=refused, remedy=f"{verdict.remedy} {hosts[0].advice}")
+    return replace(verdict, summary=f"{refused} {hosts[0].advice}")
+
+
+def _by_the_evidence(job: Job, work: Work, findings: Sequence[Finding], *, can_look_again: bool) -> Verdict:
     ending, missing = work.ending, [finding for finding in findings if finding.status is not Status.OK]
-    if ending.cause is Cause.GUARD_OFF or _proves_nothing(job, work, findings):
+    if ending.cause in UNGUARDED or _proves_nothing(job, work, findings):
         return _explained(ending)
     if job.delivers and (_is_half_done(work) or not (work.sends or (job.publishes and work.publishable))):
         return _undelivered(job, work, missing)

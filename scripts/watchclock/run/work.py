@@ -23,6 +23,8 @@ CANCELLED = Ending(Cause.INTERRUPTED, "The run was cancelled or timed out.", "If
 
 
 def run_command(run: Run) -> Ending:
+    if run.sandbox and run.sandbox.fault():
+        return Ending(cost_usd=0.0)
     if "rechecks" in run.claim:
         return put_back(run)
     job, root = run.job, run.session.workspace.root

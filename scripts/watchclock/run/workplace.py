@@ -29,6 +29,10 @@ class Workplace:
     outbox: Path | None = None  # Only a job whose work watchclock delivers has one.
 
     def discard(self) -> None:
+        if (self.folder / "sandbox").exists():
+            from watchclock.system.sandbox.sandbox import remove_sandbox
+
+            remove_sandbox(self.folder / "sandbox")
         shutil.rmtree(self.folder, ignore_errors=True)
         if self.outbox:
             remove_folder(self.outbox)

@@ -11,7 +11,6 @@ from watchclock.base.booleans import parse_bool
 from watchclock.base.errors import UsageError
 from watchclock.base.secrets import secret_values
 
-CLAUDE_KEYS = frozenset({"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"})
 _OURS_ALONE = frozenset(
     f"WATCHCLOCK_{name}"
     for name in (

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from watchclock.base.errors import UsageError
-from watchclock.system.environment import CLAUDE_KEYS, Environment
+from watchclock.base.secrets import CLAUDE_KEYS
+from watchclock.system.environment import Environment
 from watchclock.system.held_folders import held_folder
 from watchclock.system.processes import MARK, end_marked, signals_interrupt
 

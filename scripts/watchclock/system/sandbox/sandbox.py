@@ -56,6 +56,17 @@ class Sandbox:
     def entry(self) -> list[str]:
         return python_command("watchclock.system.sandbox.enter", str(self.folder))
 
+    def start(self, *, lay_out_now: bool) -> bool:
+        """Whether it holds. If not, `fault` says why. Claude Code lays it out itself, in its own environment."""
+        try:
+            self.create()
+            self.prove()
+        except SandboxOff as error:
+            self.files.note_fault(error.fault, error.remedy)
+        if lay_out_now and not self.fault():
+            self._ask("true")
+        return self.fault() is None
+
     def create(self) -> None:
         """Raises SandboxOff."""
         self.folder.mkdir(mode=0o700, exist_ok=True)

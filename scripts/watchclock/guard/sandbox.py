@@ -1,0 +1,114 @@
+"""The guard beside a sandbox. The kernel holds the shell, so fewer rules apply to it. The other tools run outside, and
+are held here to the same bounds."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from watchclock.guard import tools
+from watchclock.guard.hosts import reach
+from watchclock.guard.paths import Paths
+from watchclock.guard.refusal import SANDBOX, UNREADABLE, Refusal, Unreadable, excerpt
+from watchclock.guard.tools import READING_TOOLS, WRITING_TOOLS, from_home, required_text
+
+_HELD_BY_THE_KERNEL = ("background", "domains", "outside-workspace", "own-files", "protected-path", "read-credentials")
+_HARMLESS_IN_A_COPY = ("discard-work", "recursive-delete", "stage-all")
+# Claude Code reads these, in every folder above a file that it reads.
+_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude")
+
+
+def refusals(tool: str, given: Mapping[str, object], cwd: str, paths: Paths, transcript: object) -> Iterator[Refusal]:
+    yield from _past_the_bounds(tool, given, cwd, paths, transcript)
+    # `sandbox.write` may add folders, and the bounds have been judged already.
+    yield from (found for found in tools.refusals(tool, given, cwd, paths) if found.rule != "outside-workspace")
+    if tool == "Bash":
+        yield from _shell_refusals(required_text(given, "command"), cwd, paths)
+
+
+def _shell_refusals(command: str, cwd: str, paths: Paths) -> Iterator[Refusal]:
+    from watchclock.guard import bash
+
+    needless = (UNREADABLE, *_HELD_BY_THE_KERNEL, *(_HARMLESS_IN_A_COPY if paths.policy.throw_away else ()))
+    try:
+        yield from (refusal for refusal in bash.refusals(command, cwd, paths) if refusal.rule not in needless)
+    except (Unreadable, RecursionError):
+        return
+
+
+def _past_the_bounds(
+    tool: str, given: Mapping[str, object], cwd: str, paths: Paths, transcript: object
+) -> Iterator[Refusal]:
+    """`tools.unguard` turns none of these off."""
+    if tool == "WebFetch":
+        address = required_text(given, "url")
+        if not paths.policy.domains or any(reach(address, paths.policy)):
+            yield Refusal(SANDBOX, f"{excerpt(address)} is not among this job's hosts")
+    if tool not in (*READING_TOOLS, *WRITING_TOOLS):
+        return
+    if tool == "Grep" and _takes_in_git(glob := str(given.get("glob") or "")):
+        yield Refusal(SANDBOX, f"{excerpt(glob)} would search `.git`; leave `glob` out, or name a file type")
+    view = json.loads(paths.disk.read(str(paths.policy.sandbox)))
+    typed = str(given.get("file_path") or given.get("notebook_path") or given.get("path") or ".")
+    named = [posixpath.join(cwd, from_home(typed.strip(), paths))]
+    if tool == "Glob":
+        start = re.split(r"[*?\[{]", from_home(str(given.get("pattern")), paths))[0]
+        named.append(posixpath.join(named[0], posixpath.dirname(start)))
+    # Claude Code removes `..` before it follows links, and the kernel after.
+    for path in {paths.disk.resolve(form) for each in named for form in (each, posixpath.normpath(each))}:
+        if not (_can_write(path, view) if tool in WRITING_TOOLS else _can_read(path, view, tool, transcript)):
+            yield Refusal(SANDBOX, f"{excerpt(typed)} is outside the sandbox")
+        elif link := _link_among_instructions(path, view, paths):
+            yield Refusal(SANDBOX, f"{excerpt(link)} is a link out of the sandbox")
+
+
+def _takes_in_git(globs: str) -> bool:
+    """Grep leaves `.git` out, unless a pattern matches that name."""
+    pending = globs.split()
+    while pending:
+        glob = pending.pop()
+        if choice := re.search(r"\{([^{}]*)\}", glob):
+            pending += [glob[: choice.start()] + each + glob[choice.end() :] for each in choice[1].split(",")]
+        elif (
+            "\\" in glob
+            or "[" in glob
+            or any(fnmatchcase(".git", part.rstrip("/").rpartition("/")[2]) for part in glob.split(","))
+        ):
+            return True
+    return False
+
+
+def _under(path: str, folders: list[str]) -> bool:
+    return any(f"{path}/".startswith(f"{folder}/") for folder in folders)
+
+
+def _is_kept_out(path: str, view: Mapping[str, list[str]]) -> bool:
+    return ".git" in path.split("/") or path in view["masked"]
+
+
+def _can_write(path: str, view: Mapping[str, list[str]]) -> bool:
+    is_locked = _under(path, view["locked"]) and not _under(path, view["unlocked"])
+    return _under(path, view["writable"]) and not is_locked and not _is_kept_out(path, view)
+
+
+def _can_read(path: str, view: Mapping[str, list[str]], tool: str, transcript: object) -> bool:
+    if _under(path, view["writable"]):
+        return not _is_kept_out(path, view)
+    # Claude Code puts a result that is too long there, and tells the agent to read it.
+    if isinstance(transcript, str) and _under(path, [f"{transcript.removesuffix('.jsonl')}/tool-results"]):
+        return True
+    searches_hidden = tool == "Grep" and any(_under(hidden, [path]) for hidden in view["hidden"])
+    shown_by = max(
+        (folder for folder in (*view["shown"], *view["hidden"]) if _under(path, [folder])), key=len, default=""
+    )
+    return bool(shown_by) and shown_by not in view["hidden"] and not searches_hidden
+
+
+def _link_among_instructions(path: str, view: Mapping[str, list[str]], paths: Paths) -> str | None:
+    while _under(path, view["writable"]):
+        for file in (posixpath.join(path, name) for name in _INSTRUCTIONS):
+            if not _can_read(paths.disk.resolve(file), view, "Read", None):
+                return file
+        path = posixpath.dirname(path)
+    return None
