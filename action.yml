@@ -17,6 +17,9 @@ inputs:
   force:
     description: Run in a slot of its own, even if the work is done. Leases, budgets and the kill switch still hold.
     default: "false"
+  doctor:
+    description: Run `watchclock doctor` in place of the job, with this run's token and secrets.
+    default: "false"
   paused:
     description: The kill switch. Pass a repository variable.
   ledger:
@@ -172,6 +175,13 @@ runs:
         WATCHCLOCK_PROMPT: ${{ inputs.prompt }}
         WATCHCLOCK_NAME: ${{ inputs.name }}
         WATCHCLOCK_FORCE: ${{ inputs.force }}
+        WATCHCLOCK_DOCTOR: ${{ inputs.doctor }}
+        WATCHCLOCK_FILLED_INPUTS: >-
+          claude_code_oauth_token=${{ inputs.claude_code_oauth_token != '' }}
+          anthropic_api_key=${{ inputs.anthropic_api_key != '' }}
+          github_token=${{ inputs.github_token != '' }}
+          ledger_token=${{ inputs.ledger_token != '' }}
+          ssh_signing_key=${{ inputs.ssh_signing_key != '' }}
         WATCHCLOCK_PAUSED: ${{ inputs.paused || env.WATCHCLOCK_PAUSED }}
         WATCHCLOCK_LEDGER: ${{ inputs.ledger }}
         WATCHCLOCK_CLAUDE_ARGS: ${{ inputs.claude_args }}

@@ -8,6 +8,7 @@ on:
     - cron: "27 9 * * *"
     - cron: "7 0,5,14,19 * * *"
   workflow_dispatch:
+    inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
 permissions: {}
 
@@ -31,5 +32,6 @@ jobs:
         with:
           job: .github/watchclock/daily-send.md
           paused: ${{ vars.WATCHCLOCK_PAUSED }}
+          doctor: ${{ inputs.doctor }}
         env:
           WEBHOOK_URL: ${{ secrets.WEBHOOK_URL }}

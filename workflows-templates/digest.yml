@@ -9,6 +9,7 @@ on:
     - cron: "7 14 * * 1"
     - cron: "7 19 * * 1,2,4,6"
   workflow_dispatch:
+    inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
 permissions: {}
 
@@ -33,6 +34,7 @@ jobs:
         with:
           job: .github/watchclock/digest.md
           paused: ${{ vars.WATCHCLOCK_PAUSED }}
+          doctor: ${{ inputs.doctor }}
           github_token: ${{ github.token }}
           # Set one of these two secrets.
           claude_code_oauth_token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}

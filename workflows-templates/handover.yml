@@ -9,6 +9,7 @@ on:
     - cron: "7 14 * * 1,4"
     - cron: "7 19 * * 1-6"
   workflow_dispatch:
+    inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
 permissions: {}
 
@@ -32,6 +33,7 @@ jobs:
         with:
           job: .github/watchclock/handover.md
           paused: ${{ vars.WATCHCLOCK_PAUSED }}
+          doctor: ${{ inputs.doctor }}
           github_token: ${{ github.token }}
           # Set one of these two secrets.
           claude_code_oauth_token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}

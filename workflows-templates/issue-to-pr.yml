@@ -9,6 +9,7 @@ on:
     - cron: "17 2,14 * * *"
     - cron: "43 8,20 * * *"
   workflow_dispatch:
+    inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
 permissions: {}
 
@@ -34,6 +35,7 @@ jobs:
         with:
           job: .github/watchclock/issue-to-pr.md
           paused: ${{ vars.WATCHCLOCK_PAUSED }}
+          doctor: ${{ inputs.doctor }}
           github_token: ${{ github.token }}
           # Set one of these two secrets.
           claude_code_oauth_token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}

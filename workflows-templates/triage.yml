@@ -8,6 +8,7 @@ on:
     - cron: "27 9 * * *"
     - cron: "7 0,5,14,19 * * *"
   workflow_dispatch:
+    inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
 permissions: {}
 
@@ -31,6 +32,7 @@ jobs:
         with:
           job: .github/watchclock/triage.md
           paused: ${{ vars.WATCHCLOCK_PAUSED }}
+          doctor: ${{ inputs.doctor }}
           github_token: ${{ github.token }}
           # Set one of these two secrets.
           claude_code_oauth_token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}

@@ -14,6 +14,9 @@ inputs:
   force:
     description: Run in a slot of its own, even if the work is done. Leases, budgets and the kill switch still hold.
     default: "false"
+  doctor:
+    description: Run `watchclock doctor` in place of the job, with this run's token and secrets.
+    default: "false"
   paused:
     description: The kill switch. Pass a repository variable.
   ledger:
@@ -74,6 +77,10 @@ runs:
         WATCHCLOCK_PROMPT: ${{ inputs.prompt }}
         WATCHCLOCK_NAME: ${{ inputs.name }}
         WATCHCLOCK_FORCE: ${{ inputs.force }}
+        WATCHCLOCK_DOCTOR: ${{ inputs.doctor }}
+        WATCHCLOCK_FILLED_INPUTS: >-
+          github_token=${{ inputs.github_token != '' }}
+          ledger_token=${{ inputs.ledger_token != '' }}
         WATCHCLOCK_PAUSED: ${{ inputs.paused || env.WATCHCLOCK_PAUSED }}
         WATCHCLOCK_LEDGER: ${{ inputs.ledger }}
         WATCHCLOCK_CLAUDE_ARGS: ${{ inputs.claude_args }}

@@ -82,6 +82,8 @@ class Check(Model):
     lags: ClassVar[bool] = False
     # Whether it looks for something that was posted on GitHub, and so needs a token.
     finds_posts: ClassVar[bool] = False
+    # Whether it can hold only where Issues are turned on.
+    needs_issues: ClassVar[bool] = False
     # Whether any commit or pull request of the run makes it hold, also one that watchclock made.
     met_by_publishing: ClassVar[bool] = False
     # Whether it runs a program, which may be one that the agent wrote.

@@ -15,9 +15,16 @@ from watchclock.system.site import Site
 @ledger_option
 @force_option
 @click.option("--here", is_flag=True, hidden=True)  # For the root action, which needs no ticket.
+@click.option("--doctor", is_flag=True, hidden=True, envvar="WATCHCLOCK_DOCTOR")  # The actions' input.
 @standard
-def command(site: Site, output: Output, job: str | None, *, alert: bool, here: bool, **options: Any) -> int:
+def command(
+    site: Site, output: Output, job: str | None, *, alert: bool, here: bool, doctor: bool, **options: Any
+) -> int:
     """Claim JOB's slot, or say why not. After a `run` decision, do the work and call `settle`."""
+    if doctor:
+        from watchclock.cli.doctor import in_place_of_gate
+
+        return in_place_of_gate(site, output, job, options["name"], options["ledger"])
     tick = gate_job(site, request_for(site, job, issues=alert, hands_over=not here, **options))
     result = tick.result
     output.outputs({"name": result.job, "item": ", ".join(result.items), "allowed_bots": allowed_bots(site)})

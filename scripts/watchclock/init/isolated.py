@@ -43,7 +43,7 @@ def isolated(template: Template) -> Template:
 {checkout}      - id: gate
         uses: OWNER/watchclock/actions/gate@v1
         with:
-{inputs("job", "paused")}{for_delivery}\
+{inputs("job", "paused", "doctor")}{for_delivery}\
   work: # The only job that runs the work. Its token cannot write.
     needs: gate
     if: needs.gate.outputs.ticket != ''

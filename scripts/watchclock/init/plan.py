@@ -51,9 +51,8 @@ def init(site: Site, request: InitRequest) -> Written:
     if request.local and namesake and not (request.template or request.crons or request.zone):
         scheduled = _scheduled(site, namesake, request.local)
         write_new(site.root, scheduled.files)
-        return Written(
-            template.name, list(scheduled.files), [], scheduled.crons, 0, [scheduled.telling, _installing(scheduled)]
-        )
+        needs = [scheduled.telling, _installing(scheduled), _checking(namesake)]
+        return Written(template.name, list(scheduled.files), [], scheduled.crons, 0, needs)
     if job and namesake and namesake.label != job.label:
         raise UsageError(f"{namesake.label} is already named {job.name!r}.", "Choose another --name.")
 
@@ -69,6 +68,7 @@ def init(site: Site, request: InitRequest) -> Written:
     else:
         raise UsageError(f"The template {shown(request.template)} has no job to run locally.", "Leave out --local.")
 
+    needs.append(_checking(job))
     kept = [path for path in template.seeds if os.path.lexists(site.root / path)]
     files = files | {path: seed for path, seed in template.seeds.items() if path not in kept}
     write_new(site.root, files)
@@ -103,6 +103,10 @@ def _scheduled(site: Site, job: Job, scheduler: str) -> Scheduled:
     if job.schedule is None:
         raise UsageError(f"The job {job.name!r} has no schedule.", 'Give it one, like "47 8 * * *".')
     return SCHEDULERS[scheduler](launch_for(job.name, job.schedule, site.root, site.env))
+
+
+def _checking(job: Job | None) -> str:
+    return f"Find out now whether the first run will work: watchclock doctor{f' {job.name}' if job else ''}"
 
 
 def _installing(scheduled: Scheduled) -> str:

@@ -34,6 +34,8 @@ def no_timeout(use: ClaudeStep) -> Iterator[Hazard]:
         failure = "The job has no timeout, so a hung run holds a runner for six hours and leaves no log."
         yield hazard("no-timeout", use.parent.source, failure, "Give the job `timeout-minutes`, like 40.")
     own = use.job.limits.timeout if use.job and "timeout" in use.job.keys.limits.model_fields_set else None
+    if use.step.watchclock == "gate" and any(step.watchclock == "work" for step in use.workflow.steps):
+        return  # The work has a job, and a timeout, of its own.
     if own and re.fullmatch(r"[0-9]{1,6}", minutes := text_of(of_job)) and timedelta(minutes=int(minutes)) < own:
         failure = f"The job is cancelled before its own timeout of {spoken_duration(own)}, with no warning to wrap up."
         yield hazard("no-timeout", of_job, failure, "Set `timeout-minutes` ten minutes above `limits.timeout`.")

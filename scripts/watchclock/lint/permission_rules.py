@@ -42,7 +42,7 @@ _NEW = {"created", "submitted", "opened", "synchronize"}
 
 def lacks(use: ClaudeStep, scope: str, level: str = "write") -> bool:
     """Whether the token is known to lack it. With no `permissions`, only id-token is: the rest is a setting."""
-    granted = _permissions(use)
+    granted = permissions_of(use)
     if granted.value is None:
         return scope == "id-token" and "workflow_call" not in use.workflow.triggers
     has = text_of(granted) or text_of(entries(granted).get(scope, granted))
@@ -50,8 +50,8 @@ def lacks(use: ClaudeStep, scope: str, level: str = "write") -> bool:
 
 
 def missing_permission(use: ClaudeStep) -> Iterator[Hazard]:
-    place = _permissions(use) if _permissions(use).value is not None else use.parent.source
-    missing = {(scope, level): effect for scope, level, effect in _needs(use) if lacks(use, scope, level)}
+    place = permissions_of(use) if permissions_of(use).value is not None else use.parent.source
+    missing = {(scope, level): effect for scope, level, effect in needs_of(use) if lacks(use, scope, level)}
     for (scope, level), effect in missing.items():
         fix = f"Add `{scope}: {level}` to the job's permissions"
         fix += ", or pass `github_token`." if scope == "id-token" else "."
@@ -89,7 +89,7 @@ def self_trigger(use: ClaudeStep) -> Iterator[Hazard]:
         yield hazard("self-trigger", use.workflow.triggers[event], failure, fix)
 
 
-def _permissions(use: ClaudeStep) -> Fragment:
+def permissions_of(use: ClaudeStep) -> Fragment:
     own = use.parent.source.at("permissions")
     return own if own.value is not None else use.workflow.source.at("permissions")
 
@@ -129,7 +129,7 @@ def _may_run(use: ClaudeStep, command: str) -> bool:
     return any(map(is_broad, use.allowed)) or any(command.startswith(p) or p.startswith(command) for p in prefixes)
 
 
-def _needs(use: ClaudeStep) -> Iterator[tuple[str, str, str]]:
+def needs_of(use: ClaudeStep) -> Iterator[tuple[str, str, str]]:
     """Each scope and level that the step needs, with what happens without it."""
     part, action = use.step.watchclock, bool(use.step.uses)
     through_root = part == "run" and action and use.job is not None and use.job.is_agent

@@ -78,6 +78,7 @@ class Output(ABC):
     waits_for_checks: ClassVar[bool] = False
     carries_files: ClassVar[bool] = False  # Whether it publishes the patch and the edits.
     needs_github: ClassVar[bool] = False
+    opens_pulls: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
@@ -88,6 +89,15 @@ class Output(ABC):
     def permissions(self) -> Mapping[str, str]:
         """What the workflow's token must be able to write, each with what fails without it."""
         return {}
+
+    @property
+    def labels(self) -> Sequence[str]:
+        """Those that it may set."""
+        return ()
+
+    def pushed_branch(self, job: Job, home: str, *, on_actions: bool) -> str | None:
+        """The branch that it pushes to, or one that is named like it. `home` is the default branch."""
+        return None
 
     def edits(self, work: FinishedWork) -> Edits:
         """Changes of watchclock's own, which travel with the published files."""

@@ -16,6 +16,17 @@ from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
 
 
+def bind(job: Job, site: Site, slot: str, started: datetime, items: Sequence[Item] = ()) -> Job:
+    values = {
+        "job": job.name,
+        "slot": slot,
+        "date": (due_time(slot) or started).astimezone(job.zone).date().isoformat(),
+        "item": ", ".join(item.name for item in items),
+        "repository": site.repository or "",
+    }
+    return job.bound(values)
+
+
 @dataclass
 class Session:
     site: Site
@@ -41,14 +52,7 @@ class Session:
         return site
 
     def bound_job(self, slot: str, started: datetime, items: Sequence[Item] = ()) -> Job:
-        values = {
-            "job": self.job.name,
-            "slot": slot,
-            "date": (due_time(slot) or started).astimezone(self.job.zone).date().isoformat(),
-            "item": ", ".join(item.name for item in items),
-            "repository": self.site.repository or "",
-        }
-        return self.job.bound(values)
+        return bind(self.job, self.site, slot, started, items)
 
     def executor(self, bound: Job, items: Sequence[Item] = (), markers: Sequence[str] = ()) -> Executor:
         values = {

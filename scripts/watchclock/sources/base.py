@@ -52,6 +52,11 @@ class Source(Model):
         """The item that a run's own changes would bring about. It is no new work."""
         return None
 
+    @property
+    def labels(self) -> Sequence[str]:
+        """Those that make something its work."""
+        return ()
+
     def set_up_steps(self) -> list[str]:
         """What a person must do once, before the first run."""
-        return []
+        return [f"Create the label {', '.join(self.labels)}."] if self.labels else []

@@ -35,6 +35,7 @@ Configure:
     github.private, .has_issues, .allows_drafts, .actions_may_open_pulls, .max_per_page, .max_file_size
     github.unassignable, .non_users, .watchers    # sets of logins
     github.secrets.add("ANTHROPIC_API_KEY");  github.organization_secrets;  github.default_workflow_permissions
+    github.environment_secrets["live"] = {"HOOK"};  github.bypassers    # logins; the API says so, and git ignores it
     github.protect("main");  github.allow_only_refs("refs/heads/claude/")    # classic protection, GH006
     github.add_rule("main", "required_signatures", "pull_request")           # a ruleset, GH013; takes a pattern
     github.add_signing_key("bot@example.com", public_ssh_key)

@@ -71,6 +71,11 @@ def list_organization_secrets(github, request):
     return page(github, request, sorted(github.organization_secrets), _secret, "secrets")
 
 
+@route("GET", REPO + "/environments/{environment_name}/secrets", "secrets")
+def list_environment_secrets(github, request, environment_name):
+    return page(github, request, sorted(found(github.environment_secrets.get(environment_name))), _secret, "secrets")
+
+
 @route("GET", REPO + "/actions/permissions", "administration")
 def get_actions_permissions(github, request):
     return {"enabled": True, "allowed_actions": "all"}
@@ -94,6 +99,13 @@ def _rule(github, kind):
 def list_rules(github, request, branch):
     """Rulesets alone, and for a branch that does not exist too. Classic protection is not among them."""
     return page(github, request, github.rules_for(branch), _rule)
+
+
+@route("GET", REPO + "/rulesets/{ruleset_id}")
+def get_ruleset(github, request, ruleset_id):
+    bypass = "always" if request.token and request.token.login in github.bypassers else "never"
+    about = {"id": int(ruleset_id), "name": "Rules", "source": github.full_name, "enforcement": "active"}
+    return about | {"current_user_can_bypass": bypass}
 
 
 def _tip(github, branch):

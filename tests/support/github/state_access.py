@@ -16,6 +16,8 @@ class Access:
         self.tokens = {}
         self.secrets = set()
         self.organization_secrets = set()
+        self.environment_secrets = {}
+        self.bypassers = set()
         self.default_workflow_permissions = "read"
         self.actions_may_open_pulls = True
         self.protected_branches = set()

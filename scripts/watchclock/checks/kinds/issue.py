@@ -13,6 +13,7 @@ class IssueCheck(TitledCheck):
     """An issue was opened."""
 
     kind = "issue"
+    needs_issues = True
     noun = "issue"
     verb = "opened"
     how_to_make = "Open the issue. The agent needs a tool for it, and its token `issues: write`."

@@ -37,6 +37,10 @@ class EditOutput(TargetedKind[EditKeys, EditFileKeys]):
     def permissions(self) -> Mapping[str, str]:
         return {self.scope: "nothing can be labelled or closed"}
 
+    @property
+    def labels(self) -> Sequence[str]:
+        return self.options.allow_labels
+
     def instructions(self, issues: Sequence[int]) -> tuple[str, str]:
         labels = self.options.allow_labels
         change = f'add: ["{labels[0]}"]' if labels else "close: true"

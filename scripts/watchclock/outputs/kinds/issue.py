@@ -44,6 +44,10 @@ class IssueOutput(SentKind[OwnIssueKeys, IssueFileKeys]):
     needs_github = True
     permissions = {"issues": "no issue can be opened"}
 
+    @property
+    def labels(self) -> Sequence[str]:
+        return (*self.options.labels, *self.options.allow_labels)
+
     def instructions(self, issues: Sequence[int]) -> tuple[str, str]:
         allowed = ", ".join(self.options.allow_labels)
         labels = f" `labels` may list: {allowed}." if allowed else ""

@@ -2,11 +2,13 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 
 from watchclock.base.errors import GitHubError, PublishError
 from watchclock.base.markdown import block, inline
 from watchclock.base.markers import with_markers, work_in
 from watchclock.base.secrets import redact
+from watchclock.job.job_file import Job
 from watchclock.outputs.agent_text import safe_markdown
 from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.commits import FileOutput, origin_of
@@ -26,7 +28,19 @@ class PullRequestOutput(FileOutput):
     how = "pr"
     next_step = "opens the pull request"
     needs_github = True
+    opens_pulls = True
     permissions = {"contents": "the work cannot be pushed", "pull-requests": "the pull request cannot be opened"}
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return self.options.labels
+
+    def pushed_branch(self, job: Job, home: str, *, on_actions: bool) -> str:
+        return self._own_branch(job, job.values.get("slot", ""))
+
+    def _own_branch(self, job: Job, slot_or_item: str) -> str:
+        slug = re.sub(r"\W+", "-", slot_or_item).strip("-")
+        return self.named_branch or f"watchclock/{job.name}-{slug}"
 
     def set_up_steps(self) -> list[str]:
         return [f"Under Settings > Actions > General, turn on {_SETTING}."]
@@ -69,8 +83,7 @@ class PullRequestOutput(FileOutput):
 
     def _head_branches(self, work: FinishedWork) -> list[str]:
         """Where the user's name for the branch is taken by other work, the next one serves."""
-        slug = re.sub(r"\W+", "-", work.markers[0].partition("/")[2]).strip("-")
-        own = self.named_branch or f"watchclock/{work.job.name}-{slug}"
+        own = self._own_branch(work.job, work.markers[0].partition("/")[2])
         suffixed = f"{own}-{hashlib.sha256(work.markers[0].encode()).hexdigest()[:8]}"
         return [own, suffixed, suffixed.replace("/", "-")]  # A branch `a` stands in the way of every `a/...`.
 

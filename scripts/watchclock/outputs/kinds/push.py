@@ -1,5 +1,6 @@
 """`publish: {as: push}`: one commit on a branch."""
 
+from watchclock.job.job_file import Job
 from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.commits import FileOutput, origin_of
 from watchclock.outputs.item_comments import tell_items
@@ -12,6 +13,9 @@ class PushOutput(FileOutput):
 
     def continues_branch(self) -> str | None:
         return self.named_branch
+
+    def pushed_branch(self, job: Job, home: str, *, on_actions: bool) -> str:
+        return self.named_branch or home
 
     def set_up_steps(self) -> list[str]:
         return ["Check that the default branch's rules let GitHub Actions push to it."]

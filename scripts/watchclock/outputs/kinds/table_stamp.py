@@ -31,6 +31,9 @@ class TableStamp(RunOutput):
         table = table_of(job)
         return cls(table, job.publishes) if table and table.is_stamped else None
 
+    def pushed_branch(self, job: Job, home: str, *, on_actions: bool) -> str | None:
+        return home if on_actions and not self.carried else None
+
     def set_up_steps(self) -> list[str]:
         return [] if self.carried else PushOutput(Publish.model_validate(_PLAIN_PUSH)).set_up_steps()
 

@@ -39,8 +39,9 @@ class IssueSource(Source):
 
     issues: IssueKeys = Field(default_factory=IssueKeys, description="Open issues.")
 
-    def set_up_steps(self) -> list[str]:
-        return [f"Create the label {', '.join(self.issues.label)}."] if self.issues.label else []
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.issues.label
 
     def items(self, search: Search) -> Iterator[Item]:
         """An issue that is finished, and that has not been updated since it was last read, costs no request."""

@@ -29,8 +29,9 @@ class PullSource(Source):
 
     pulls: PullKeys = Field(default_factory=PullKeys, description="Open pull requests, each again at a new head.")
 
-    def set_up_steps(self) -> list[str]:
-        return [f"Create the label {', '.join(self.pulls.label)}."] if self.pulls.label else []
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.pulls.label
 
     def items(self, search: Search) -> Iterator[Item]:
         github, seen = search.site.github, set()

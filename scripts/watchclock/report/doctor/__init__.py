@@ -1,0 +1,1 @@
+"""`doctor`: what the first scheduled run would meet, found now and with no model. A file for each subject."""
