@@ -14,7 +14,6 @@ from watchclock.run.verdict import Verdict, judge
 
 
 def settle(run: Run, bundle: Bundle, held_by: str | None = None) -> TickResult:
-    run.session.ledger.refresh()
     delivery = Delivery(run, with_outbox_judged(run, bundle), held_by or run.claim["id"])
     result = delivery.record(_decide(delivery))
     warning = standing_warning(run.session.ledger.history) if run.source else None

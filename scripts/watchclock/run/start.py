@@ -16,7 +16,7 @@ from watchclock.run.outbox_evidence import open_outbox
 from watchclock.run.proposal_memory import proposals_section
 from watchclock.run.session import Session
 from watchclock.run.ticket import Ticket
-from watchclock.run.workplace import Workplace
+from watchclock.run.workplace import SNAPSHOTS, Workplace
 
 if TYPE_CHECKING:
     from watchclock.agent.launch import Launch
@@ -91,6 +91,8 @@ class Starter:
         restore(workspace, self._saved, keep_edits=not session.owns_workspace)
         run.folder.mkdir(mode=0o700)
         outbox = open_outbox(run)
+        if not workspace.temporary:
+            session.site.git = workspace.keep_snapshots_in(run.folder / SNAPSHOTS)
         baseline = workspace.snapshot(run.job.keys.state)
         run.workplace = Workplace(run.folder, baseline, tuple(workspace.heads()), time.time(), outbox)
         if self.launch:

@@ -19,6 +19,8 @@ from watchclock.system.remotes import remote_at
 from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
 
+SNAPSHOTS = "objects"
+
 
 @dataclass(frozen=True)
 class Workplace:
@@ -87,5 +89,7 @@ def reopen(site: Site, folder: Path, *, issues: bool = False) -> tuple[Session, 
         branches=Branches(site.git, site.origin, {workspace.base}) if site.origin else None,
         issues=issues or saved["issues"],
     )
+    if (folder / SNAPSHOTS).is_dir():
+        site.git = workspace.keep_snapshots_in(folder / SNAPSHOTS)
     outbox = Path(saved["outbox"]) if saved.get("outbox") else None
     return session, ticket, Workplace(folder, saved["baseline"], tuple(saved["heads"]), saved["started_epoch"], outbox)

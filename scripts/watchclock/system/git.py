@@ -26,8 +26,8 @@ _OPTIONS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=
 _REFUSED = re.compile(r"40[13]|Authentication failed|could not read Username|[Pp]ermission|not granted")
 _MADE_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am:|[^:]*\((pick|reword|squash|fixup|continue)\)|.*Merge made")
 _MOVES = 1000
-# What these write must stay. They may not see scratch objects either, for git writes no object that it can see.
-_LASTING = frozenset({"fetch", "clone", "push", "checkout", "reset", "fast-import", "update-ref"})
+# Only these, and work on a scratch index, see scratch objects: git writes no object that it can already see.
+_READS_SNAPSHOTS = frozenset({"cat-file", "ls-tree", "diff-tree"})
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,8 @@ class Git:
             key = f"http.{remote.url}.extraHeader"
             # The empty value drops a header that actions/checkout left, since GitHub refuses two.
             extra = self._with_settings([(key, ""), (key, f"Authorization: basic {login}")]).extra
-        if self.scratch_objects and command not in _LASTING and self.scratch_objects.is_dir():
+        is_scratch = command in _READS_SNAPSHOTS or "GIT_INDEX_FILE" in extra
+        if is_scratch and self.scratch_objects and self.scratch_objects.is_dir():
             extra = {**extra, "GIT_OBJECT_DIRECTORY": str(self.scratch_objects)}
         return {**self.env.inherited, **self.env.safeguards, **_QUIET, **extra}
 
