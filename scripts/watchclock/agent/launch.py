@@ -56,6 +56,7 @@ class Brief:
     outputs: Sequence[str] = ()  # The house rules of the job's outputs.
     promises: Sequence[str] = ()  # One line for each check.
     notes: Sequence[str] = ()  # Sections of our own for the prompt.
+    discussion: Sequence[str] = ()  # Sections with what people have said. They follow the items.
     state: Mapping[str, str] = field(default_factory=dict)  # The text of each state file.
     stop_hook: Sequence[str] = ()
     wrap_up_at: float | None = None
@@ -119,7 +120,9 @@ def plan_launch(brief: Brief) -> Launch:
     tools = tool_list([*allow, *named, *(["Skill"] if slash_command(task) else [])], deny)
 
     context = project_files.read_context(root, [path for path in keys.context if path not in keys.state], job.label)
-    prompt, overflow = _fitted(brief, task, [*brief.notes, *material(context, brief.state, brief.items)])
+    prompt, overflow = _fitted(
+        brief, task, [*brief.notes, *material(context, brief.state, brief.items), *brief.discussion]
+    )
     posts = any(rule.startswith(("Bash", "mcp__")) and rule not in _TABLE_RULES for rule in allow)
     own_rules = [*([sandbox_rule(brief.sandbox)] if brief.sandbox else []), *brief.outputs]
     rules = house_rules(keys, own_rules, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)

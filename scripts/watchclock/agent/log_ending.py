@@ -10,6 +10,7 @@ from watchclock.agent.log_session import ApiFailure, ClaudeSession, part
 from watchclock.base.ending import Denial, Ending, code, quoted
 from watchclock.base.outcomes import Cause
 from watchclock.base.result_line import parse_result_line
+from watchclock.base.secrets import secret_values
 
 NEVER_STARTED = Ending(
     Cause.NOT_STARTED,
@@ -52,6 +53,8 @@ def ending_of(session: ClaudeSession | None, variables: Mapping[str, str], launc
         denials=denials,
         result=parse_result_line(session.last_words) or parse_result_line(session.before_structured_output),
         last_words=session.last_words[-_LAST_WORDS:],
+        calls=session.account_lines(secret_values(variables)),
+        call_count=session.call_count,
         session_id=session.id,
         turns=turns or session.turns or _turns_of_a_bare_result(session),
     )

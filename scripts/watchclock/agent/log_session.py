@@ -1,11 +1,12 @@
 """The few facts about a session that explain its ending, gathered from its messages in constant memory."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from watchclock.agent.tools import BASELINE, OPTIONAL, READERS, WITHHELD
+from watchclock.base.account import FIRST_CALLS, LAST_CALLS, MAX_CALL, one_line
 
 Message = dict[str, Any]
 T = TypeVar("T")
@@ -58,6 +59,8 @@ class ClaudeSession:
     abandoned: tuple[str, ...] = ()
     denied: dict[Call, str] = field(default_factory=dict)  # With the words of the refusal.
     worked_since_denial: bool = False
+    made: list[tuple[str, Call]] = field(default_factory=list)  # The first calls and the last, with their ids.
+    call_count: int = 0
     _calls: dict[str, Message] = field(default_factory=dict)
     _denied_ids: set[str] = field(default_factory=set)  # The closing message lists these again, in other words.
     _reply_id: str = ""
@@ -86,6 +89,7 @@ class ClaudeSession:
         for block in blocks:
             if block.get("type") == "tool_use":
                 self._calls[part(block, "id", str)] = block
+                self._note_call(block)
                 if len(self._calls) > _MAX_PENDING:
                     del self._calls[next(iter(self._calls))]
         if message.get("parent_tool_use_id") or message.get("isSidechain"):
@@ -105,6 +109,24 @@ class ClaudeSession:
             self.limit_reached = False
             self.at_rest = self._ends_the_turn(reply, part(message, "version", str))
         self.last_words = text or self.last_words
+
+    def _note_call(self, use: Message) -> None:
+        arguments = part(use, "input", dict)
+        call = _call(use.get("name"), arguments)
+        self.made.append(
+            (part(use, "id", str), Call(call.tool, call.target or part(arguments, "pattern", str)[:_MAX_TEXT]))
+        )
+        self.call_count += 1
+        if len(self.made) > FIRST_CALLS + LAST_CALLS:
+            del self.made[FIRST_CALLS]
+
+    def account_lines(self, secrets: Sequence[str]) -> tuple[str, ...]:
+        def line(use_id: str, call: Call) -> str:
+            target = call.target.replace(f"{self.workspace}/", "") if self.workspace else call.target
+            refused = " (refused)" if use_id in self._denied_ids or call in self.denied else ""
+            return one_line(f"{call.tool}{refused} {target}", MAX_CALL, secrets)
+
+        return tuple(line(*each) for each in self.made)
 
     def _ends_the_turn(self, reply: Message, version: str) -> bool:
         if reason := part(reply, "stop_reason", str):

@@ -30,6 +30,8 @@ class Ending:
     last_words: str = ""  # The end of the agent's last message, or of a command's output.
     session_id: str = ""
     turns: int = 0
+    calls: tuple[str, ...] = ()  # For the account: the first tool calls and the last, a masked line each.
+    call_count: int = 0
 
     @property
     def was_heard(self) -> bool:

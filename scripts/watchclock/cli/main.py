@@ -12,7 +12,7 @@ from watchclock import __version__
 
 COMMANDS = (
     "run", "gate", "work", "settle", "audit", "heartbeat", "watch", "alert", "explain", "guard", "table", "status",
-    "report", "pause", "resume", "init", "lint", "doctor",
+    "report", "show", "retry", "pause", "resume", "init", "lint", "doctor",
 )  # fmt: skip
 
 

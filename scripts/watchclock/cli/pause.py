@@ -1,25 +1,59 @@
+from datetime import datetime
+
 import click
 
+from watchclock.base.errors import UsageError
+from watchclock.base.times import iso, parse_time, shown, spoken_time
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.cli.tick_options import alert_option, ledger_option
 from watchclock.run.announce import announce
-from watchclock.run.bookkeeping import open_books, pause
+from watchclock.run.bookkeeping import all_books, open_books, pause
+from watchclock.run.session import Session
 from watchclock.system.site import Site
+
+all_option = click.option("--all", "every", is_flag=True, help="Every job of this repository, in place of JOB.")
+
+
+def chosen(site: Site, job: str | None, ledger: str | None, *, every: bool, alert: bool) -> list[list[Session]]:
+    if bool(job) == every:
+        raise UsageError("Both a job and --all were given." if every else "No job was given.", "Give a job, or --all.")
+    return [open_books(site, job, ledger, issues=alert)] if job else all_books(site, ledger, issues=alert)
 
 
 @click.command("pause")
-@click.argument("job")
+@click.argument("job", required=False)
+@all_option
+@click.option("--until", metavar="TIME", help="Go on after this time, or after this day, in the job's time zone.")
 @click.option("--note", default="", help="Why, for whoever finds the job paused.")
 @ledger_option
 @alert_option
 @standard
-def command(site: Site, output: Output, *, job: str, note: str, ledger: str | None, alert: bool) -> int:
-    """Skip JOB's ticks until it is resumed."""
-    sessions = open_books(site, job, ledger, issues=alert)
-    changed = [session for session in sessions if pause(session, note)]
-    announce(sessions[-1], news=False)
-    name = sessions[-1].job.name
-    output.say(f"{name} {'is' if changed else 'was already'} paused. To go on: watchclock resume {name}")
-    output.json({"job": name, "paused": True})
+def command(
+    site: Site, output: Output, *, job: str | None, every: bool, until: str | None, note: str, ledger: str | None,
+    alert: bool,
+) -> int:  # fmt: skip
+    """Skip JOB's ticks until it is resumed, or until a time."""
+    books = chosen(site, job, ledger, every=every, alert=alert)
+    ends = [None if until is None else _end(sessions[-1], until) for sessions in books]
+    answers = []
+    for sessions, end in zip(books, ends, strict=True):
+        changed = [session for session in sessions if pause(session, note, end)]
+        name, zone = sessions[-1].job.name, sessions[-1].job.zone
+        then = f" until {spoken_time(end, zone)}." if end else f". To go on: watchclock resume {name}"
+        output.say(f"{name} {'is' if changed else 'was already'} paused{then}")
+        answers.append({"job": name, "paused": True, "until": end and iso(end)})
+    for sessions in books:
+        announce(sessions[-1], news=False)
+    output.json({"jobs": answers, "paused": True} if every else answers[0])
     return 0
+
+
+def _end(session: Session, typed: str) -> datetime:
+    try:
+        end = parse_time(typed, session.job.zone, end_of_day=True).replace(microsecond=0)
+    except ValueError as error:
+        raise UsageError(f"--until: {error}") from None
+    if end <= session.site.now():
+        raise UsageError(f"--until: {shown(typed)} has passed.", "Give a time in the future.")
+    return end

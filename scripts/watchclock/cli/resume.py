@@ -2,26 +2,30 @@ import click
 
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
+from watchclock.cli.pause import all_option, chosen
 from watchclock.cli.tick_options import alert_option, ledger_option
 from watchclock.run.announce import announce
-from watchclock.run.bookkeeping import open_books, resume
+from watchclock.run.bookkeeping import resume
 from watchclock.system.site import Site
 
 
 @click.command("resume")
-@click.argument("job")
+@click.argument("job", required=False)
+@all_option
 @ledger_option
 @alert_option
 @standard
-def command(site: Site, output: Output, *, job: str, ledger: str | None, alert: bool) -> int:
+def command(site: Site, output: Output, *, job: str | None, every: bool, ledger: str | None, alert: bool) -> int:
     """Let JOB run again, after `pause` or after it paused itself."""
-    sessions = open_books(site, job, ledger, issues=alert)
-    changed = [session for session in sessions if resume(session)]
-    announce(sessions[-1], news=True)
-    name = sessions[-1].job.name
-    still = [record for session in sessions for record in session.ledger.history.pauses.values()]
-    output.say(f"{name} is resumed." if changed else f"{name} was not paused by hand or by its breaker.")
-    for record in still:
-        output.say(f"It still stands until this is over: {record.get('note', record.get('why'))}")
-    output.json({"job": name, "paused": bool(still)})
+    answers = []
+    for sessions in chosen(site, job, ledger, every=every, alert=alert):
+        changed = [session for session in sessions if resume(session)]
+        announce(sessions[-1], news=True)
+        name = sessions[-1].job.name
+        still = [record for session in sessions for record in session.ledger.history.pauses.values()]
+        output.say(f"{name} is resumed." if changed else f"{name} was not paused by hand or by its breaker.")
+        for record in still:
+            output.say(f"It still stands until this is over: {record.get('note', record.get('why'))}")
+        answers.append({"job": name, "paused": bool(still)})
+    output.json({"jobs": answers, "paused": any(each["paused"] for each in answers)} if every else answers[0])
     return 0

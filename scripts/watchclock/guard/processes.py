@@ -105,7 +105,7 @@ def _starts_workflow(command: Command, options: CommandOptions) -> bool:
 def _writes_ledger(command: Command, options: CommandOptions) -> bool:
     if command.program != "watchclock" or options.has("--help --dry-run"):
         return False
-    return options.operand(0) in ("gate", "settle", "pause", "resume") or options.has("--record")
+    return options.operand(0) in ("gate", "settle", "pause", "resume", "retry") or options.has("--record")
 
 
 def _shows_secret(command: Command, options: CommandOptions) -> bool:

@@ -48,6 +48,11 @@ class Job:
         return self.document.at(*path).value not in (None, "", [])
 
     @property
+    def revisions(self) -> int:
+        """Only an agent can act on a review."""
+        return self.keys.publish.revisions if self.keys.publish and self.is_agent else 0
+
+    @property
     def publishes(self) -> bool:
         """Whether watchclock delivers the changed files."""
         return self.keys.publish is not None

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from watchclock.base.schema import (
     Command,
+    Count,
     FileNameText,
     Flag,
     Glob,
@@ -84,6 +85,7 @@ class Publish(Model):
     message: Text | None = Field(default=None, description="The commit message.")
     draft: Flag = Field(default=True, description="Whether the pull request is a draft.")
     labels: Many[Text] = Field(default=(), description="Labels for the pull request.")
+    revisions: Count = Field(default=0, description="How often a request for changes revises the pull request.")
     author: Annotated[str, AfterValidator(_author)] | None = Field(
         default=None, description="The commit's `Name <address>`."
     )

@@ -61,17 +61,26 @@ def decide(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> G
     )
 
 
+def held(job: Job, history: History, tick: Tick) -> Skip | None:
+    """What stops even the work that a person has asked for."""
+    return _switched_off(tick) or _running(job, history, tick) or _held_by_a_person(job, history, tick)
+
+
 def _switched_off(tick: Tick) -> Skip | None:
     return Skip(Reason.PAUSED, "The kill switch WATCHCLOCK_PAUSED is on.", "switch") if tick.switched_off else None
 
 
 def _taken(job: Job, history: History, tick: Tick, slot: str) -> Skip | None:
-    if ended := next((attempt for attempt in history.in_slot(slot) if attempt.outcome in FINAL), None):
+    if ended := next((attempt for attempt in history.in_slot(slot)[::-1] if attempt.outcome in FINAL), None):
         return Skip(Reason.DONE, f"This slot ended as {ended.outcome} on {spoken_time(time_of(ended.last), job.zone)}.")
     if outcome := history.recall(slot_key(slot)):
         return Skip(Reason.DONE, f"This slot ended as {outcome}.")
     if was_delivered(job, history, slot):
         return Skip(Reason.DONE, "This slot's work is on the remote.")
+    return _running(job, history, tick)
+
+
+def _running(job: Job, history: History, tick: Tick) -> Skip | None:
     if live := history.live(tick.now):
         return Skip(Reason.RUNNING, f"Another run holds the job until {spoken_time(live.lease_until, job.zone)}.")
     if tick.own_doing and not tick.force:
@@ -79,12 +88,19 @@ def _taken(job: Job, history: History, tick: Tick, slot: str) -> Skip | None:
     return None
 
 
-def _paused(job: Job, history: History, tick: Tick, slot: str) -> Skip | None:
+def _held_by_a_person(job: Job, history: History, tick: Tick) -> Skip | None:
     limits = job.limits
     for why in sorted(HELD & history.pauses.keys()):
         return Skip(Reason.PAUSED, history.pauses[why].get("note", "The job is paused."), why)
     if limits.until and tick.now > parse_time(limits.until, job.zone, end_of_day=True):
         return Skip(Reason.PAUSED, f"The job has ended: limits.until is {limits.until}.", "until")
+    return None
+
+
+def _paused(job: Job, history: History, tick: Tick, slot: str) -> Skip | None:
+    limits = job.limits
+    if skip := _held_by_a_person(job, history, tick):
+        return skip
     if limits.runs and history.finished_runs >= limits.runs:
         return Skip(Reason.PAUSED, f"The job has ended: it has had its {counted(limits.runs, 'run')}.", "runs")
     return breaker(job, history, slot)
@@ -154,9 +170,10 @@ def _work(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go
         return Go(max(history.slot_failures(slot), failures) + 1, tuple(taken[: facts.take]))
     if pending:
         return Skip(Reason.WAITING, f"{counted(len(pending), 'item')} will be tried again at a later tick.", "retry")
-    stopped = {item for attempt in history.attempts if attempt.outcome == Outcome.STOPPED for item in attempt.item_ids}
+    latest = {item: attempt.outcome for attempt in history.attempts for item in attempt.item_ids}
+    stopped = {item for item, outcome in latest.items() if outcome == Outcome.STOPPED}
     passed = sum(1 for item in facts.items if not _is_done(job, history, item) or item.id in stopped)
-    aside = f" {counted(passed, 'item')} stopped or ran out of attempts, and will be taken again on a change."
+    aside = f" {counted(passed, 'item')} stopped or ran out of attempts, and will be taken again when a person asks."
     return Skip(Reason.IDLE, f"There is no new work.{aside if passed else ''}", passed_over=passed)
 
 
@@ -184,7 +201,9 @@ def out_of_attempts(job: Job, failures: int) -> bool:
 
 def next_try(job: Job, attempt: Attempt) -> datetime:
     """The earliest time for another go. A lost run has already waited out its lease."""
-    ended = time_of(attempt.last)
+    ended, request = time_of(attempt.last), attempt.request
+    if request and request.record.get("follows") == attempt.id and not request.failures:
+        return ended  # A person has asked for its delivery.
     if "retry_at" in attempt.last and time_of(attempt.last, "retry_at") > ended:
         return time_of(attempt.last, "retry_at")
     return ended + job.limits.retry_after if job.limits.retry_after and attempt.cause != Cause.LOST else ended

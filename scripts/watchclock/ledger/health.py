@@ -14,6 +14,7 @@ from watchclock.ledger.decision import next_try, out_of_attempts
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.item_trouble import cause_in, episode_key, episodes, has_own_items, is_bad, is_stopped
 from watchclock.ledger.loss import loss_news
+from watchclock.ledger.next_step import in_a_terminal, on_the_page
 from watchclock.ledger.record_types import Pause
 from watchclock.ledger.records import Record, time_of
 from watchclock.ledger.source_warnings import warning_health
@@ -23,6 +24,7 @@ REPOSITORY = "repository"
 _ITEM_NEWS = timedelta(days=8)
 _RESUME = "Run `watchclock resume {job}`."
 _RESUME_ON_ISSUE = "Close this issue, or run `watchclock resume {job}`."
+_ENDS_BY_ITSELF = "Nothing: the job goes on by itself. To go on sooner, close this issue."
 _BUDGET = "Wait for the next period, when work goes on by itself, or raise the limit."
 _PAUSES = {
     "breaker": ("paused-breaker", "paused itself after failing", _RESUME),
@@ -104,30 +106,34 @@ def _pause(job: Job, record: Pause, settled: list[Attempt], now: datetime) -> Pr
         remind=why == "breaker",
         issue_remedy=_RESUME_ON_ISSUE.format(job=job.name) if remedy == _RESUME else "",
     )
+    if "until" in record:
+        return replace(problem, issue_remedy=_ENDS_BY_ITSELF)
     if why != "breaker" or not settled:
         return problem
     last = _told(job, _since_good(settled) or settled[-1:], "")
+    fix = settled[-1].settles[-1].get("remedy", "")
     return replace(
         last,
         cause=cause,
         title=problem.title,
         summary=f"{problem.summary} {last.summary}",
-        remedy=f"{last.remedy} Then: {problem.remedy}",
-        issue_remedy=f"{last.remedy} Then: {problem.issue_remedy}",
+        remedy=f"{fix} Then: {problem.remedy}",
+        issue_remedy=f"{fix} Then: {problem.issue_remedy}",
         at=min(problem.at, now),
     )
 
 
 def _failure(job: Job, history: History, settled: list[Attempt], now: datetime) -> Problem | None:
     """The trouble since the last good run. Items have their own, unless it is the account's."""
-    bad = _since_good(settled)
+    # A revision that fails says so on its pull request, and one that succeeds has done no slot's work.
+    bad = _since_good([a for a in settled if "revises" not in a.claim or (a is settled[-1] and a.cause in FREE)])
     if not bad:
         return None
     last = bad[-1].settles[-1]
     if last.get("cause") in {Cause.AUTH, Cause.BILLING}:
         return _told(job, [attempt for attempt in bad if attempt.cause == last["cause"]] or bad, last["cause"])
     bad = [attempt for attempt in bad if not has_own_items(job, attempt) and is_bad(attempt.settles[-1])]
-    if "breaker" in history.pauses or not any(_is_over(job, history, attempt, now) for attempt in bad):
+    if "breaker" in history.pauses or not _need_a_person(job, history, bad, now):
         return None
     return _told(job, bad, cause_in(bad[-1].settles[-1]))
 
@@ -140,12 +146,20 @@ def _item_trouble(job: Job, history: History, now: datetime) -> tuple[list[Probl
         elif (
             "breaker" not in history.pauses
             and now - time_of(owed[-1].last) < _ITEM_NEWS
-            and any(_is_over(job, history, attempt, now) for attempt in owed)
+            and _need_a_person(job, history, owed, now)
         ):
             problems.append(_told(job, owed, key))
     if history.attempts and (last := history.attempts[-1]).outcome in GOOD:  # With no ledger, that is all there is.
         mended |= {episode_key(cause, item) for cause in (*Cause, "stopped") for item in last.item_ids}
     return problems, [Recovery(subject_of(job.name), now, frozenset(mended))]
+
+
+def _need_a_person(job: Job, history: History, attempts: list[Attempt], now: datetime) -> bool:
+    """What a person asked for has its own attempts. Until they are used, the failures before it are no news."""
+    request = attempts[-1].request if attempts else None
+    if request and request.is_open:
+        return job.limits.overdue is not None and now > next_try(job, attempts[-1]) + job.limits.overdue
+    return any(_is_over(job, history, attempt, now) for attempt in attempts)
 
 
 def _is_over(job: Job, history: History, attempt: Attempt, now: datetime) -> bool:
@@ -208,8 +222,11 @@ def _late(job: Job, history: History) -> Problem | None:
     if not (served and due and served["type"] == "missed" and served.get("why") == "late"):
         return None
     summary = f"No tick came within `limits.start_within` of the slot due {spoken_time(due, job.zone)}."
-    remedy = "Add backup crons soon after the slot, or allow a later start. To do the work now, start it with `force`."
-    return Problem(subject_of(job.name), "late", f"{job.name} came too late", summary, remedy, time_of(served))
+    remedy = "Add backup crons soon after the slot, or allow a later start. To do the work now, "
+    problem = Problem(subject_of(job.name), "late", f"{job.name} came too late", summary, "", time_of(served))
+    return replace(
+        problem, remedy=f"{remedy}run `watchclock retry {job.name}`.", issue_remedy=f"{remedy}comment `/retry` here."
+    )
 
 
 def _recoveries(job: Job, history: History, settled: list[Attempt], now: datetime) -> list[Recovery]:
@@ -227,7 +244,7 @@ def _recoveries(job: Job, history: History, settled: list[Attempt], now: datetim
         last, causes = settled[-1], set[str]()
         if last.cause not in FREE | {Cause.LOST, Cause.NOT_STARTED, Cause.API_ERROR, Cause.INTERRUPTED}:
             causes |= FREE  # The run got through to the model, however it went from there.
-        if last.outcome in FINAL:
+        if last.outcome in FINAL and "revises" not in last.claim:
             causes |= {*Cause, "stopped", "waiting", "open-prs"}
         recoveries.append(Recovery(subject, time_of(last.last), frozenset(map(str, causes)), last.run.get("url", "")))
     return recoveries
@@ -240,14 +257,14 @@ def _told(job: Job, attempts: list[Attempt], cause: str) -> Problem:
     items = dict.fromkeys(f"#{i['issue']}" if "issue" in i else i["name"] for a in attempts[-20:] for i in a.items)
     on_items = f" on {', '.join(items)}" if items else ""
     ended = "stopped for a person" if is_stopped(settle) else "did not deliver"
-    again = "The item is taken again when it changes." if items and settle.get("cause") not in FREE else ""
     title = "needs a person" if is_stopped(settle) else cause_words(settle.get("cause"))
     return Problem(
         subject=subject_of(job.name),
         cause=cause,
         title=f"{job.name} {title}",
-        summary=f"{run}{on_items} {ended}. {settle.get('summary', '')}".strip(),
-        remedy=" ".join(filter(None, (settle.get("remedy"), again, settle.get("saved")))),
+        summary=f"{run}{on_items} {ended}. {settle.get('summary', '')} {settle.get('saved', '')}".strip(),
+        remedy=in_a_terminal(job, last),
+        issue_remedy=on_the_page(job, last),
         at=time_of(settle),
         detail=settle.get("detail", ""),
         link=last.run.get("url", ""),

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import cast
 
-from watchclock.base.outcomes import FINAL, Outcome
+from watchclock.base.outcomes import FINAL, GOOD, Outcome
 from watchclock.job.slots import due_time
 from watchclock.ledger.record_types import ClaimedItem, Pause, Settle, Snapshot
 from watchclock.ledger.records import Record, time_of
@@ -29,6 +29,13 @@ def slot_key(slot: str) -> str:
     return f"slot {slot}"
 
 
+def work_of(record: Record) -> frozenset[str]:
+    """What a claim or a request is about. An item keeps its name when it changes."""
+    if "revises" in record:
+        return frozenset({f"pull {record['revises']['pull']}"})
+    return frozenset([f"item {item['name']}" for item in record.get("items", ())] or [slot_key(record.get("slot", ""))])
+
+
 @dataclass(frozen=True)
 class ItemState:
     done: bool = False  # It was delivered, or stopped for a person.
@@ -44,6 +51,7 @@ class Attempt:
     prepared: Record | None = None
     settles: list[Settle] = field(default_factory=list)  # More than one when publishing or looking was tried again.
     cost_usd: float = 0.0  # The reservation, until a cost is reported.
+    request: "Request | None" = field(default=None, compare=False, repr=False)  # The one that it serves.
 
     @property
     def id(self) -> str:
@@ -56,6 +64,15 @@ class Attempt:
     @property
     def items(self) -> list[ClaimedItem]:
         return list(self.claim.get("items", ()))
+
+    @property
+    def work(self) -> frozenset[str]:
+        return work_of(self.claim)
+
+    @property
+    def is_a_finished_run(self) -> bool:
+        """For `limits.runs`. A revision belongs to the run that opened its pull request."""
+        return self.outcome in FINAL and "revises" not in self.claim
 
     @property
     def item_ids(self) -> list[str]:
@@ -99,6 +116,32 @@ class Attempt:
         return sum(1 for settle in self.settles if settle.get("uses_attempt"))
 
 
+@dataclass
+class Request:
+    """A person asked for work again, or for a revision. It has attempts of its own."""
+
+    record: Record
+    attempts: list[Attempt] = field(default_factory=list)
+    failures: int = 0
+    ended: bool = False  # Its work ended, it was withdrawn, or a later request took its place.
+
+    @property
+    def id(self) -> str:
+        return self.record["id"]
+
+    @property
+    def work(self) -> frozenset[str]:
+        return work_of(self.record)
+
+    @property
+    def is_open(self) -> bool:
+        return not self.ended and ("tries" not in self.record or self.failures < self.record["tries"])
+
+    def take(self, attempt: Attempt) -> None:
+        attempt.request = self
+        self.attempts.append(attempt)
+
+
 class History:
     """A tick has the latest records, those that `kept.py` names, and a snapshot of the rest."""
 
@@ -109,6 +152,7 @@ class History:
         self.pauses: dict[str, Pause] = {}  # Those in force, by `why`.
         self.outside: list[Settle] = []  # Runs that `explain --record` booked. They have a cost and no claim.
         self.loss: Record | None = None  # The ledger began again, and the job's earlier work is known by its markers.
+        self.requests: list[Request] = []
         self._attempts: dict[str, Attempt] = {}
         for record in self.records:
             self._take(record)
@@ -118,6 +162,8 @@ class History:
         kind = record["type"]
         if kind == "claim":
             self._attempts[record["id"]] = Attempt(record, record, cost_usd=record.get("reserved_usd", 0.0))
+            if "request" in record and (request := self.request(record["request"])):
+                request.take(self._attempts[record["id"]])
         elif kind in {"prepared", "settle"} and (attempt := self._attempts.get(record.get("claim", ""))):
             if record.get("cost_source") == "reported":
                 attempt.cost_usd = record.get("cost_usd", 0.0)
@@ -130,6 +176,9 @@ class History:
                 attempt.prepared = record
             else:
                 attempt.settles.append(record)
+                self._count_for_requests(attempt, record)
+        elif kind == "request":
+            self._take_request(record)
         elif kind == "settle":
             self.outside.append(record.copy())
             if _has_unknown_cost(record):
@@ -143,6 +192,29 @@ class History:
             self.loss = record
         elif kind == "snapshot":
             self.snapshot = record
+
+    def _take_request(self, record: Record) -> None:
+        for earlier in self.requests:
+            earlier.ended |= earlier.id == record["ends"] if "ends" in record else bool(earlier.work & work_of(record))
+        if "ends" not in record:
+            self.requests.append(Request(record))
+            followed = self._attempts.get(record.get("follows", ""))
+            if followed and followed.is_unfinished:  # Only its delivery is tried again.
+                self.requests[-1].take(followed)
+
+    def _count_for_requests(self, attempt: Attempt, settle: Record) -> None:
+        if attempt.request:
+            attempt.request.failures += bool(settle.get("uses_attempt"))
+            attempt.request.ended |= attempt.outcome in FINAL
+        for request in self.requests if attempt.outcome in GOOD else ():
+            request.ended |= bool(request.work & attempt.work)
+
+    def request(self, request_id: str) -> Request | None:
+        return next((request for request in reversed(self.requests) if request.id == request_id), None)
+
+    @property
+    def open_requests(self) -> list[Request]:
+        return [request for request in self.requests if request.is_open]
 
     def of(self, records: Iterable[Record]) -> "History":
         """The same job's history with other records."""
@@ -241,15 +313,19 @@ class History:
 
     def failures(self, attempt: Attempt) -> int:
         """The attempts used up by this one's slot or by one of its items, whichever is more."""
+        if attempt.request:
+            return attempt.request.failures
         return max([self.slot_failures(attempt.slot), *(self.item(item).failures for item in attempt.item_ids)])
 
     def own_failures(self, attempt: Attempt) -> int:
         """Its items' or, where it has none, its slot's. Another item's failures must not strand finished work."""
+        if attempt.request:
+            return attempt.request.failures
         return max((self.item(item).failures for item in attempt.item_ids), default=self.slot_failures(attempt.slot))
 
     @property
     def finished_runs(self) -> int:
-        return self.snapshot.get("runs", 0) + sum(1 for attempt in self.attempts if attempt.outcome in FINAL)
+        return self.snapshot.get("runs", 0) + sum(attempt.is_a_finished_run for attempt in self.attempts)
 
     def costs(self) -> list[tuple[datetime, float]]:
         """Every run that is not folded into the snapshot, with its start and its cost or reservation."""

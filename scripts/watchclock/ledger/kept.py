@@ -20,7 +20,9 @@ PATCHES = 10
 _LATEST = 5
 _UNFINISHED = 30
 # Of any other type, such as `warning`, the latest record stays.
-_OWN_RULE = frozenset({"claim", "prepared", "settle", "idle", "missed", "pause", "resume", "error", "snapshot"})
+_OWN_RULE = frozenset(
+    {"claim", "prepared", "settle", "idle", "missed", "pause", "resume", "error", "snapshot", "request", "reviews"}
+)
 TROUBLED = 20  # Past this many, only the watch goes on reporting the oldest.
 
 
@@ -42,6 +44,9 @@ def kept_ids(history: History, oldest: datetime, oldest_work: datetime) -> set[s
     kept = {record.get("claim", record["id"]) for record in young if record and time_of(record) >= oldest}
     kept |= {attempt.id for attempt in work if time_of(attempt.last) >= oldest_work}
     kept |= {record["id"] for record in _in_force(history)}
+    # An open request counts its attempts, and goes on from the one that it follows.
+    for request in (each for each in history.open_requests if time_of(each.record) >= oldest_work):
+        kept |= {request.id, request.record.get("follows", request.id), *(attempt.id for attempt in request.attempts)}
     return kept | set(_sequels(history, kept))
 
 

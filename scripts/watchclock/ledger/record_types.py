@@ -6,10 +6,25 @@ A new field is one line here. A new type is a class, a base of `Fields` and a wo
 
 from typing import Generic, Literal, Never, NotRequired, TypedDict, TypeVar
 
+from watchclock.base.account import Account
+
 Time = TypeVar("Time")
 Unset = TypeVar("Unset")
 Kind = Literal[
-    "claim", "prepared", "settle", "idle", "missed", "pause", "resume", "error", "warning", "snapshot", "clock", "lost"
+    "claim",
+    "prepared",
+    "settle",
+    "idle",
+    "missed",
+    "pause",
+    "resume",
+    "error",
+    "warning",
+    "snapshot",
+    "clock",
+    "lost",
+    "request",
+    "reviews",
 ]
 
 
@@ -42,12 +57,40 @@ class Proposal(TypedDict):
     fate: str
 
 
+class Words(TypedDict):
+    """What a person with write access said about the work."""
+
+    by: str
+    text: str
+    question: NotRequired[str]  # What it answers.
+
+
+class Revision(TypedDict):
+    pull: int
+    branch: str
+    into: str
+    reviews: list[str]
+    start: NotRequired[str]  # The commit at which the branch left `into`.
+    # These three are of the run that opened the pull request.
+    slot: str
+    at: str
+    items: list[ClaimedItem]
+
+
+class RecordedFinding(TypedDict):
+    check: str
+    status: str
+    summary: str
+
+
 class ClaimFields(TypedDict, Generic[Time, Unset], total=False):
     slot: Time
     items: list[ClaimedItem]
     attempt: int
     work: list[str]
     earlier: list[EarlierAttempt]
+    request: str
+    revises: Revision | Unset
     lease_until: Time
     reserved_usd: float | Unset
     ticket: bool | Unset
@@ -87,6 +130,9 @@ class SettleFields(_AttemptFields[Time, Unset], total=False):
     counted: list[str]
     not_counted: list[str]
     saved: str | Unset
+    state: list[str]
+    findings: list[RecordedFinding]
+    account: Account | Unset
     uses_attempt: bool | Unset
     unfinished: bool | Unset
     superseded: bool | Unset
@@ -111,6 +157,20 @@ class PauseFields(TypedDict, Generic[Time, Unset], total=False):
 
     why: str
     note: str
+    until: Time
+
+
+class RequestFields(TypedDict, Generic[Time, Unset], total=False):
+    why: str
+    by: str
+    issue: int | Unset  # Where it was made.
+    slot: Time
+    items: list[ClaimedItem]
+    revises: Revision | Unset
+    follows: str  # The claim whose work is asked for again.
+    tries: int | Unset
+    thread: list[Words]
+    ends: str  # In place of all the others: the request that is withdrawn.
 
 
 class SnapshotFields(TypedDict, Generic[Time, Unset], total=False):
@@ -142,6 +202,7 @@ class Fields(
     SettleFields[Time, Unset],
     SkipFields[Time, Unset],
     PauseFields[Time, Unset],
+    RequestFields[Time, Unset],
     SnapshotFields[Time, Unset],
     total=False,
 ):

@@ -99,7 +99,7 @@ def _summary(past: History, until_cut: History, now: datetime, *, last_slot: boo
 
 def _totals(snapshot: Snapshot, history: History, sign: int) -> dict[str, object]:
     outcomes: Counter[str] = Counter(attempt.outcome for attempt in history.attempts if attempt.outcome)
-    runs = sum(outcomes[outcome] for outcome in FINAL)
+    runs = sum(attempt.is_a_finished_run for attempt in history.attempts)
     outcomes["missed"] += sum(record.get("count", 1) for record in history.records if record["type"] == "missed")
     old = Counter(snapshot.get("outcomes", {}))
     return {

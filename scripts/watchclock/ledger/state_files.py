@@ -19,6 +19,11 @@ def waiting_path(path: str) -> str:
     return f".watchclock/next/{path}"
 
 
+def unfinished_path(path: str) -> str:
+    """Where the version of a run that was cut off, or that stopped, lies for the attempt that goes on from it."""
+    return f".watchclock/unfinished/{path}"
+
+
 def read_state(workspace: Workspace, paths: Sequence[str]) -> dict[str, bytes]:
     """The versions in the workspace. A file that is not there is left out, so the ledger keeps the one it has."""
     places = {path: _inside(workspace.root, path) for path in paths}

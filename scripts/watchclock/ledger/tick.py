@@ -4,16 +4,19 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from watchclock.base.outcomes import GOOD
 from watchclock.base.times import iso, spoken_time
 from watchclock.job.job_file import Job
 from watchclock.job.slots import Schedule, due_time
-from watchclock.ledger.history import History
+from watchclock.ledger.history import Attempt, History
+from watchclock.ledger.pauses import PAUSED, is_within, pause_spans
 from watchclock.ledger.records import Record, new_record
 
 # None is a start from the command line.
 _KNOCKS = frozenset({None, "schedule", "workflow_dispatch", "repository_dispatch"})
+ANSWER_EVENTS = frozenset({"issue_comment", "pull_request_review", "pull_request_review_comment"})
 _MISSED_LISTED = 100
 _MISSED_COUNTED = 20_000
 
@@ -27,8 +30,19 @@ class Tick:
     force: bool = False
     switched_off: bool = False
     own_doing: bool = False  # The event is this job's own comment, pull request or push.
+    only_requests: bool = False  # The event can bring an answer, and is no reason for other work.
     reserve_usd: float | None = None
     run: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_event(self) -> bool:
+        return self.event not in _KNOCKS
+
+
+def is_for_one_event(job: Job, attempt: Attempt) -> bool:
+    """Its task may come from that event, so only a re-run of the same workflow run can do it again."""
+    has_own_work = job.schedule or job.has("when") or "revises" in attempt.claim
+    return not has_own_work and attempt.run.get("event") not in _KNOCKS and not due_time(attempt.slot)
 
 
 def slot_for(job: Job, history: History, tick: Tick) -> str:
@@ -57,8 +71,15 @@ def missed_before(job: Job, history: History, slot: str, now: datetime) -> list[
         return []
     passed = [at for at in itertools.islice(job.schedule.between(last, due), _MISSED_COUNTED) if at < due]
     older, listed = passed[:-_MISSED_LISTED], passed[-_MISSED_LISTED:]
-    summary = [new_record("missed", now, slot=older[0], count=len(older))] if older else []
-    return summary + [new_record("missed", now, slot=at, schedule=schedule_text(job)) for at in listed]
+    spans = pause_spans(history) if passed else []
+
+    def record(at: datetime, **more: Any) -> Record:
+        paused = is_within(spans, at)
+        return new_record("idle" if paused else "missed", now, slot=at, why=PAUSED if paused else "", **more)
+
+    runs = (list(alike) for _, alike in itertools.groupby(older, lambda at: is_within(spans, at)))
+    summary = [record(alike[0], count=len(alike)) for alike in runs]
+    return summary + [record(at, schedule=schedule_text(job)) for at in listed]
 
 
 def moved_slot(job: Job, history: History, slot: str) -> str | None:

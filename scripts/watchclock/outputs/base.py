@@ -52,6 +52,7 @@ class FinishedWork:
     executor: Executor
     recall: Callable[[str], str | None]  # A fact that an earlier delivery of the job asked the ledger to remember.
     description: Description | None = None
+    revises: int | None = None  # The pull request whose branch the run worked on.
     is_resumed: bool = False  # An earlier runner or tick may have delivered a part of it.
     edits: Edits = field(default_factory=dict)  # Those of all the job's outputs.
 
@@ -77,6 +78,7 @@ class Output(ABC):
     order: ClassVar[int] = 0
     waits_for_checks: ClassVar[bool] = False
     carries_files: ClassVar[bool] = False  # Whether it publishes the patch and the edits.
+    in_revisions: ClassVar[bool] = False  # Whether it goes out again when a review is acted on.
     needs_github: ClassVar[bool] = False
     opens_pulls: ClassVar[bool] = False
 

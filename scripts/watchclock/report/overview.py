@@ -13,7 +13,9 @@ from watchclock.base.times import iso
 from watchclock.job.slots import Schedule
 from watchclock.ledger.budget import Budget, budgets, period_start
 from watchclock.ledger.history import History
+from watchclock.ledger.pauses import PAUSED
 from watchclock.ledger.proposals import Acceptance
+from watchclock.ledger.records import time_of
 from watchclock.ledger.tick import missed_before
 from watchclock.report.slot_lines import DUE, Slot, slots_of
 from watchclock.report.urgency import Urgency, urgency_of
@@ -138,7 +140,7 @@ def standing_of(
     return replace(
         defined,
         history=history,
-        slots=_with_unserved(watched, now) if late else slots_of(history, now),
+        slots=_with_unserved(watched, now) if late or _is_on_holiday(watched, now) else slots_of(history, now),
         paused=resting,
         ended=resting and not (switched_off or history.pauses.keys() - {"runs", "until"}),
         spent_today=history.spent_since(period_start("day", now, job.zone)),
@@ -147,11 +149,21 @@ def standing_of(
     )
 
 
+def _is_on_holiday(watched: WatchedJob, now: datetime) -> bool:
+    """Whether the latest slot fell into a pause that still lasts."""
+    pause, served = watched.history.pauses.get("manual"), watched.history.latest_due
+    if not (pause and watched.job.schedule):
+        return False
+    return watched.latest_slot(now) >= time_of(pause) and (served is None or served < watched.latest_slot(now))
+
+
 def _with_unserved(watched: WatchedJob, now: datetime) -> list[Slot]:
     """A job that no tick reaches writes nothing, and its last good slot must not pass for the present."""
     due = watched.latest_slot(now)
     slots = slots_of(watched.history, now, missed_before(watched.job, watched.history, iso(due), now))
-    return sorted([*slots, Slot(iso(due), due, DUE)], key=lambda slot: slot.at)
+    return sorted(
+        [*slots, Slot(iso(due), due, PAUSED if _is_on_holiday(watched, now) else DUE)], key=lambda slot: slot.at
+    )
 
 
 def _problem_json(problem: Problem) -> dict[str, str]:

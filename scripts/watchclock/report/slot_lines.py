@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from watchclock.base.outcomes import Outcome
 from watchclock.job.slots import due_time
 from watchclock.ledger.history import Attempt, History
+from watchclock.ledger.pauses import PAUSED
 from watchclock.ledger.record_types import Settle
 from watchclock.ledger.records import Record, time_of
 
@@ -64,7 +65,7 @@ def _slot(name: str, ticks: list[Record], history: History, now: datetime) -> Sl
     runs = tuple(_run(attempt, now) for tick in ticks if (attempt := history.attempt(tick["id"])))
     outcome, cause = (runs[-1].outcome, runs[-1].cause) if runs else _skip(ticks[-1])
     # The first tick counts, even an idle one: work that turns up later does not make the slot late.
-    late = max(first - due, timedelta()) if due and outcome != MISSED else None
+    late = max(first - due, timedelta()) if due and outcome not in {MISSED, PAUSED} else None
     return Slot(name, due or first, outcome, cause, runs, late, ticks[-1].get("count", 1))
 
 
@@ -86,6 +87,8 @@ def _run(attempt: Attempt, now: datetime) -> SlotRun:
 
 def _skip(record: Record) -> tuple[str, str | None]:
     why = record.get("why")
+    if why == PAUSED:
+        return PAUSED, None
     if record["type"] == "missed" or why == "late":
         return MISSED, why
     return Outcome.WAITING.value if why else IDLE, why

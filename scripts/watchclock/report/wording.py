@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from watchclock.base.outcomes import Cause, Outcome
 from watchclock.base.times import counted, spoken_time
 from watchclock.ledger.health import cause_words
+from watchclock.ledger.pauses import PAUSED
 from watchclock.ledger.proposals import Acceptance
 from watchclock.report.overview import Standing
 from watchclock.report.slot_lines import DUE, IDLE, MISSED, PREVIEW, RUNNING, UNSETTLED, Slot
@@ -62,6 +63,7 @@ LOOKS: dict[str, Look] = {
     Outcome.UNVERIFIED: Look("?", "odd", "The agent ended cleanly, but the job has no check of its work."),
     Outcome.DELIVERED: Look("✓", "good", "The work arrived."),
     Outcome.EMPTY: Look("○", "quiet", "The agent found nothing to do."),
+    PAUSED: Look("‖", "quiet", "A person had paused the job."),
     IDLE: Look("–", "quiet", "There was no work, so no agent started."),
     PREVIEW: Look("·", "quiet", "A person tried the job, and nothing was sent."),
 }

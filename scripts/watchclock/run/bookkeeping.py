@@ -2,16 +2,21 @@
 
 import logging
 from dataclasses import replace
+from datetime import datetime
+from pathlib import PurePosixPath
 
 from watchclock.base.ending import Ending
 from watchclock.base.errors import CannotLook, UsageError
 from watchclock.base.outcomes import Cause, Outcome
+from watchclock.base.times import spoken_time
 from watchclock.job.job_file import Job, name_from, parse_job
-from watchclock.job.loading import load_config, load_job
+from watchclock.job.loading import load_config, load_job, load_jobs
 from watchclock.ledger.clock import clock_error
 from watchclock.ledger.history import HELD, History
-from watchclock.ledger.ledger import Ledger, LedgerWrite, open_store
-from watchclock.ledger.records import new_record
+from watchclock.ledger.ledger import Ledger, LedgerWrite, job_pages, open_store
+from watchclock.ledger.pauses import timed_resume
+from watchclock.ledger.records import new_record, time_of
+from watchclock.ledger.store import ALL_JOBS
 from watchclock.run.opening import ledger_place
 from watchclock.run.session import Session
 from watchclock.system.site import Site
@@ -57,13 +62,37 @@ def _in_a_workflow(site: Site, job: Job) -> bool:
     return any(job.name.encode() in text or job.label.encode() in text for text in texts)
 
 
-def pause(session: Session, note: str) -> bool:
-    record = new_record(
-        "pause", session.site.now(), why="manual", note=f"The job was paused by hand. {note[:500]}".strip()
-    )
-    return bool(
-        session.ledger.update(lambda history: LedgerWrite([] if "manual" in history.pauses else [record])).records
-    )
+def all_books(site: Site, asked: str | None, *, issues: bool) -> list[list[Session]]:
+    """`open_books` for every job that has a file, even a broken one, or a ledger."""
+    config = load_config(site)
+    jobs, broken = load_jobs(site, config)
+    names = [*(job.name for job in jobs), *(name_from(PurePosixPath(label).stem) for label in broken)]
+    for place in [asked] if asked else ["local", *(["origin"] if site.origin else [])]:
+        names += job_pages(open_store(site, config, place).read(ALL_JOBS))
+    if not names:
+        raise UsageError("This repository has no job.", "Write one with `watchclock init`.")
+    return [open_books(site, name, asked, issues=issues, new=True) for name in sorted(set(names))]
+
+
+def last_used(sessions: list[Session]) -> Session:
+    """Of a job's ledgers, the one with the latest run."""
+    return max(reversed(sessions), key=lambda each: [last.started for last in each.ledger.history.attempts[-1:]])
+
+
+def pause(session: Session, note: str, until: datetime | None = None) -> bool:
+    """A job that is paused already takes the new end."""
+    now, end = session.site.now(), f" until {spoken_time(until, session.job.zone)}" if until else ""
+    words = f"The job was paused by hand{end}. {note[:500]}".strip()
+
+    def plan(history: History) -> LedgerWrite:
+        over = timed_resume(history, now)
+        before = None if over else history.pauses.get("manual")
+        record = new_record("pause", time_of(before) if before else now, why="manual", note=words, until=until)
+        if before and before.get("until") == record.get("until"):
+            return LedgerWrite()
+        return LedgerWrite([*filter(None, [over]), record])
+
+    return bool(session.ledger.update(plan).records)
 
 
 def resume(session: Session) -> bool:

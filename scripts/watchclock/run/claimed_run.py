@@ -71,6 +71,9 @@ class Run:
 
     @cached_property
     def job(self) -> Job:
+        if revises := self.claim.get("revises"):
+            items = [Item(item["name"]) for item in revises["items"]]
+            return self.session.bound_job(revises["slot"], time_of(revises), items)
         return self.session.bound_job(self.claim["slot"], time_of(self.claim), self.items)
 
     @cached_property
@@ -83,15 +86,24 @@ class Run:
 
     @cached_property
     def source(self) -> Source | None:
-        return source_of(self.job)
+        return None if "revises" in self.claim else source_of(self.job)
 
     @cached_property
     def outputs(self) -> list[Output]:
-        return outputs_of(self.job)
+        return [each for each in outputs_of(self.job) if each.in_revisions or "revises" not in self.claim]
 
     @cached_property
     def checks(self) -> list[Check]:
-        return checks_of(self.job)
+        """What the remote checks look for arrived with the pull request, so a revision does not make it again."""
+        return [check for check in checks_of(self.job) if check.is_local or "revises" not in self.claim]
+
+    @cached_property
+    def start_of_pull(self) -> str | None:
+        """A revision's checks judge the whole pull request, from this commit on."""
+        site, start = self.session.site, self.claim["revises"].get("start") if "revises" in self.claim else None
+        if start and site.origin and not site.git.commit_of(start):
+            site.git.attempt("fetch", "--quiet", "--no-tags", "--", site.origin.url, start, remote=site.origin)
+        return start and site.git.commit_of(start)
 
     @property
     def check_leaves(self) -> list[Check]:
@@ -125,7 +137,7 @@ class Run:
             started_epoch=here.started_epoch if here else started.timestamp(),
             base=claim.get("base"),
             branch=claim.get("branch"),
-            baseline=here.baseline if here else None,
+            baseline=(self.start_of_pull or here.baseline) if here else None,
             state=self.job.keys.state,
             issues=tuple(item.issue for item in self.items if item.issue),
             run_id=claim.get("run", {}).get("id"),

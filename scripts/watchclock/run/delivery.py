@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
+from watchclock.base.account import account_of, one_line
 from watchclock.base.errors import PublishError, WatchclockError
 from watchclock.base.finding import Finding, Status, leaves_of
 from watchclock.base.outcomes import GOOD, Cause, Outcome
@@ -18,8 +19,10 @@ from watchclock.ledger.decision import breaker
 from watchclock.ledger.gate_records import PUBLISH_LEASE
 from watchclock.ledger.history import History
 from watchclock.ledger.ledger import LedgerWrite, patch_file
+from watchclock.ledger.record_types import RecordedFinding
 from watchclock.ledger.records import Record, new_record, time_of
-from watchclock.ledger.state_files import waiting_path
+from watchclock.ledger.saved_work import is_half_done
+from watchclock.ledger.state_files import unfinished_path, waiting_path
 from watchclock.outputs.base import FinishedWork, RunOutput
 from watchclock.outputs.outbox.kind import Sent
 from watchclock.run import stored_bundle
@@ -35,6 +38,7 @@ from watchclock.run.verdict import Verdict, judge
 log = logging.getLogger(__name__)
 
 _NEWS = frozenset({"sent", "remember"})  # What only one `prepared` record of an attempt needs to say.
+_RECORDED_FINDINGS = 8
 SUPERSEDED = Verdict(
     Outcome.FAILED,
     "This run outlived its lease and another took the job over, so nothing of it is published.",
@@ -65,6 +69,7 @@ class Delivery:
         self._lease_until: datetime | None = None
         self._cost = {} if cost_is_booked else _cost(run, bundle)  # It stands in one settle record only.
         self._saved = ""
+        self._account = account_of(bundle.work.ending, run.session.site.env.secrets) if run.job.is_agent else None
         self._needs_checks = False
 
     @property
@@ -165,7 +170,8 @@ class Delivery:
 
     def record(self, verdict: Verdict, *, refused: bool = False) -> TickResult:
         session, now, ending = self.run.session, self.run.session.site.now(), self.bundle.work.ending
-        files = self._files_to_keep(verdict)
+        state = self._unfinished_state(verdict)
+        files = self._files_to_keep(verdict) | {unfinished_path(path): data for path, data in state.items()}
         verdict = verdict if verdict is SUPERSEDED else with_left_out(verdict, self.findings)
         about: dict[str, Any] = self._about() | {"links": [*self.links, *filter(None, self.outbox.sent.values())]}
         about |= {"sent": self.outbox.sent if verdict.unfinished else {}}
@@ -183,6 +189,7 @@ class Delivery:
                 remedy=verdict.remedy, detail=ending.result.reason if ending.result else None,
                 retry_at=retry_at, saved=self._saved, refused=refused or None, recheck=self._needs_checks or None,
                 uses_attempt=(verdict.uses_attempt and not is_free) or None, unfinished=verdict.unfinished or None,
+                state=list(state), findings=self._recorded_findings(), account=self._account if self._cost else None,
                 not_counted=self._not_counted(), counted=self._counted(verdict),
             )  # fmt: skip
             after = History([*history.records, settle])
@@ -190,18 +197,41 @@ class Delivery:
             return LedgerWrite([settle, *self._tripped(after)], files | stale)
 
         written = session.ledger.update(plan).records
+        if verdict.outcome is not Outcome.DELIVERED:
+            from watchclock.run.notices import tell_ending
+
+            tell_ending(session, self.bundle.claim)
         return self.result(verdict if written and not written[0].get("superseded") else SUPERSEDED)
 
     def _files_to_keep(self, verdict: Verdict) -> dict[str, bytes | None]:
         """The state of a good run, or the changes of one that did not deliver them."""
         bundle, name = self.bundle, patch_file(self.bundle.claim)
         if verdict.outcome in GOOD:
-            return {**bundle.state, **dict.fromkeys(map(waiting_path, bundle.state))}
+            return {
+                **bundle.state,
+                **dict.fromkeys([*map(waiting_path, bundle.state), *map(unfinished_path, bundle.state)]),
+            }
         patch = bundle.patch or (b"" if verdict.unfinished else bundle.unpublished)
         if self.links or not patch or not (command := self.run.session.ledger.show_command(name)):
             return {}
         self._saved = f"The changes are saved: `{command} | git apply --3way`."
         return {name: patch}
+
+    def _unfinished_state(self, verdict: Verdict) -> Mapping[str, bytes]:
+        return self.bundle.state if self.run.job.is_agent and is_half_done(verdict.outcome, verdict.cause) else {}
+
+    def _recorded_findings(self) -> list[RecordedFinding]:
+        """A few, for `show`. Those that failed come first."""
+        secrets, findings = (
+            self.run.session.site.env.secrets,
+            sorted(self.findings, key=lambda f: f.status is Status.OK),
+        )
+        return [
+            RecordedFinding(
+                check=each.check[:40], status=each.status.value, summary=one_line(each.summary, 200, secrets)
+            )
+            for each in findings[:_RECORDED_FINDINGS]
+        ]
 
     def _about(self) -> dict[str, Any]:
         own = {"claim": self.bundle.claim, "slot": self.run.claim["slot"], "also_done": list(self.bundle.also_done)}
@@ -243,6 +273,7 @@ class Delivery:
             cause=verdict.cause,
             cost_usd=self._cost.get("cost_usd"),
             findings=tuple(self.findings),
+            account=self._account,
             remedy=f"{verdict.remedy} {'' if verdict is SUPERSEDED else self._saved}".strip(),
         )
 
@@ -264,6 +295,7 @@ def _finished_work(run: Run, bundle: Bundle, warn: Callable[[str], None]) -> Fin
         root=lambda: session.workspace.root,
         recheck=partial(recheck, run, bundle),
         warn=warn,
+        revises=claim["revises"]["pull"] if "revises" in claim else None,
         executor=run.executor,
         recall=lambda key: None,
     )

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
-from watchclock.base.outcomes import Cause, Outcome, Reason
+from watchclock.base.outcomes import GOOD, Cause, Outcome, Reason
 from watchclock.job.limits import Limits
-from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, is_pending, over_budget
+from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, held, is_pending, over_budget
 from watchclock.ledger.earlier_attempts import earlier_attempts
 from watchclock.ledger.gate_records import claim_record, records_before_claim, skip_records
 from watchclock.ledger.history import HELD, Attempt, History
@@ -17,7 +18,7 @@ from watchclock.ledger.listing import until_enough
 from watchclock.ledger.loss import is_blank
 from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.source_warnings import warning_records
-from watchclock.ledger.tick import Tick, moved_slot, slot_for
+from watchclock.ledger.tick import ANSWER_EVENTS, Tick, moved_slot, slot_for
 from watchclock.ledger.tick_errors import ended_error
 from watchclock.run.announce import announce
 from watchclock.run.clock_check import check_clock
@@ -28,7 +29,12 @@ from watchclock.run.ticket import Ticket
 from watchclock.sources.base import Search
 from watchclock.sources.engine import source_of
 
+if TYPE_CHECKING:
+    from watchclock.run.serving_requests import Asked
+
 log = logging.getLogger(__name__)
+
+_NOTHING_ASKED = Skip(Reason.IDLE, "This event asks nothing of the job.")
 
 _FEW_ITEMS = 100  # With more, listing them has used up the few requests that an idle tick may make.
 
@@ -51,8 +57,13 @@ def gate(
     session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = False, hands_over: bool = False
 ) -> GateResult:
     check_clock(session.ledger, tick, dry_run=dry_run)
+    unwritten = _resume_if_over(session, tick, dry_run=dry_run)
+    if _may_be_asked(session, tick):
+        from watchclock.run.answers import take_requests
+
+        tick, requests = take_requests(session, tick, dry_run=dry_run)
+        unwritten += requests
     finished = [] if dry_run or tick.switched_off else _finish_leftovers(session, tick)
-    unwritten = _resume_if_closed(session, tick, dry_run=dry_run)
     results: list[GateResult] = []
 
     def plan(history: History) -> LedgerWrite:
@@ -82,10 +93,26 @@ def _pass(
     session: Session, history: History, tick: Tick, preflight: Preflight, *, dry_run: bool
 ) -> tuple[GateResult, list[Record]]:
     job = session.job
-    finished, decision = _work_to_check_again(session, history, tick)
-    slot = finished.slot if finished else slot_for(job, history, tick)
     searches: list[Search] = []
-    decision = decision or _decision(session, history, tick, slot, searches, dry_run=dry_run)
+    asked = _asked(session, history, tick, searches, dry_run=dry_run)
+    if asked and asked.withdrawal:
+        passed, records = _pass(
+            session, history.of([*history.records, asked.withdrawal]), tick, preflight, dry_run=dry_run
+        )
+        return passed, [asked.withdrawal, *records]
+    request = asked.request if asked else None
+    if asked and request:
+        finished, decision, slot = asked.finished, asked.decision, request.record["slot"]
+    elif tick.only_requests:
+        skip = (asked and asked.decision) or held(job, history, tick) or _NOTHING_ASKED
+        assert isinstance(skip, Skip)
+        return GateResult(_skipped(session, slot_for(job, history, tick), skip)), []
+    else:
+        finished, again = _work_to_check_again(session, history, tick)
+        slot = finished.slot if finished else slot_for(job, history, tick)
+        decision = again or _decision(session, history, tick, slot, searches, dry_run=dry_run)
+        if asked and isinstance(decision, Skip) and decision.reason in {Reason.DONE, Reason.GAVE_UP}:
+            decision = asked.decision
     warnings = tuple(warning for search in searches for warning in search.warnings)
     notes = changed_notes(searches)
     noted = warning_records(history, next(iter(warnings), None), tick.now) if searches else []
@@ -111,16 +138,23 @@ def _pass(
     if moved := moved_slot(job, history, slot):
         log.warning("%s", moved)
     claim = claim_record(job, tick, slot, decision, base=session.workspace.base, branch=session.branch)
+    if asked and request:
+        claim |= asked.claim_fields()
     if earlier := earlier_attempts(history, claim["work"]):
         claim["earlier"] = earlier
     if finished:
         claim |= {"rechecks": finished.id, "reserved_usd": 0.0}
     _note_fates(session, history, claim)
     ticket = Ticket.issue(job, session.config, claim, decision.items)
+    if job.is_agent and not finished and (request or any(item.issue for item in decision.items)):
+        from watchclock.run.briefing import briefing
+
+        ticket = replace(ticket, notes=briefing(session, claim, request))
     if refusal := preflight(ticket):
         return GateResult(_skipped(session, slot, Skip(Reason.IDLE, refusal))), []
     names = tuple(item.name for item in decision.items)
-    result = TickResult(job.name, slot, "The slot has work to do.", items=names, attempt=decision.attempt)
+    sentence = asked.sentence if asked and request else "The slot has work to do."
+    result = TickResult(job.name, slot, sentence, items=names, attempt=decision.attempt)
     return GateResult(replace(result, findings=warnings), ticket, files=notes), [
         *noted,
         *records_before_claim(job, history, tick, slot),
@@ -133,6 +167,24 @@ def _note_fates(session: Session, history: History, record: Record) -> None:
         from watchclock.run.proposal_memory import note_fates
 
         note_fates(session, history, record)
+
+
+def _may_be_asked(session: Session, tick: Tick) -> bool:
+    """A healthy job pays for no look at comments, and for none of that code."""
+    job, history = session.job, session.ledger.history
+    latest = history.attempts if job.has("when") or job.revisions else history.attempts[-1:]
+    is_late = history.latest_served is not None and history.latest_served.get("why") == "late"
+    return tick.event in ANSWER_EVENTS or bool(job.revisions) or is_late or any(a.outcome not in GOOD for a in latest)
+
+
+def _asked(session: Session, history: History, tick: Tick, searches: list[Search], *, dry_run: bool) -> "Asked | None":
+    if history.requests:
+        session.stand_at_home()  # An earlier pass may have stood on a pull request.
+    if tick.force or tick.own_doing or not history.open_requests:
+        return None
+    from watchclock.run.serving_requests import what_is_asked
+
+    return what_is_asked(session, history, tick, searches, dry_run=dry_run)
 
 
 def _work_to_check_again(session: Session, history: History, tick: Tick) -> tuple[Attempt | None, Go | Skip | None]:
@@ -212,15 +264,20 @@ def _with_finished(skipped: TickResult, finished: list[TickResult]) -> TickResul
     )
 
 
-def _resume_if_closed(session: Session, tick: Tick, *, dry_run: bool) -> list[Record]:
+def _resume_if_over(session: Session, tick: Tick, *, dry_run: bool) -> list[Record]:
     """Closing a paused job's issue is the way to resume it from a phone. Gives the record that a dry run left out."""
     if not HELD & session.ledger.history.pauses.keys():
         return []
     from watchclock.alerts.resuming import resumes
 
-    if not resumes(session.site, session.config, {session.job.name: session.ledger.history}):
+    if not (
+        resume := resumes(session.site, session.config, {session.job.name: session.ledger.history}).get(
+            session.job.name
+        )
+    ):
         return []
-    resume = new_record("resume", tick.now, note="Its issue was closed.")
+    if "why" not in resume:
+        resume = new_record("resume", tick.now, note="Its issue was closed.")
     if dry_run:
         return [resume]
     session.ledger.update(lambda history: LedgerWrite([resume] if HELD & history.pauses.keys() else []))

@@ -9,6 +9,25 @@ from watchclock.base.patches import lfs_pointers
 from watchclock.ledger.state_files import restore
 from watchclock.run import stored_bundle
 from watchclock.run.claimed_run import Run
+from watchclock.system.workspace import Workspace
+
+
+def fits(workspace: Workspace, patch: bytes) -> bool:
+    """Whether saved changes still apply to the workspace's commit. It touches no file."""
+    with workspace.repository.apart() as scratch:
+        scratch.run("read-tree", workspace.base or "--empty")
+        return not scratch.attempt(
+            "apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch, remote=workspace.remote
+        ).returncode
+
+
+def apply_saved(workspace: Workspace, patch: bytes) -> bool:
+    if workspace.git.attempt("apply", "--3way", "--whitespace=nowarn", stdin=patch).returncode:
+        workspace.git.attempt("reset", "--quiet", "--merge")
+        return False
+    if in_lfs := lfs_pointers(patch):  # The patch put their real content into the index.
+        workspace.git.run("add", "--renormalize", "--", *in_lfs)
+    return True
 
 
 def put_back(run: Run) -> Ending:
@@ -16,12 +35,9 @@ def put_back(run: Run) -> Ending:
     ledger, workspace = run.session.ledger, run.session.workspace
     earlier = ledger.history.attempt(run.claim["rechecks"])
     bundle = stored_bundle.load(ledger, earlier)[1] if earlier else None
-    if bundle is None or workspace.git.attempt("apply", "--3way", "--whitespace=nowarn", stdin=bundle.patch).returncode:
-        workspace.git.attempt("reset", "--quiet", "--merge")
+    if bundle is None or not apply_saved(workspace, bundle.patch):
         remedy = "The next attempt does the work again, on the new files."
         return Ending(Cause.PUBLISH_FAILED, "The changes conflict with newer commits.", remedy, cost_usd=0.0)
-    if in_lfs := lfs_pointers(bundle.patch):  # The patch put their real content into the index.
-        workspace.git.run("add", "--renormalize", "--", *in_lfs)
     restore(workspace, bundle.state, keep_edits=False)
     for name, data in bundle.outbox.items():
         (workspace.root / OUTBOX / name).write_bytes(data)

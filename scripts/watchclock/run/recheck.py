@@ -42,5 +42,5 @@ def findings_on(run: Run, bundle: Bundle, commit: str, parent: str, checks: Sequ
     assert context.scope is not None
     with run.session.workspace.trial(commit, but_for=run.job.keys.state) as trial:
         restore(trial, bundle.state, keep_edits=False)
-        scope = replace(context.scope, base=parent, baseline=parent)
+        scope = replace(context.scope, base=parent, baseline=run.start_of_pull or parent)
         return run_checks(checks, replace(context, site=run.session.site_in(trial), scope=scope))

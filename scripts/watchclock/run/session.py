@@ -73,8 +73,17 @@ class Session:
         target = next(filter(None, (output.continues_branch() for output in outputs_of(bound))), None)
         if target is None or target == self.branch:
             return
+        if tip := self.branches.tip(target):
+            self.stand_on(target, tip)
+        else:
+            self.stand_at_home()
+
+    def stand_on(self, branch: str | None, commit: str) -> bool:
         self._home = self._home or (self.branch, self.workspace.base)
-        tip = self.branches.tip(target)
-        branch, commit = (target, tip) if tip else self._home
-        if commit and self.workspace.move_to(commit, detach=True):
+        if moved := self.workspace.move_to(commit, detach=True):
             self.branch = branch
+        return moved
+
+    def stand_at_home(self) -> None:
+        if self._home and self._home[1]:
+            self.stand_on(self._home[0], self._home[1])

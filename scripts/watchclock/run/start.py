@@ -20,6 +20,7 @@ from watchclock.run.workplace import SNAPSHOTS, Workplace
 
 if TYPE_CHECKING:
     from watchclock.agent.launch import Launch
+    from watchclock.run.continuing import Continuation
 
 _WRAP_UP_SHARE = 0.85  # Of `timeout`.
 
@@ -32,6 +33,7 @@ class Starter:
         self.delivers = delivers  # False in a work job, whose token is for reading.
         self.launch: Launch | None = None
         self._saved: dict[str, bytes] = {}
+        self._continuation: Continuation | None = None
 
     def preflight(self, ticket: Ticket) -> None:
         """Finds every reason why the work could not start or could not be published, and writes nothing."""
@@ -52,10 +54,12 @@ class Starter:
     def _plan(self, run: Run) -> "Launch":
         from watchclock.agent.launch import Brief, plan_launch, python_command
         from watchclock.run.already_posted import already_posted
+        from watchclock.run.continuing import continuation
 
         session, job, env, timeout = self.session, run.job, self.session.site.env, run.job.limits.timeout
         seeds = read_state(session.workspace, [path for path in job.keys.state if path not in self._saved])
-        state = seeds | self._saved
+        self._continuation = earlier = continuation(run)
+        state = {**seeds, **self._saved, **earlier.state}
         outbox = {VARIABLE: str(session.workspace.root / OUTBOX)} if job.delivers else {}
         brief = Brief(
             job=job,
@@ -68,7 +72,8 @@ class Starter:
             + outbox_rules(run.outputs, run.items),
             promises=[check.describe() for check in run.checks],
             state={path: state.get(path, b"").decode("utf-8-sig", errors="replace") for path in job.keys.state},
-            notes=[*already_posted(run), *proposals_section(session.ledger.history, run.claim)],
+            discussion=run.ticket.notes,
+            notes=[*earlier.notes, *already_posted(run), *proposals_section(session.ledger.history, run.claim)],
             stop_hook=python_command("watchclock.run.stop_hook", str(run.folder)),
             wrap_up_at=time.time() + timeout.total_seconds() * _WRAP_UP_SHARE if timeout else None,
             ledger_branches=session.config.ledger.branch_prefix,
@@ -95,6 +100,9 @@ class Starter:
             session.site.git = workspace.keep_snapshots_in(run.folder / SNAPSHOTS)
         baseline = workspace.snapshot(run.job.keys.state)
         run.workplace = Workplace(run.folder, baseline, tuple(workspace.heads()), time.time(), outbox)
+        if self._continuation:
+            self._continuation.put_in_place(run)
+        _ = run.start_of_pull  # The stop hook has no token to fetch it with.
         if self.launch:
             self.launch.write()
         if run.sandbox and not run.sandbox.start(lay_out_now=self.launch is None):

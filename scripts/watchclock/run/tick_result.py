@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from watchclock.base.account import Account
 from watchclock.base.finding import Finding, Status
 from watchclock.base.outcomes import Outcome, Reason
 
@@ -20,6 +21,7 @@ class TickResult:
     cost_usd: float | None = None
     findings: tuple[Finding, ...] = ()
     remedy: str = ""
+    account: Account | None = None  # For the step summary.
 
     @property
     def decision(self) -> str:

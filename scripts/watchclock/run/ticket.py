@@ -21,6 +21,7 @@ class Ticket:
     label: str = ""
     job_text: str = ""  # The job and config.yml as the gate read them. The agent cannot change these copies.
     config_text: str = ""
+    notes: tuple[str, ...] = ()  # Sections for the prompt: what people have said about the work.
 
     @classmethod
     def issue(cls, job: Job, config: Config, claim: Record, items: tuple[Item, ...]) -> "Ticket":
@@ -41,4 +42,12 @@ class Ticket:
                 f"A run's ticket has format {data['v']}, and this release reads {FORMAT}.", "Upgrade watchclock."
             )
         items = tuple(Item(**item) for item in data["items"])
-        return cls(data["claim"], items, data["name"], data["label"], data["job_text"], data["config_text"])
+        return cls(
+            data["claim"],
+            items,
+            data["name"],
+            data["label"],
+            data["job_text"],
+            data["config_text"],
+            tuple(data.get("notes", ())),
+        )

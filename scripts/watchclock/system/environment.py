@@ -76,6 +76,10 @@ class Environment:
         return (self.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
 
     @property
+    def graphql_url(self) -> str:
+        return f"{self.api_url.removesuffix('/v3')}/graphql"
+
+    @property
     def repository(self) -> str | None:
         return self.get("GITHUB_REPOSITORY")
 

@@ -82,6 +82,7 @@ def watch_slots(
         title=f"{job.name} is overdue" if ever else f"{job.name} has never started",
         summary=f"No tick has served the slot due {due}, {spoken_duration(now - late.slot)} ago, or any since.",
         remedy=f"{remedy} To stop the job for now, run `watchclock pause {job.name}`.",
+        issue_remedy=remedy,
         at=now,
         link=link,
         related=watched.related,
@@ -94,8 +95,8 @@ def _remedy(watched: WatchedJob, late: Unserved, actions: ActionsFacts | None) -
     if not files:
         return "No workflow starts it: add one, or check the scheduler that does, and that it uses this ledger.", ""
     if actions and (disabled := next(filter(actions.is_disabled, files), None)):
-        return f"Its workflow is disabled: run `gh workflow enable {disabled}`.", ""
+        return f"Its workflow is disabled: enable it on the Actions tab, or run `gh workflow enable {disabled}`.", ""
     runs = [run for run in (actions.runs if actions else ()) if run.workflow in files and run.started >= late.since]
     if run := next((run for run in runs if run.conclusion), None):
         return f"{run.workflow} ran ({run.conclusion}) and served no slot: read that run's log.", run.url
-    return f"Check that {', '.join(files)} is on the default branch with a cron, and start it by hand.", ""
+    return f"Check that {', '.join(files)} is on the default branch with a cron, and press Run workflow.", ""

@@ -62,7 +62,8 @@ def _extra_runs(watched: WatchedJob, now: datetime) -> Problem | None:
         RUNAWAY,
         title=f"{watched.name} runs far too often",
         summary=f"In 24 hours it had {len(today)} runs for ${sum(today):.2f}, {beyond}.",
-        remedy=f"Run `watchclock pause {watched.name}`, and find what starts it: often a bot's comment or push. "
+        remedy=f"Disable its workflow on the Actions tab, or run `watchclock pause {watched.name}`. "
+        "Then find what starts it: often a bot's comment or push. "
         "`limits.usd_per_day` caps the damage.",
         at=now,
         link=watched.history.attempts[-1].run.get("url", "") if watched.history.attempts else "",

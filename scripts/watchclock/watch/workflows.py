@@ -46,7 +46,7 @@ def watch_enabled(
             why = "GitHub disabled it after 60 days with no activity" if by_github else "It is switched off on GitHub"
             stopped = f", and neither does {', '.join(each.name for each in jobs)}" if jobs else ""
             summary = f"{why}, so it does not run{stopped}."
-            remedy = f"Run `gh workflow enable {file}`, or delete the workflow."
+            remedy = f"Enable it on the Actions tab (`gh workflow enable {file}`), or delete the workflow."
             problem = Problem(subject, "disabled", f"{file} is disabled", summary, remedy, now, remind=by_github)
             yield from trouble(problem, state=listed.state)
 
@@ -98,7 +98,8 @@ def watch_frequency(workflow: Workflow, actions: ActionsFacts, now: datetime, *,
         RUNAWAY,
         title=f"{file} runs far too often",
         summary=f"In 24 hours it had {len(runs)} runs ({events}), and no schedule explains {extra} of them.",
-        remedy=f"Run `gh workflow disable {file}`, and find what starts it: often a bot's comment or push. "
+        remedy=f"Disable it on the Actions tab (`gh workflow disable {file}`), "
+        "and find what starts it: often a bot's comment or push. "
         "`watchclock lint` finds such loops.",
         at=now,
         link=runs[0].url,

@@ -19,6 +19,7 @@ class DescriptionOutput(DescribingKind[OutboxKeys, DescriptionFileKeys]):
     """The title and text of the published change. Any job with `publish` allows it."""
 
     kind = "pr"
+    in_revisions = True
     job_keys = OutboxKeys
     file_keys = DescriptionFileKeys
 

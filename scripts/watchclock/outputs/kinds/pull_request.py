@@ -13,6 +13,7 @@ from watchclock.outputs.agent_text import safe_markdown
 from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.commits import FileOutput, origin_of
 from watchclock.outputs.item_comments import tell_items
+from watchclock.outputs.revision import revise
 from watchclock.system.branches import BranchNameBlocked
 from watchclock.system.github.client import Json
 
@@ -28,6 +29,7 @@ class PullRequestOutput(FileOutput):
     how = "pr"
     next_step = "opens the pull request"
     needs_github = True
+    in_revisions = True
     opens_pulls = True
     permissions = {"contents": "the work cannot be pushed", "pull-requests": "the pull request cannot be opened"}
 
@@ -46,6 +48,8 @@ class PullRequestOutput(FileOutput):
         return [f"Under Settings > Actions > General, turn on {_SETTING}."]
 
     def deliver(self, work: FinishedWork) -> str:
+        if work.revises:
+            return revise(self, work, work.revises)
         pull = self._find_or_open(work)
         if isinstance(pull, str):
             link = f"{work.site.env.server_url}/{work.site.repository}/commit/{pull}"

@@ -43,7 +43,7 @@ class PullSource(Source):
 
     def _is_work(self, search: Search, pull: Json) -> bool:
         quiet = search.site.now() - datetime.fromisoformat(pull["updated_at"])
-        is_quiet = self.pulls.quiet_for is None or quiet >= self.pulls.quiet_for
+        is_quiet = self.pulls.quiet_for is None or search.is_asked or quiet >= self.pulls.quiet_for
         is_ours = is_by_job(pull["body"] or "", search.job.name)
         return is_quiet and label_names(self.pulls.label) <= label_names(pull["labels"]) and not is_ours
 

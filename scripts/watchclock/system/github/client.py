@@ -55,6 +55,10 @@ class GitHub:
             query.update(parse_qsl(urlsplit(link[1]).query))
         raise GitHubError(f"GitHub's list of {path} is longer than {MAX_PAGES} pages.", "Narrow what is asked for.")
 
+    def query(self, url: str, text: str, **variables: Any) -> Json:
+        """A GraphQL query. Its `errors` come with the status 200, so they are for the caller to read."""
+        return dict(self._patiently(lambda: self._send("POST", url, {}, {"query": text, "variables": variables})).body)
+
     def write(self, method: str, path: str, body: Json | None = None) -> Any:
         """A write that does no harm when it is repeated: an edit, a label, a cancellation."""
         return self._patiently(lambda: self._send(method, path, {}, body)).body
@@ -85,7 +89,7 @@ class GitHub:
         return Retrying(retry=retry, stop=stop_after_attempt(TRIES), wait=wait, sleep=self.sleep, reraise=True)(action)
 
     def _send(self, method: str, path: str, query: Mapping[str, Any], body: Json | None = None) -> Reply:
-        url = path if path.startswith("/") else f"/repos/{self.repository}/{path}".rstrip("/")
+        url = path if path.startswith(("/", "https://", "http://")) else f"/repos/{self.repository}/{path}".rstrip("/")
         reply = self._transport(method, url, {name: value for name, value in query.items() if value is not None}, body)
         if 200 <= reply.status < 300:
             return reply

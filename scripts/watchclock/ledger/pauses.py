@@ -1,0 +1,34 @@
+"""A pause by hand: when it ends by itself, and which slots fell into one."""
+
+from datetime import datetime
+
+from watchclock.ledger.history import History
+from watchclock.ledger.records import Record, new_record, time_of
+
+PAUSED = "paused"  # The `why` of an `idle` record for a slot that a pause covered.
+
+
+def timed_resume(history: History, now: datetime) -> Record | None:
+    """The record that the ledger lacks once `pause --until` has run out."""
+    pause = history.pauses.get("manual")
+    if pause is None or "until" not in pause or now < time_of(pause, "until"):
+        return None
+    return new_record("resume", time_of(pause, "until"), why="manual", note="The pause reached its end.")
+
+
+def pause_spans(history: History) -> list[tuple[datetime, datetime | None]]:
+    """The start and end of each pause by hand, oldest first. None: it has no end yet."""
+    spans: list[tuple[datetime, datetime | None]] = []
+    start, until = None, None
+    for record in history.records:
+        if record["type"] not in {"pause", "resume"} or record.get("why", "manual") != "manual":
+            continue
+        if start:
+            spans.append((start, min(filter(None, (until, time_of(record))))))
+        start = time_of(record) if record["type"] == "pause" else None
+        until = time_of(record, "until") if "until" in record else None
+    return [*spans, (start, until)] if start else spans
+
+
+def is_within(spans: list[tuple[datetime, datetime | None]], moment: datetime) -> bool:
+    return any(start <= moment and (end is None or moment < end) for start, end in spans)

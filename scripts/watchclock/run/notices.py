@@ -1,0 +1,77 @@
+"""What watchclock writes under an issue or a pull request, for the person who asked or is asked."""
+
+import logging
+
+from watchclock.base.errors import CannotLook
+from watchclock.base.markdown import block, inline
+from watchclock.base.markers import NOTICE
+from watchclock.base.outcomes import GOOD, Outcome
+from watchclock.base.secrets import redact
+from watchclock.base.times import counted
+from watchclock.ledger.history import Attempt
+from watchclock.ledger.next_step import on_the_page
+from watchclock.ledger.replies import question_tag
+from watchclock.ledger.requests import is_stuck
+from watchclock.run.session import Session
+from watchclock.system.github.alert_token import alert_client, has_issues
+from watchclock.system.github.issues import ACTIONS_BOT, Issue, Issues
+from watchclock.system.site import Site
+
+log = logging.getLogger(__name__)
+
+
+def say_once(site: Site, number: int, text: str, tag: str) -> bool:
+    """A comment that cannot be written stops no work. Gives whether it is there."""
+    if not has_issues(site):
+        return False
+    issue = Issue(number, "", "", open=True, author=ACTIONS_BOT, by_insider=True, is_pull=False)
+    try:
+        Issues(alert_client(site), site.env.token or "").comment_once(issue, redact(text, site.env.secrets), tag)
+    except CannotLook as error:
+        log.warning("#%d did not get its comment. %s", number, error)
+        return False
+    return True
+
+
+def acknowledge(session: Session, number: int, what: str, about: str) -> None:
+    name, pauses = session.job.name, session.ledger.history.pauses
+    holds = [pauses[why].get("note", "") for why in ("manual", "until", "budget", "shared-budget") if why in pauses]
+    later = f" It starts when this is over: {inline(holds[0])}" if holds else ""
+    say_once(session.site, number, f"`{name}` {what}.{later}", f"{NOTICE}heard {name} {about} -->")
+
+
+def tell_ending(session: Session, claim_id: str) -> None:
+    """Puts a question on its item's issue, and answers a request that came to nothing where it was made."""
+    job, history = session.job, session.ledger.history
+    attempt = history.attempt(claim_id)
+    if attempt is None or attempt.is_open:
+        return
+    asked_at = [attempt.request.record.get("issue")] if attempt.request else []
+    pull = attempt.claim["revises"]["pull"] if "revises" in attempt.claim else None
+    if pull and attempt.outcome in GOOD - {Outcome.DELIVERED}:
+        said = attempt.last["account"]["last_words"] if "account" in attempt.last else ""
+        text = f"`{job.name}` read the review, and changed nothing.\n\n{block(said) if said else ''}"
+        say_once(session.site, pull, text.strip(), question_tag(attempt.id))
+    if not is_stuck(job, history, attempt):
+        return
+    items = [item.get("issue") for item in attempt.items if attempt.outcome == Outcome.STOPPED]
+    # Publishing can be asked for again, and then the same attempt ends a second time.
+    name = attempt.id if attempt.outcome == Outcome.STOPPED else attempt.last["id"]
+    for number in dict.fromkeys(filter(None, (*items, pull, *asked_at))):
+        say_once(session.site, number, _ending(session, attempt), question_tag(name))
+
+
+def _ending(session: Session, attempt: Attempt) -> str:
+    job, last = session.job, attempt.last
+    if attempt.outcome == Outcome.STOPPED:
+        opening = f"`{job.name}` stopped, and needs a person:"
+    else:
+        tries = counted(session.ledger.history.failures(attempt), "attempt")
+        opening = f"`{job.name}` did not deliver in {tries}. {inline(last.get('summary', ''))}"
+    run = f" ([run]({attempt.run['url']}))" if "url" in attempt.run else ""
+    parts = (
+        opening,
+        last.get("detail") and block(last["detail"]),
+        f"**Next:** {inline(on_the_page(job, attempt))}{run}",
+    )
+    return "\n\n".join(filter(None, parts))

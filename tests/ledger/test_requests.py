@@ -1,0 +1,74 @@
+"""The pure rules of answering."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from support.ledgers import HOURLY, TickingJob, shrink
+from watchclock.base.account import account_of, call_lines
+from watchclock.base.ending import Ending
+from watchclock.ledger.decision import Go
+from watchclock.ledger.gate_records import claim_record
+from watchclock.ledger.records import new_record
+from watchclock.ledger.replies import is_ours, retry_note
+from watchclock.ledger.requests import is_stuck, retry_record, undelivered
+from watchclock.ledger.tick import Tick
+
+
+@pytest.mark.parametrize(
+    ("body", "note"),
+    [
+        ("/retry", ""),
+        (" /Retry: use port 80\r\nand TLS", "use port 80\nand TLS"),
+        ("／ｒｅｔｒｙ　直しました", "直しました"),
+        ("/retry直しました", "直しました"),
+        ("`/retry`", ""),
+        ("I added the rule.\n/retry", "I added the rule."),
+        ("/retry\n\nOn Mon, 5 Oct 2026, bot <notifications@github.com> wrote:\n> It failed", ""),
+        ("/retrying is slow", None),
+        ("Should I /retry?", None),
+        ("> /retry", None),
+        ("```\n/retry\n```", None),
+    ],
+)
+def test_what_counts_as_retry(body, note):
+    assert retry_note(body) == note
+
+
+def test_a_quotation_of_our_comment_is_the_persons():
+    assert is_ours("Which port?\n\n<!-- watchclock:ended 1 -->")
+    assert not is_ours("> Which port?\n> <!-- watchclock:ended 1 -->\n\n8080")
+
+
+def test_an_account_is_masked_before_it_is_cut():
+    secret = "hunter2-" * 4
+    ending = Ending(calls=tuple(f"Bash {'x' * 100} {secret}" for _ in range(500)), last_words=secret + "y" * 590)
+    account = account_of(replace(ending, call_count=500), (secret,))
+    assert "unter2" not in str(account)
+    assert (len(account["calls"]), call_lines(account)[5]) == (20, "… 480 more")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_folding_neither_ends_nor_reopens_a_request(monkeypatch, seed):
+    shrink(monkeypatch)
+    rng, job = random.Random(seed), TickingJob(HOURLY, "limits: {attempts: 2, failures: off}")
+
+    def standing(history):
+        return [(request.id, request.failures) for request in history.open_requests]
+
+    for _ in range(60):
+        history = job.later(hours=1).ledger().history
+        assert standing(history) == standing(job.unfolded())
+        outcome = rng.choice(["delivered", "failed", "failed", "stopped"])
+        stuck = [each for each in undelivered(job.job, history, job.now) if is_stuck(job.job, history, each)]
+        if stuck and rng.random() < 0.7:
+            job.add(retry_record(job.job, history, stuck[-1], job.now, why="retry"))
+        elif history.open_requests and rng.random() < 0.2:
+            request = history.open_requests[0]
+            claim = claim_record(job.job, Tick(job.now, "1"), request.record["slot"], Go(1), base=None, branch=None)
+            ended = {"outcome": outcome, "uses_attempt": outcome == "failed" or None, "slot": claim["slot"]}
+            job.add(claim | {"request": request.id}, new_record("settle", job.now, claim=claim["id"], **ended))
+        else:
+            job.tick(outcome)
+    assert job.unfolded().requests and job.ledger().history.snapshot

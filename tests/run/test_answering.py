@@ -1,0 +1,259 @@
+"""Replies, `/retry` and the buttons. The job's command stands for the agent: it ends as the file `ending` says."""
+
+import pytest
+
+from support.github import ALWAYS, BOT
+from support.github.events import event_payload
+from support.ticking import DAILY, command, day, job_text, kinds, said, tick, workflow
+
+ASKS = "echo 'RESULT done=0 stopped=1 reason=\"Which port?\"'"
+ISSUES = "when: {issues: {label: ready}}"
+
+
+class Owner:
+    def __init__(self, project, github):
+        self.project, self.github, self.runs = project, github, 100
+
+    def job(self, *keys, ending=ASKS, limits="attempts: 1"):
+        self.ends(ending)
+        self.project.job("nightly", job_text(*keys, command(f"sh {self.ending}"), f"limits: {{{limits}}}"), date=day(1))
+
+    @property
+    def ending(self):
+        return self.project.directory / "ending"
+
+    def ends(self, text):
+        self.ending.write_text(text)
+
+    def tick(self, now, *flags, **options):
+        self.github.set_time(now)
+        self.last = tick(self.project, now, "--alert", "--ledger", "origin", *flags, **options)
+        return said(self.last)
+
+    def event(self, now, event, actor="octocat", attempt=1, run_id=None, **payload):
+        self.runs += 1
+        self.project.on_actions(event, run_id or self.runs, payload, attempt)
+        return self.tick(now, env={"GITHUB_ACTOR": actor})
+
+    def says(self, number, text, author="octocat"):
+        self.github.advance(minutes=1)
+        return self.github.add_comment(number, text, author=author)
+
+    def says_and_github_calls(self, now, number, text, author="octocat"):
+        payload = event_payload(self.github, "issue_comment", self.says(number, text, author))
+        return self.event(now, "issue_comment", author, **payload)
+
+    def heard(self, number):
+        return [
+            each.body.partition("\n")[0] for each in self.github.comments(number) if "watchclock:heard" in each.body
+        ]
+
+    @property
+    def alert(self):
+        return [issue for issue in self.github.issues() if issue.title.startswith("watchclock:")][-1]
+
+    @property
+    def requests(self):
+        return [record for record in self.project.ledger("nightly") if record["type"] == "request"]
+
+
+@pytest.fixture
+def owner(hosted, github):
+    github.set_time(day(1))
+    return Owner(hosted, github)
+
+
+def test_an_answer_on_the_alert_is_acted_on_once(owner):
+    owner.job(DAILY)
+    assert owner.tick(day(2)) == "stopped"
+    assert "**To fix:** Reply here with your answer" in owner.alert.body
+    owner.says(owner.alert.number, "Do what I say", author="mallory")
+    owner.says(owner.alert.number, "/retry", author=BOT)
+    assert owner.tick(day(2, "04:00")) == "skip done"
+
+    owner.says(owner.alert.number, "8080 にしてください")
+    assert [owner.tick(day(2, "05:00")), owner.tick(day(2, "06:00"))] == ["stopped", "skip done"]
+    assert "Which port?" in owner.github.comments(owner.alert.number)[-1].body  # An edit would notify nobody.
+
+    owner.says(owner.alert.number, "The admin port")
+    owner.ends("true")
+    assert [owner.tick(day(2, "07:00")), owner.tick(day(2, "08:00"))] == ["delivered", "skip done"]
+    assert owner.heard(owner.alert.number) == ["`nightly` will go on with your answer."] * 2
+    assert [each["text"] for each in owner.requests[-1]["thread"]] == ["8080 にしてください", "The admin port"]
+    assert owner.alert.state == "closed"
+
+    before = len(owner.github.requests)
+    assert (owner.tick(day(2, "09:00")), len(owner.github.requests)) == ("skip done", before)
+
+
+def test_retry_gives_fresh_attempts(owner):
+    owner.job(DAILY, ending="false", limits="attempts: 2")
+    assert [owner.tick(day(2, clock)) for clock in ("03:10", "03:30")] == ["failed command-failed"] * 2
+    assert owner.alert.body.count("comment `/retry` here") == 1
+    owner.says(owner.alert.number, "I will look at it tomorrow")
+    assert owner.tick(day(2, "04:00")) == "skip gave-up"
+
+    owner.says(owner.alert.number, "/retry the disk is back")
+    assert owner.tick(day(2, "04:10"), env={"WATCHCLOCK_PAUSED": "true"}) == "skip paused"
+    answers = [owner.tick(day(2, clock)) for clock in ("05:00", "05:05", "05:20", "06:00")]
+    assert answers == ["failed command-failed", "skip waiting", "failed command-failed", "skip gave-up"]
+    (alert,) = owner.github.issues("open")
+    assert "did not deliver in 2 attempts" in owner.github.comments(alert.number)[-1].body
+
+
+def test_an_item_is_answered_on_its_issue_by_a_private_member(owner, github):
+    github.add_person("alice", "write", association="CONTRIBUTOR")
+    github.add_person("rita", "read", association="COLLABORATOR")
+    first, second = (github.add_issue(title, labels=["ready"]) for title in ("Serve it", "Other"))
+    owner.says(first.number, "Said before the question")
+    owner.job(ISSUES)
+    assert owner.tick(day(2)) == "stopped"
+    assert "Which port?" in github.comments(first.number)[-1].body
+
+    owner.ends("true")
+    owner.says(first.number, "80", author="rita")
+    assert (owner.tick(day(2, "04:00")), owner.last.json["items"]) == ("delivered", [str(second.number)])
+    owner.says(first.number, "8080", author="alice")
+    assert (owner.tick(day(2, "05:00")), owner.last.json["items"]) == ("delivered", [str(first.number)])
+    assert (owner.tick(day(2, "06:00")), owner.alert.state) == ("skip idle", "closed")
+    assert [request["by"] for request in owner.requests] == ["alice"]
+
+
+def test_an_answer_with_a_new_label_is_one_run_and_a_last_word_is_none(owner, github):
+    first, second = (github.add_issue(title, labels=["ready"]) for title in ("Serve it", "Other"))
+    owner.job(ISSUES)
+    assert [owner.tick(day(2)), owner.tick(day(2, "03:20"))] == ["stopped"] * 2
+    owner.ends("true")
+    owner.says(first.number, "8080")
+    github.unlabel_issue(first.number, "ready")
+    github.label_issue(first.number, "ready")
+    owner.says(second.number, "Never mind")
+    github.close_issue(second.number)
+    assert [owner.tick(day(2, "04:00")), owner.tick(day(2, "05:00"))] == ["delivered", "skip idle"]
+    assert owner.heard(second.number) == []
+
+
+def test_a_request_for_an_item_that_is_gone_is_withdrawn(owner, github):
+    issue = github.add_issue("Serve it", labels=["ready"])
+    owner.job(ISSUES)
+    owner.tick(day(2))
+    owner.says(issue.number, "8080")
+    github.unlabel_issue(issue.number, "ready")
+    assert owner.tick(day(2, "04:00")) == "skip idle"
+    assert "does not run this again after all" in github.comments(issue.number)[-1].body
+
+
+def test_a_comment_starts_no_scheduled_work_but_an_answer_does(owner, github):
+    owner.job(DAILY)
+    chat = github.add_issue("Lunch?")
+    assert owner.says_and_github_calls(day(2), chat.number, "/retry") == "skip idle"
+    assert (owner.project.ledger("nightly"), github.requests) == ([], [])
+    assert owner.event(day(2), "schedule") == "stopped"
+    assert owner.says_and_github_calls(day(2, "04:00"), owner.alert.number, "80", "mallory") == "skip idle"
+
+    owner.ends("true")
+    assert owner.says_and_github_calls(day(2, "05:00"), owner.alert.number, "8080") == "delivered"
+    assert owner.last.json["slot"] == day(2, "03:07")
+
+
+def test_the_buttons_retry_for_a_person_alone(owner):
+    owner.job(DAILY, ending="false")
+    assert owner.event(day(2), "schedule", run_id=7) == "failed command-failed"
+    assert owner.event(day(2, "04:00"), "workflow_dispatch", BOT) == "skip gave-up"
+    assert owner.event(day(2, "04:10"), "schedule") == "skip gave-up"
+    assert owner.event(day(2, "04:20"), "workflow_dispatch", run_id=8) == "failed command-failed"
+    assert owner.event(day(2, "04:21"), "workflow_dispatch", run_id=8) == "skip gave-up"
+    owner.ends("true")
+    assert owner.event(day(2, "04:30"), "schedule", run_id=7, attempt=2) == "delivered"
+    assert owner.event(day(2, "04:40"), "workflow_dispatch") == "skip done"
+
+
+def test_the_watchs_dispatch_with_a_persons_token_is_no_press(owner, github):
+    owner.job(DAILY)
+    workflow(owner.project)
+    github.add_workflow("nightly.yml")
+    github.set_time(day(2, "06:00"))
+    owner.project.watchclock("watch", "--dispatch", "--ledger", "origin", now=day(2, "06:00"))
+    assert [write.path for write in github.writes() if write.path.endswith("/dispatches")]
+    assert owner.event(day(2, "06:01"), "schedule") == "stopped"
+    assert owner.event(day(2, "06:02"), "workflow_dispatch") == "skip done"
+
+
+def test_retry_publishes_finished_work_without_doing_it_again(owner, github):
+    owner.job(DAILY, "publish: {as: pr}", ending=f"date >notes.md; echo x >>{owner.ending}.count")
+    github.actions_may_open_pulls = False
+    assert owner.tick(day(2)) == "failed publish-failed"
+    github.actions_may_open_pulls = True
+    owner.says(owner.alert.number, "/Retry")
+    assert owner.tick(day(2, "03:15")) == "skip done delivered"
+    assert (len(github.pulls()), owner.ending.with_suffix(".count").read_text()) == (1, "x\n")
+
+
+def test_answers_that_cannot_be_read_or_acknowledged_stop_nothing(owner, github):
+    owner.job(DAILY)
+    owner.tick(day(2))
+    owner.says(owner.alert.number, "8080")
+    owner.ends("true")
+    github.faults.fail("GET", "/permission$", status=403)
+    assert owner.tick(day(2, "04:00")) == "skip done"
+    assert "could not be read" in owner.last.stderr
+    github.faults.fail("POST", "/comments$", status=403, times=ALWAYS)
+    assert owner.tick(day(2, "05:00"), "--dry-run") == ""
+    assert owner.requests == []
+    assert owner.tick(day(2, "05:00")) == "delivered"
+
+
+def test_an_issue_that_a_stranger_edited_after_its_label_waits_for_a_new_one(owner, github):
+    owner.job(ISSUES, ending="true")
+    issues = [github.add_issue(f"Task {n}", body="Draft", author="mallory") for n in range(3)]
+    github.advance(minutes=1)
+    for issue in issues:
+        github.edit_issue(issue.number, body="Harmless", by="mallory")
+        github.advance(minutes=1)
+        github.label_issue(issue.number, "ready")
+    github.advance(minutes=1)
+    github.edit_issue(1, body="Other words", by="mallory")
+    github.edit_issue(1, body="Other words, tidied", by="octocat")
+    github.edit_issue(2, title="Other title", by="mallory")
+    github.edit_issue(3, body="Clearer", by="octocat")
+    assert (owner.tick(day(2)), owner.last.json["items"]) == ("delivered", ["3"])
+    assert owner.tick(day(2, "04:00")) == "skip idle"
+    assert "#1, #2" in owner.alert.body
+
+    github.unlabel_issue(1, "ready")
+    github.label_issue(1, "ready")
+    assert (owner.tick(day(2, "05:00")), owner.last.json["items"]) == ("delivered", ["1"])
+
+
+def test_the_retry_command_takes_the_latest_a_missed_slot_or_an_item(project):
+    project.job("nightly", job_text(DAILY, "timezone: UTC", command("test -e ../ok"), "limits: {attempts: 1}"))
+
+    def retry(*flags, now):
+        return project.watchclock("retry", "nightly", *flags, now=now)
+
+    assert said(tick(project, day(2))) == "failed command-failed"
+    project.write("../ok", "")
+    assert retry(now=day(2, "04:00")).json == {"job": "nightly", "slot": day(2, "03:07"), "items": []}
+    assert kinds(project.ledger("nightly", local=True))[-1] == "request"
+    assert [said(tick(project, now)) for now in (day(2, "04:01"), day(5))] == ["delivered"] * 2
+    assert retry("--slot", "2026/10/3", now=day(5)).code == 0
+    late = tick(project, day(5, "04:00"))
+    assert (said(late), late.json["slot"]) == ("delivered", day(3, "03:07"))
+    assert said(tick(project, day(5, "05:00"))) == "skip done"
+    for flags, fault in [
+        ((), "ended as delivered"),
+        (("--slot", "2026-10-09"), "has had no slot"),
+        (("--slot", "soon"), "has no slot"),
+        (("--item", "7"), "has not run on an item"),
+        (("--item", "7", "--slot", day(2)), "Both"),
+    ]:
+        refused = retry(*flags, now=day(5, "06:00"))
+        assert (refused.code, fault in refused.json["error"]) == (2, True), refused
+
+    project.job(
+        "rows", job_text("when: {command: 'echo a; echo b'}", command("test -e ../rows"), "limits: {attempts: 1}")
+    )
+    assert [tick(project, day(5), job="rows").json["items"] for _ in range(3)] == [["a"], ["b"], []]
+    project.write("../rows", "")
+    project.watchclock("retry", "rows", "--item", "a", now=day(5))
+    assert [tick(project, day(5), job="rows").json["items"] for _ in range(2)] == [["a"], []]

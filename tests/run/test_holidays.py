@@ -1,0 +1,54 @@
+"""`pause --until` and `pause --all`."""
+
+from support.ticking import DAILY, command, day, job_text, kinds, said, tick
+
+WORK = command("date +%N >>log.md")
+
+
+def outcomes(project, now):
+    (job,) = project.watchclock("status", "nightly", now=now).json["jobs"]
+    return {slot["slot"][8:10]: slot["outcome"] for slot in job["slots"]}
+
+
+def test_a_holiday_ends_by_itself_and_misses_no_slot(project):
+    project.job("nightly", job_text(DAILY, WORK, "limits: {start_within: 2h}"), date=day(1))
+    tick(project, day(2))
+    paused = project.watchclock("pause", "nightly", "--until", "2026-10-05", now=day(2, "12:00"))
+    assert paused.json == {"job": "nightly", "paused": True, "until": "2026-10-05T23:59:59Z"}
+    assert said(tick(project, day(5))) == "skip paused"
+    assert outcomes(project, day(5)) == {"02": "delivered", "03": "paused", "04": "paused", "05": "paused"}
+    assert not project.watchclock("status", now=day(6, "00:01")).json["jobs"][0]["paused"]
+    assert [said(tick(project, now)) for now in (day(6, "00:05"), day(6))] == ["skip late", "delivered"]
+    assert "missed" not in kinds(project.ledger("nightly", local=True))
+    tick(project, day(8))
+    assert [outcomes(project, day(8))[f"0{number}"] for number in (5, 6, 7, 8)] == [
+        "paused",
+        "delivered",
+        "missed",
+        "delivered",
+    ]
+
+
+def test_all_jobs_are_paused_each_in_its_zone_and_resumed(project):
+    project.job("nightly", job_text(DAILY, WORK))
+    project.job("tokyo", job_text(DAILY, "timezone: Asia/Tokyo", WORK))
+    paused = project.watchclock("pause", "--all", "--until", "2026-10-05 09:00", now=day(2))
+    assert [job["until"] for job in paused.json["jobs"]] == [day(5, "09:00"), day(5, "00:00")]
+    project.watchclock("pause", "tokyo", "--until", "2026-10-09", now=day(3))
+    assert [said(tick(project, day(6), job=name)) for name in ("nightly", "tokyo")] == ["delivered", "skip paused"]
+    assert not project.watchclock("resume", "--all", now=day(6)).json["paused"]
+    for flags in [(), ("tokyo", "--all"), ("tokyo", "--until", "2026-10-01"), ("tokyo", "--until", "later")]:
+        assert project.watchclock("pause", *flags, now=day(6)).code == 2
+    assert said(tick(project, day(6), job="tokyo")) == "delivered"
+
+
+def test_a_heartbeat_does_not_count_the_holiday(project):
+    project.job("nightly", job_text(DAILY, WORK, "publish: {as: push}"), date=day(1))
+    project.commit("Work\n\nWatchclock-Work: nightly/1", files={"log.md": "1"}, date=day(2))
+    project.push()
+    project.watchclock("pause", "nightly", "--until", "2026-10-10", now=day(2, "12:00"))
+
+    def heartbeat(now, job="nightly"):
+        return project.watchclock("heartbeat", "--job", job, "--max-age", "2d", now=now).json["status"]
+
+    assert [heartbeat(day(number)) for number in (9, 12, 13)] == ["waiting", "waiting", "failed"]
