@@ -7,6 +7,8 @@ on:
     - cron: "47 8 * * *"
     - cron: "27 9 * * *"
     - cron: "7 0,5,14,19 * * *"
+  issue_comment: {types: [created]} # An answer, or /retry.
+  pull_request_review: {types: [submitted]}
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
@@ -19,6 +21,11 @@ concurrency:
 jobs:
   work:
     name: Work
+    if: >-
+      github.event_name != 'issue_comment' && github.event_name != 'pull_request_review' ||
+      github.event.sender.type == 'User' && contains(github.event.issue.body, 'watchclock') ||
+      github.event.review.state == 'changes_requested' && contains(github.event.pull_request.body, 'watchclock') &&
+      github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-24.04
     timeout-minutes: 40
     permissions:

@@ -7,6 +7,7 @@ on:
     - cron: "47 8 * * *"
     - cron: "27 9 * * *"
     - cron: "7 0,5,14,19 * * *"
+  issue_comment: {types: [created]} # An answer, or /retry.
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
@@ -19,6 +20,9 @@ concurrency:
 jobs:
   work:
     name: Work
+    if: >-
+      github.event_name != 'issue_comment' ||
+      github.event.sender.type == 'User' && contains(github.event.issue.body, 'watchclock')
     runs-on: ubuntu-24.04
     timeout-minutes: 40
     permissions:

@@ -8,6 +8,7 @@ on:
     - cron: "27 9 * * 1"
     - cron: "7 14 * * 1"
     - cron: "7 19 * * 1,2,4,6"
+  issue_comment: {types: [created]} # An answer, or /retry.
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
@@ -20,6 +21,9 @@ concurrency:
 jobs:
   work:
     name: Work
+    if: >-
+      github.event_name != 'issue_comment' ||
+      github.event.sender.type == 'User' && contains(github.event.issue.body, 'watchclock')
     runs-on: ubuntu-24.04
     timeout-minutes: 25
     permissions:

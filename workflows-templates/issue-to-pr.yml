@@ -8,6 +8,8 @@ on:
     # In UTC. Each tick sweeps up one issue whose event was dropped, or that a workflow labelled.
     - cron: "17 2,14 * * *"
     - cron: "43 8,20 * * *"
+  issue_comment: {types: [created]} # An answer, or /retry.
+  pull_request_review: {types: [submitted]}
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
@@ -20,7 +22,12 @@ concurrency:
 jobs:
   work:
     name: Work
-    if: github.event_name != 'issues' || github.event.label.name == 'ready'
+    if: >-
+      github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' ||
+      github.event.label.name == 'ready' || github.event.comment && github.event.sender.type == 'User' &&
+      (contains(github.event.issue.labels.*.name, 'ready') || contains(github.event.issue.body, 'watchclock')) ||
+      github.event.review.state == 'changes_requested' && contains(github.event.pull_request.body, 'watchclock') &&
+      github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-24.04
     timeout-minutes: 40
     permissions:

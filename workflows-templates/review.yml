@@ -8,6 +8,8 @@ on:
     - cron: "27 9 * * 1"
     - cron: "7 14 * * 1"
     - cron: "7 19 * * 1,2,4,6"
+  issue_comment: {types: [created]} # An answer, or /retry.
+  pull_request_review: {types: [submitted]}
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
@@ -20,6 +22,11 @@ concurrency:
 jobs:
   work:
     name: Work
+    if: >-
+      github.event_name != 'issue_comment' && github.event_name != 'pull_request_review' ||
+      github.event.sender.type == 'User' && contains(github.event.issue.body, 'watchclock') ||
+      github.event.review.state == 'changes_requested' && contains(github.event.pull_request.body, 'watchclock') &&
+      github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-24.04
     timeout-minutes: 40
     permissions:
