@@ -134,7 +134,12 @@ def test_ordinary_work_needs_no_rule(project, claude, model, service):
         "WATCHCLOCK_AGENT_TOKEN": "dummy-token-of-the-agent",
     }
     env["PATH"] = f"{toolchain}/bin:{env['PATH']}"
-    model.script(bash(script_of(ORDINARY)), bash("cd src"), bash("cat a.txt /tmp/note; watchclock --version"), DONE)
+    model.script(
+        bash(f"{script_of(ORDINARY)}\necho fund=false > .npmrc; rm .npmrc"),
+        bash("cd src"),
+        bash("cat a.txt /tmp/note; watchclock --version"),
+        DONE,
+    )
     result = project.watchclock("run", "work", env=env)
     assert answers(model.results[0].text) == dict.fromkeys(ORDINARY, True), model.results[0].text
     assert model.results[2].text.startswith("a\nkept\nwatchclock")
@@ -155,7 +160,6 @@ def test_the_file_tools_and_webfetch_keep_the_same_bounds(project, claude, model
     refused = [
         *(tool("Read", file_path=str(path)) for path in (note, files["git's config"], project.path / "link")),
         tool("Read", file_path=str(project.path / "gha-creds-1.json")),
-        tool("Read", file_path=str(project.path / "doc/a.md")),
         tool("Grep", pattern="dummy", path=str(project.home), output_mode="content"),
         tool("Grep", pattern="dummy", glob="**/*", output_mode="content"),
         tool("Glob", pattern=f"{project.home}/*"),
@@ -166,17 +170,20 @@ def test_the_file_tools_and_webfetch_keep_the_same_bounds(project, claude, model
     ]
     allowed = [
         tool("Grep", pattern="dummy", output_mode="content"),
-        tool("Grep", pattern="dummy", glob="**/config *.{json,md} .git/**", output_mode="content"),
+        tool("Grep", pattern="dummy", glob="**/config *.{json,md}", output_mode="content"),
         tool("Read", file_path=str(project.path / "README.md")),
+        tool("Read", file_path=str(project.path / "doc/a.md")),
         write(project.path / "notes.md", "x"),
         bash("cat .git/config gha-*; ls .git"),
     ]
     links = bash(f"ln -s {note} link; ln -s {project.home} up; ln -s {note} doc/CLAUDE.md")
-    model.script(links, refused, allowed, DONE)
+    swap = bash(f"ln -sf {note} notes.md")  # Claude Code would show the agent how a file of its own has changed.
+    model.script(links, refused, allowed, lambda _: note.touch() or swap, DONE)
     result = project.watchclock("run", "files", env=claude.env)
-    assert [each.is_error for each in model.results] == [False, *[True] * len(refused), *[False] * len(allowed)]
+    assert [each.is_error for each in model.results] == [False, *[True] * len(refused), *[False] * len(allowed), False]
     assert not any(SECRET in json.dumps(request.body) for request in model.requests)
     assert not (project.home / "written").exists()
+    assert not (project.path / "notes.md").is_symlink()
     assert "tools: {domains: [other.localhost]}" in result.json["summary"]
 
 

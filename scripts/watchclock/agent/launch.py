@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shlex
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from watchclock.agent.hooks import python_command
 from watchclock.agent.mcp_servers import only_the_jobs
 from watchclock.agent.prompt import house_rules, inert, material, slash_command
 from watchclock.agent.run_files import RunFiles, config_folder
-from watchclock.agent.sandbox import before_each_call, sandbox_files, sandbox_rule, sandbox_settings
+from watchclock.agent.sandbox import has_own_rules, sandbox_files, sandbox_rule, sandbox_settings
 from watchclock.agent.settings import Settings, merged
 from watchclock.agent.tools import is_withheld, path_rule, split_rules, tool_list, tool_of
 from watchclock.base.errors import UsageError
@@ -132,7 +133,7 @@ def plan_launch(brief: Brief) -> Launch:
     policy = policy_for(
         keys, str(root), private=private, wrap_up_at=brief.wrap_up_at, ledger_branches=brief.ledger_branches,
         shared_branches=shared, sandbox=brief.sandbox.files.layout if brief.sandbox else None,
-        throw_away=brief.throw_away,
+        throw_away=brief.throw_away, any_command=bool(brief.sandbox and not has_own_rules(brief.sandbox, settings)),
     )  # fmt: skip
     servers = project_files.read_mcp_servers(values_of(flags, "--mcp-config"), root)
     strict, off = only_the_jobs(settings, [*servers], slash_command(task) or "", root, on_actions=brief.on_actions)
@@ -262,7 +263,7 @@ def _settings(brief: Brief, flags: Sequence[Flag]) -> Settings:
     settings, before_guard = merged(theirs, for_the_job), ""
     if brief.sandbox:
         settings = merged(settings, sandbox_settings(brief.sandbox, job.label))
-        before_guard = before_each_call(brief.sandbox)
+        before_guard = f". {shlex.quote(brief.sandbox.files.before_call)} || exit 2; "
     elif token := brief.variables_of_user.get("WATCHCLOCK_AGENT_TOKEN", "").strip():
         settings = merged(settings, {"env": {"GH_TOKEN": token}})
     return merged(settings, hooks.fixed_settings(RunFiles(brief.folder), brief.stop_hook, before_guard))

@@ -16,6 +16,7 @@ from watchclock.agent.run_files import RunFiles, config_folder
 from watchclock.agent.settings import Settings
 from watchclock.agent.tools import path_rule
 from watchclock.base.errors import UsageError
+from watchclock.system.own_python import python_command
 from watchclock.system.sandbox.sandbox import Sandbox
 from watchclock.system.sandbox.variables import TOOLCHAINS
 
@@ -27,6 +28,7 @@ _STEERS_PROGRAMS = re.compile(
     r"(LD|GIT|XDG|NODE|BUN)_\w+|PYTHON\w+|\w*(PATH|HOME|SHELL|TMPDIR|_PROXY|_proxy)|ZDOTDIR|CLAUDE_ENV_FILE"
 )
 _HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper")
+_MANAGED_SETTINGS = ("/etc/claude-code", "managed-settings.json")
 _PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 
 
@@ -39,15 +41,15 @@ def sandbox_rule(sandbox: Sandbox) -> str:
     )
 
 
-def before_each_call(sandbox: Sandbox) -> str:
+def _before_each_call(sandbox: Sandbox) -> str:
     """Shell lines for the guard's hook. It comes through the prefix only if Bash does, so it can refuse in time."""
     shell, layout, fault = map(shlex.quote, (sandbox.files.shell, sandbox.files.layout, sandbox.files.fault))
     return (
         f'[ "${_CAME_THROUGH}" ] || echo "Claude Code does not use the shell prefix of the sandbox. '
-        f'Managed settings may have replaced CLAUDE_CODE_SHELL_PREFIX." >> {fault}; '
-        f"[ -e {layout} ] || [ -e {fault} ] || {shell} true < /dev/null; "
+        f'Managed settings may have replaced CLAUDE_CODE_SHELL_PREFIX." >> {fault}\n'
+        f"[ -e {layout} ] || [ -e {fault} ] || {shell} true < /dev/null\n"
         f'if [ -e {fault} ] || [ ! -e {layout} ]; then echo "The sandbox is off, so no tool works. Stop now." >&2; '
-        "exit 2; fi; "
+        "exit 2; fi\n"
     )
 
 
@@ -69,6 +71,7 @@ def sandbox_settings(sandbox: Sandbox, label: str) -> Settings:
     # Grep leaves out what a Read rule denies. The guard sees only the folder that it is asked to search.
     hidden = [path_rule("Read", path) for path in bounds.masked]
     writable = [rule for path in bounds.write for rule in (path_rule("Edit", path), path_rule("Edit", path, "/**"))]
+    sweep = python_command("watchclock.system.sandbox.links", str(sandbox.folder))
     return {
         "sandbox": {"enabled": False},
         "env": {
@@ -76,7 +79,10 @@ def sandbox_settings(sandbox: Sandbox, label: str) -> Settings:
             **sandbox.env.safeguards,
             **dict.fromkeys(_ALWAYS_EMPTY, ""),
             "CLAUDE_CODE_SHELL_PREFIX": sandbox.files.shell,
+            # Or Claude Code reads changed files, and CLAUDE.md and skills in subfolders, through links and unguarded.
+            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
         },
+        "hooks": {"PreCompact": [{"hooks": [{"type": "command", "command": f"{shlex.join(sweep)} || exit 2"}]}]},
         "permissions": {"allow": ["Bash", *writable], "deny": hidden, "additionalDirectories": list(bounds.write)},
     }
 
@@ -95,7 +101,23 @@ def sandbox_files(sandbox: Sandbox, files: RunFiles, settings: Settings, servers
     programs += _mapping(_read(root, ".mcp.json").get("mcpServers")).values()
     words = [*_words(programs), *(str(each[name]) for each in every for name in _HELPERS if name in each)]
     bounds = replace(sandbox.bounds, run_outside=words, read=[str(files.command)])
-    return {Path(sandbox.files.shell): script, Path(sandbox.files.bounds): bounds.to_json()}
+    return {
+        Path(sandbox.files.shell): script,
+        Path(sandbox.files.before_call): _before_each_call(sandbox),
+        Path(sandbox.files.bounds): bounds.to_json(),
+    }
+
+
+def has_own_rules(sandbox: Sandbox, settings: Settings) -> bool:
+    """Whether anybody has a rule against some commands. Claude Code must then see each command as it was written."""
+    root = sandbox.bounds.root
+    others = [_read(str(config_folder(sandbox.env.variables)), "settings.json"), _read(*_MANAGED_SETTINGS)]
+    every = [
+        _mapping(each.get("permissions")) for each in (settings, *others, *(_read(root, f) for f in _PROJECT_SETTINGS))
+    ]
+    return any(
+        str(rule).startswith("Bash") for each in every for kind in ("deny", "ask") for rule in _list(each.get(kind))
+    )
 
 
 def _read(folder: str, file: str) -> Settings:

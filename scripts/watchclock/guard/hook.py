@@ -37,7 +37,10 @@ def judge(event: bytes, policy: Policy, home: str) -> Refusal | None:
 
 
 def judge_stdin(policy: Policy) -> Refusal | None:
-    event = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+    return _judge_in_time(sys.stdin.buffer.read(MAX_EVENT_BYTES + 1), policy)
+
+
+def _judge_in_time(event: bytes, policy: Policy) -> Refusal | None:
     previous = signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_DEADLINE_SECONDS)
     try:
@@ -52,14 +55,20 @@ def main(args: list[str]) -> int:
         (path,) = args
         with open(path, "rb") as file:  # noqa: PTH123
             policy = Policy.from_json(file.read())
-        refusal = judge_stdin(policy)
+        event = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+        refusal = _judge_in_time(event, policy)
         notice = wrap_up_notice(policy, time.time())
     except Exception as error:
         return _block(f"watchclock guard refuses every call, because it cannot use its policy {args}: {error}")
     if refusal:
         return _block(" ".join(filter(None, [refusal.message(policy), notice])))
-    if notice:
-        print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": notice}}))
+    answer: dict[str, object] = {"additionalContext": notice} if notice else {}
+    if policy.any_command:
+        from watchclock.guard.sandbox import as_one_word
+
+        answer |= as_one_word(event)
+    if answer:
+        print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}))
     return ALLOW
 
 

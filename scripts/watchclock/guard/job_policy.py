@@ -16,6 +16,7 @@ def policy_for(
     shared_branches: Sequence[str] = (),
     sandbox: str | None = None,
     throw_away: bool = False,
+    any_command: bool = False,
 ) -> Policy:
     return Policy(
         workspace,
@@ -30,4 +31,5 @@ def policy_for(
         shared_branches=shared_branches,
         sandbox=sandbox,
         throw_away=throw_away,
+        any_command=any_command,
     )

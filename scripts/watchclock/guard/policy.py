@@ -26,6 +26,7 @@ class Policy:
         shared_branches: Sequence[str] = (),
         sandbox: str | None = None,  # The file that says what the sandbox shows.
         throw_away: bool = False,  # Nobody needs the workspace after the run.
+        any_command: bool = False,  # It has a sandbox, and no rule of a user's could refuse a command.
     ) -> None:
         self.workspace = workspace
         self.protect = _texts("protect", protect)
@@ -39,6 +40,7 @@ class Policy:
         self.shared_branches = _texts("shared_branches", shared_branches)
         self.sandbox = sandbox
         self.throw_away = throw_away
+        self.any_command = any_command
         for directory in (self.workspace, *self.private):
             if not directory.startswith("/"):
                 raise ValueError(f"{directory!r} is not an absolute path")

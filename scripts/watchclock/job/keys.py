@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from watchclock.base.schema import (
     Command,
@@ -24,7 +24,7 @@ from watchclock.base.schema import (
 from watchclock.base.times import plain, shown
 from watchclock.job.guard_rules import RULES
 from watchclock.job.limits import Limits
-from watchclock.job.sandbox_keys import SandboxKey
+from watchclock.job.sandbox_keys import MCP_FILE, SandboxKey
 from watchclock.job.slots import parse_cron
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
@@ -115,3 +115,11 @@ class JobKeys(Model):
     expect: Any = Field(default=None, description="Checks that must hold after the run.")
     allow_empty: Flag = Field(default=False, description='Whether "there was nothing to do" is a good ending.')
     limits: Limits = Field(default_factory=Limits, description="What every loop counts down from.")
+
+    @model_validator(mode="after")
+    def _protect_for_the_sandbox(self) -> "JobKeys":
+        if self.sandbox is None or MCP_FILE in self.tools.protect:
+            return self
+        return self.model_copy(
+            update={"tools": self.tools.model_copy(update={"protect": (*self.tools.protect, MCP_FILE)})}
+        )

@@ -10,6 +10,8 @@ from watchclock.base.schema import Flag, Many, Model
 from watchclock.base.secrets import CLAUDE_KEYS
 from watchclock.base.times import shown
 
+MCP_FILE = ".mcp.json"  # It names programs that a later run starts outside the sandbox.
+
 
 def _variable(text: str) -> str:
     name = text.strip()

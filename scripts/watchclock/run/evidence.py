@@ -26,6 +26,7 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
     """`tree` is the workspace as the work left it. It is taken before the checks, which may write files too."""
     job, workspace, secrets = run.job, run.session.workspace, run.session.site.env.secrets
     if run.sandbox:
+        run.sandbox.remove_links_out()
         run.sandbox.adopt_commits(workspace.git)
     tree = workspace.snapshot(job.keys.state) if tree is None else tree
     paths = (job.keys.publish or Publish()).paths

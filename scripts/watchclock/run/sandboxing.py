@@ -9,10 +9,12 @@ from watchclock.base.outcomes import Cause
 from watchclock.guard.hosts import host_of
 from watchclock.guard.refusal import SANDBOX
 from watchclock.job.job_file import Job
+from watchclock.job.sandbox_keys import MCP_FILE
 from watchclock.system.git import Git
 from watchclock.system.sandbox.bounds import Bounds, SandboxOff
 from watchclock.system.sandbox.outside import git_variables
 from watchclock.system.sandbox.sandbox import Sandbox, bounds_of
+from watchclock.system.survey import is_cache
 
 _NO_HOOKS = SandboxOff(
     "Claude Code ran without watchclock's settings, which start the sandbox.",
@@ -30,9 +32,15 @@ def open_sandbox(job: Job, git: Git, run_folder: Path) -> Sandbox:
     else:
         domains = list(filter(None, map(_domain, keys.tools.domains)))
         bounds = bounds_of(git, write=keys.sandbox.write, names=keys.sandbox.env, domains=domains)
-        bounds = replace(bounds, protect=keys.tools.protect)
+        bounds = replace(bounds, protect=[pattern for pattern in keys.tools.protect if pattern != MCP_FILE])
     git.env.safeguards.update(git_variables(git, bounds))
     return replace(sandbox, bounds=bounds)
+
+
+def holds_nothing_new(git: Git) -> bool:
+    """Whether a person's work tree could be made again from its commits, so that deleting it would lose nothing."""
+    entries = filter(None, git.text("status", "--porcelain", "-z", "--ignored", "--untracked-files=normal").split("\0"))
+    return all(entry[:2] in {"!!", "??"} and is_cache(entry[3:]) for entry in entries)
 
 
 def _domain(typed: str) -> str | None:

@@ -55,6 +55,7 @@ class Starter:
         from watchclock.agent.launch import Brief, plan_launch, python_command
         from watchclock.run.already_posted import already_posted
         from watchclock.run.continuing import continuation
+        from watchclock.run.sandboxing import holds_nothing_new
 
         session, job, env, timeout = self.session, run.job, self.session.site.env, run.job.limits.timeout
         seeds = read_state(session.workspace, [path for path in job.keys.state if path not in self._saved])
@@ -83,7 +84,7 @@ class Starter:
             on_actions=env.on_actions,
             variables_of_user=env.variables,
             sandbox=run.sandbox,
-            throw_away=session.owns_workspace,
+            throw_away=bool(run.sandbox) and (session.owns_workspace or holds_nothing_new(session.workspace.git)),
         )
         return plan_launch(brief)
 

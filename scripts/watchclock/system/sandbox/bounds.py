@@ -3,11 +3,12 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from watchclock.base.errors import CannotLook, UsageError
+from watchclock.base.sandbox_view import is_under
 from watchclock.base.times import shown
 from watchclock.system.environment import Environment
 
@@ -57,10 +58,6 @@ class Bounds:
     @classmethod
     def read_from(cls, path: str) -> "Bounds":
         return cls(**json.loads(Path(path).read_bytes()))
-
-
-def is_under(path: str, folders: Iterable[str]) -> bool:
-    return any(path == folder or path.startswith(folder.rstrip("/") + "/") for folder in folders)
 
 
 def home_of(env: Environment) -> str:

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from watchclock.base.globs import OUTBOX
+from watchclock.base.sandbox_view import is_under
 from watchclock.system.environment import Environment
 from watchclock.system.files import replace_file
 from watchclock.system.git import Git
 from watchclock.system.own_python import own_folders
-from watchclock.system.sandbox.bounds import Bounds, is_under
+from watchclock.system.sandbox.bounds import Bounds
 from watchclock.system.sandbox.files import HOME, SandboxFiles
 from watchclock.system.sandbox.outside import program_settings
 from watchclock.system.sandbox.private_git import copy_git, submodules, user_config
@@ -71,13 +72,13 @@ def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -
         "domains": bounds.domains,
         "port": PROXY_PORT,
         "made": made,
-        # For the guard, which holds the file tools to the same view.
-        "shown": sorted(shown),
-        "hidden": hidden,
-        "masked": bounds.masked,
-        "writable": bounds.writable,
-        "locked": sorted(locked),
-        "unlocked": unlocked,
+        "view": {
+            "writable": bounds.writable,
+            "locked": sorted(locked),
+            "unlocked": unlocked,
+            "shown": sorted(shown),
+            "hidden": hidden,
+        },
     }
 
 
@@ -151,7 +152,10 @@ def _arguments(mounts: Mounts, pinned: set[str], bounds: Bounds) -> list[str]:
 
 def _put_safe_programs_first(bounds: Bounds, variables: Mapping[str, str]) -> None:
     """The workflow's later steps, ours among them, find `bash` and `python3` on PATH."""
-    safe, runner_file = bounds.safe_search_paths(variables).get("PATH"), variables.get("GITHUB_PATH")
-    if safe and runner_file:
-        with open(runner_file, "a", encoding="utf-8") as file:
-            file.writelines(f"{folder}\n" for folder in reversed(safe.split(os.pathsep)))
+    safe = bounds.safe_search_paths(variables)
+    if safe.get("PATH") and variables.get("GITHUB_PATH"):
+        with open(variables["GITHUB_PATH"], "a", encoding="utf-8") as file:
+            file.writelines(f"{folder}\n" for folder in reversed(safe["PATH"].split(os.pathsep)))
+    if "LD_LIBRARY_PATH" in safe and variables.get("GITHUB_ENV"):
+        with open(variables["GITHUB_ENV"], "a", encoding="utf-8") as file:
+            print(f"LD_LIBRARY_PATH={safe['LD_LIBRARY_PATH']}", file=file)

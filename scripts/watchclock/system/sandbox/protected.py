@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from watchclock.base import globs
+from watchclock.base.sandbox_view import is_under
 from watchclock.system.git import Git
-from watchclock.system.sandbox.bounds import Bounds, SandboxOff, is_under
+from watchclock.system.sandbox.bounds import Bounds, SandboxOff
 
 _MOST_PATHS = 500  # Each is a mount, and every command pays for it.
 _QUOTED = re.compile(r"""(['"])(.*?)\1""")

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import os
 import re
 import shutil
@@ -13,13 +14,17 @@ from pathlib import Path
 
 from watchclock.base.errors import WatchclockError
 from watchclock.base.finding import Finding, Status
+from watchclock.base.times import shown
 from watchclock.system.environment import Environment
 from watchclock.system.git import Git
 from watchclock.system.own_python import python_command
 from watchclock.system.sandbox.bounds import Bounds, SandboxOff, home_of, private_folders, write_folders
 from watchclock.system.sandbox.files import SandboxFiles
+from watchclock.system.sandbox.links import remove_links_out
 from watchclock.system.sandbox.programs import find_programs
 from watchclock.system.sandbox.toolchains import credential_files
+
+log = logging.getLogger(__name__)
 
 _SECONDS = 120
 _REMEDY = "Remove the cause, or run the job on another machine. The agent's commands never run without the sandbox."
@@ -77,7 +82,9 @@ class Sandbox:
 
     def prove(self) -> None:
         """Starts a sandbox like this one, and tries its walls from inside. Raises SandboxOff."""
-        with self._another(replace(self.bounds, fixed={**self.bounds.fixed, "GITHUB_PATH": ""})) as trial:
+        with self._another(
+            replace(self.bounds, fixed={**self.bounds.fixed, "GITHUB_PATH": "", "GITHUB_ENV": ""})
+        ) as trial:
             done = trial._ask(_SELF_TEST, trial.files.bounds, str(Path("/proc/self/ns/net").readlink()))
             if (fault := trial.fault()) and not done.stderr.startswith(b"bwrap:"):
                 raise fault
@@ -103,6 +110,7 @@ class Sandbox:
                     self._another(replace(self.bounds, root=root, read=borrowed, masked=()))
                 )
             yield [*sandbox.entry, "--"]
+            sandbox.remove_links_out()
             if fault := sandbox.fault():
                 raise fault
 
@@ -130,6 +138,10 @@ class Sandbox:
             )
         except subprocess.TimeoutExpired:
             return subprocess.CompletedProcess(argv, 1, b"", b"")
+
+    def remove_links_out(self) -> None:
+        if removed := remove_links_out(self.files):
+            log.warning("Links that led out of the sandbox were removed: %s.", ", ".join(map(shown, removed[:5])))
 
     def fault(self) -> SandboxOff | None:
         noted = Path(self.files.fault)

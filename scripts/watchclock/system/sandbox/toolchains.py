@@ -6,8 +6,9 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from watchclock.base.sandbox_view import is_under
 from watchclock.base.secrets import redact
-from watchclock.system.sandbox.bounds import SEARCH_PATHS, Bounds, is_under
+from watchclock.system.sandbox.bounds import SEARCH_PATHS, Bounds
 from watchclock.system.sandbox.variables import TOOLCHAINS
 
 # Not /run, /var, /tmp or /home: they hold credentials, and the sockets of services such as Docker.
