@@ -20,6 +20,9 @@ inputs:
   doctor:
     description: Run `watchclock doctor` in place of the job, with this run's token and secrets.
     default: "false"
+  preview:
+    description: Do the work and show the patch and the outbox in the summary. It sends nothing, and leaves the slot open.
+    default: "false"
   paused:
     description: The kill switch. Pass a repository variable.
   ledger:
@@ -175,6 +178,7 @@ runs:
         WATCHCLOCK_PROMPT: ${{ inputs.prompt }}
         WATCHCLOCK_NAME: ${{ inputs.name }}
         WATCHCLOCK_FORCE: ${{ inputs.force }}
+        WATCHCLOCK_PREVIEW: ${{ inputs.preview }}
         WATCHCLOCK_DOCTOR: ${{ inputs.doctor }}
         WATCHCLOCK_FILLED_INPUTS: >-
           claude_code_oauth_token=${{ inputs.claude_code_oauth_token != '' }}

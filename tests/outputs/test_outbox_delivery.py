@@ -143,6 +143,12 @@ def test_a_key_opens_one_issue_even_after_it_was_closed(hosted, github):
     assert (said(again), "/issues/1" in again.json["summary"], len(github.issues())) == ("empty", True, 1)
 
 
+def test_the_runs_own_marker_in_a_file_is_not_shown(hosted, github):
+    outbox_job(hosted, DAILY, "outbox: {issue: }")
+    will_write(hosted, file_text("issue", f"Text\n\n<!-- Watchclock-Work: nightly/{day(1, '03:07')} -->", title="A"))
+    assert (said(tick(hosted, day(1))), github.issue(1).body.startswith("Text\n\n<sub>")) == ("delivered", True)
+
+
 def test_labels_that_github_drops_are_not_delivered(hosted, github):
     outbox_job(hosted, *TRIAGE)
     github.add_issue(labels=["new"])

@@ -92,6 +92,7 @@ def test_the_only_item_is_the_default_target():
 WRONG = {
     "no front matter": ("Hello", "1.md: the file has no front matter"),
     "an empty file": ("", "no front matter"),
+    "a very long line": (f"```{' ' * 250_000}a b", "no front matter"),
     "no end": ("---\nkind: comment\nHello", "never ends"),
     "no kind": ("---\nnumber: 7\n---\nx", "`kind` is missing. Use one of: comment, edit, issue, pr, send."),
     "another kind": (file_text("discussion"), "'discussion' is not allowed"),

@@ -46,3 +46,50 @@ def test_a_pull_requests_changes_reach_the_prompt(hosted, github):
     github.add_pull("Theirs", "Please look.", files={"src/new.py": "print(1)\n"})
     answer = tick(hosted, None, "--dry-run").json
     assert (answer["items"], "Please look.\n\nIts changes:\n--- src/new.py" in answer["prompt"]) == (["2"], True)
+
+
+def test_a_pull_request_for_a_pull_request_does_not_close_it(hosted, github):
+    hosted.job("nightly", job_text("when: {pulls: {}}", "publish: {as: pr}", command("touch a")))
+    github.add_pull()
+    assert [said(tick(hosted)) for _ in range(2)] == ["delivered", "skip idle"]
+    assert "For #1" in github.issue(2).body
+
+
+def test_an_idle_tick_is_cheap_and_still_notices_a_relabelling(hosted, github):
+    def requests_of_idle_tick(clone):
+        before = len(github.requests)
+        assert said(tick(clone, None, "--ledger", "origin")) == "skip idle"
+        return len(github.requests) - before
+
+    github.set_time(day(1))
+    hosted.job("nightly", job_text("when: {issues: {label: go}, take: 300}", command("true")))
+    for _ in range(300):
+        github.add_issue(labels=["go"])
+    github.advance(minutes=1)
+    # The work itself updates some, as a job's comments do.
+    github.faults.before("GET", "/issues/300/events$", lambda: [github.add_comment(n) for n in range(1, 9)])
+    assert said(tick(hosted, None, "--ledger", "origin")) == "delivered"
+    assert requests_of_idle_tick(hosted.clone()) <= 5
+
+    github.advance(minutes=1)
+    github.unlabel_issue(150, "go")
+    github.label_issue(150, "go")
+    github.advance(minutes=1)
+    for number in range(200, 205):
+        github.add_comment(number)
+    assert items(tick(hosted, None, "--ledger", "origin")) == ["150"]
+    requests_of_idle_tick(hosted)
+    assert requests_of_idle_tick(hosted) <= 5
+
+
+def test_an_item_that_got_nothing_stays_open_and_uses_an_attempt(hosted, github):
+    outbox_job(hosted, DAILY, "when: {issues: {label: go}, take: 2}", "outbox: {comment: }", "limits: {attempts: 2}")
+    for _ in range(2):
+        github.add_issue(labels=["go"])
+    will_write(hosted, file_text("comment", number=1))
+    first = tick(hosted, day(1))
+    assert (said(first), "#2 got nothing" in first.stderr) == ("delivered", True)
+    will_write(hosted)
+    second = tick(hosted, day(2))
+    assert (second.json["items"], second.json["attempt"], said(second)) == (["2"], 2, "failed missing-artifact")
+    assert said(tick(hosted, day(3))) == "skip idle"

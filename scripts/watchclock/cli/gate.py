@@ -25,7 +25,8 @@ def command(
         from watchclock.cli.doctor import in_place_of_gate
 
         return in_place_of_gate(site, output, job, options["name"], options["ledger"])
-    tick = gate_job(site, request_for(site, job, issues=alert, hands_over=not here, **options))
+    preview = here and site.env.flag("WATCHCLOCK_PREVIEW")
+    tick = gate_job(site, request_for(site, job, issues=alert, hands_over=not here, preview=preview, **options))
     result = tick.result
     output.outputs({"name": result.job, "item": ", ".join(result.items), "allowed_bots": allowed_bots(site)})
     set_outputs(site.env, tick.launch)  # Exactly as written: the next step hands them to Claude.

@@ -5,6 +5,7 @@ import click
 from watchclock.base.errors import UsageError
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
+from watchclock.cli.preview import show_preview
 from watchclock.cli.tick_options import answer, bundle_option, job_arguments, ticket_option
 from watchclock.run.last_gate import find_note
 from watchclock.run.tick import settle_job
@@ -59,4 +60,7 @@ def command(
     runner_temp = site.env.get("RUNNER_TEMP")
     usual = Path(runner_temp, "claude-execution-output.json") if runner_temp else None
     log = site.directory / execution_file if execution_file else usual
-    return answer(output, settle_job(site, find_note(site, job, name), log, status, issues=alert).result)
+    tick = settle_job(site, find_note(site, job, name), log, status, issues=alert)
+    code = answer(output, tick.result, **tick.launch)
+    show_preview(output, tick.launch)
+    return code

@@ -8,12 +8,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from watchclock.base.ending import Ending
 from watchclock.base.item import Item
 from watchclock.base.markdown import inline
+from watchclock.base.markers import work_marker
+from watchclock.base.secrets import redact
 from watchclock.job.job_file import Job
+from watchclock.ledger.record_types import Proposal
+from watchclock.outputs.agent_text import safe_markdown
 from watchclock.system.branches import Branches, Edits
 from watchclock.system.executor import Executor
 from watchclock.system.site import Site
@@ -31,6 +35,24 @@ class Description:
     body: str
 
 
+@dataclass
+class Memory:
+    """The job's ledger as an output sees it: what earlier runs left there, and what this one adds."""
+
+    recall: Callable[[str], str | None]
+    remember: dict[str, str] = field(default_factory=dict)
+    proposals: list[Proposal] = field(default_factory=list)
+
+    def news(self) -> dict[str, Any]:
+        """Fields for the next record."""
+        fields = {"remember": dict(self.remember), "proposals": list(self.proposals)}
+        return {name: value for name, value in fields.items() if value}
+
+    def recorded(self) -> None:
+        self.remember.clear()
+        self.proposals.clear()
+
+
 @dataclass(frozen=True)
 class FinishedWork:
     """A run's work on its way out. It is the same on the runner that did it and on any other."""
@@ -43,6 +65,7 @@ class FinishedWork:
     run_url: str
     base: str | None  # The commit that the run started from, and its branch.
     branch: str | None
+    claimed_base: str | None  # The gate's commit. The work may have pulled newer ones, but cannot change this.
     patch: bytes
     site: Site
     branches: Branches | None
@@ -50,7 +73,7 @@ class FinishedWork:
     recheck: Recheck
     warn: Callable[[str], None]  # Names, in the verdict, something that could not be done and does not fail the run.
     executor: Executor
-    recall: Callable[[str], str | None]  # A fact that an earlier delivery of the job asked the ledger to remember.
+    memory: Memory
     description: Description | None = None
     revises: int | None = None  # The pull request whose branch the run worked on.
     is_resumed: bool = False  # An earlier runner or tick may have delivered a part of it.
@@ -59,6 +82,12 @@ class FinishedWork:
     @property
     def issues(self) -> list[int]:
         return [item.issue for item in self.items if item.issue]
+
+    def postable(self, markdown: str) -> str:
+        """The agent's text for GitHub. An agent with a shell is told to add the run's markers, which we add here."""
+        for marker in map(work_marker, self.markers):
+            markdown = markdown.replace(marker, "")
+        return safe_markdown(redact(markdown.rstrip(), self.site.env.secrets))
 
     @property
     def byline(self) -> str:
@@ -130,3 +159,7 @@ class RunOutput(Output):
 
     def has_work(self, work: FinishedWork) -> bool:
         return bool(work.patch)
+
+    def repeats(self, work: FinishedWork) -> str | None:
+        """A sentence, if people have been given this very work before."""
+        return None

@@ -23,7 +23,8 @@ from watchclock.ledger.record_types import RecordedFinding
 from watchclock.ledger.records import Record, new_record, time_of
 from watchclock.ledger.saved_work import is_half_done
 from watchclock.ledger.state_files import unfinished_path, waiting_path
-from watchclock.outputs.base import FinishedWork, RunOutput
+from watchclock.outputs.base import FinishedWork, Memory, RunOutput
+from watchclock.outputs.outbox.house_rules import answers_items
 from watchclock.outputs.outbox.kind import Sent
 from watchclock.run import stored_bundle
 from watchclock.run.bundle import Bundle
@@ -32,12 +33,13 @@ from watchclock.run.outbox_delivery import OutboxDelivery, sent_so_far
 from watchclock.run.outbox_evidence import outbox_of
 from watchclock.run.own_changes import with_left_out
 from watchclock.run.recheck import NeedsChecks, recheck
+from watchclock.run.source_notes import notes_after
 from watchclock.run.tick_result import TickResult
 from watchclock.run.verdict import Verdict, judge
 
 log = logging.getLogger(__name__)
 
-_NEWS = frozenset({"sent", "remember"})  # What only one `prepared` record of an attempt needs to say.
+_NEWS = frozenset({"sent", "remember", "proposals"})  # What only one `prepared` record of an attempt needs to say.
 _RECORDED_FINDINGS = 8
 SUPERSEDED = Verdict(
     Outcome.FAILED,
@@ -67,7 +69,7 @@ class Delivery:
         sent = sent_so_far(run.session.ledger.history, bundle.claim)
         self.outbox = OutboxDelivery(outbox, self.work, sent, self.findings)
         self._lease_until: datetime | None = None
-        self._cost = {} if cost_is_booked else _cost(run, bundle)  # It stands in one settle record only.
+        self._cost = {} if cost_is_booked else cost_of(run, bundle)  # It stands in one settle record only.
         self._saved = ""
         self._account = account_of(bundle.work.ending, run.session.site.env.secrets) if run.job.is_agent else None
         self._needs_checks = False
@@ -94,10 +96,11 @@ class Delivery:
         )  # fmt: skip
         return self.hold(prepared, stored_bundle.files_for(self.run.ticket, bundle, self.run.session.site.env.secrets))
 
-    def hold(self, prepared: Record, files: Mapping[str, bytes | None]) -> bool:
+    def hold(self, prepared: Record, files: Mapping[str, bytes | None], **news: Any) -> bool:
         """Records `prepared` with a new lease, unless the attempt has passed to another runner."""
         site = self.run.session.site
-        renewed = prepared | new_record("prepared", site.now(), lease_until=site.now() + PUBLISH_LEASE)
+        lasting: Any = {name: value for name, value in prepared.items() if name not in _NEWS}
+        renewed = lasting | new_record("prepared", site.now(), lease_until=site.now() + PUBLISH_LEASE, **news)
 
         def plan(history: History) -> LedgerWrite:
             live = history.live(site.now())
@@ -112,18 +115,25 @@ class Delivery:
     def _keep_lease(self) -> None:
         """A runner that has stalled finds out here that it must send no more."""
         if self._lease_until and self._lease_until - self.run.session.site.now() < PUBLISH_LEASE / 2:
-            self._progress({})
+            self._progress()
 
     def _record_sent(self, name: str, sent: Sent) -> None:
-        self._progress({"sent": {name: sent.link}})
+        self._progress(sent={name: sent.link})
 
-    def _progress(self, news: Mapping[str, Any]) -> None:
+    def _progress(self, **news: Any) -> None:
         attempt = self.run.session.ledger.history.attempt(self.bundle.claim)
-        prepared: Any = {
-            name: value for name, value in ((attempt and attempt.prepared) or {}).items() if name not in _NEWS
-        }
-        if not (prepared and self.hold(prepared | news, {})):
+        if not (attempt and attempt.prepared and self.hold(attempt.prepared, {}, **news, **self.work.memory.news())):
             raise _TakenOver
+        self.work.memory.recorded()
+
+    def repeated(self) -> Verdict | None:
+        """The verdict for work that people have been given before. Nothing of it goes out."""
+        if self.outbox.sent or not (
+            why := next(filter(None, (each.repeats(self.work) for each in self.outputs)), None)
+        ):
+            return None
+        self.name_unsent()
+        return Verdict(Outcome.EMPTY, why)
 
     def finish(self) -> Verdict:
         """Delivers the outputs and runs the remote checks. Any of it can be repeated."""
@@ -147,10 +157,12 @@ class Delivery:
         return (verdict.outcome is Outcome.DELIVERED and self._deliver(after_checks=True)) or verdict
 
     def _deliver(self, *, after_checks: bool) -> Verdict | None:
-        """Gives a verdict if an output failed."""
+        """Gives a verdict if the delivery ends here."""
         try:
             if not after_checks:
                 self.outbox.confirm()
+                if repeated := self.repeated():
+                    return repeated
             for output in self.outputs:
                 if output.waits_for_checks == after_checks and (link := output.deliver(self.work)):
                     self.links.append(link)
@@ -174,7 +186,11 @@ class Delivery:
         files = self._files_to_keep(verdict) | {unfinished_path(path): data for path, data in state.items()}
         verdict = verdict if verdict is SUPERSEDED else with_left_out(verdict, self.findings)
         about: dict[str, Any] = self._about() | {"links": [*self.links, *filter(None, self.outbox.sent.values())]}
-        about |= {"sent": self.outbox.sent if verdict.unfinished else {}}
+        about |= {"sent": self.outbox.sent if verdict.unfinished else {}, **self.work.memory.news()}
+        if verdict.outcome is Outcome.DELIVERED:
+            about["left_open"] = self._left_open()
+        if verdict.outcome in GOOD and (source := self.run.source) and source.keeps_notes:
+            files |= notes_after(session, self.run.job, self.run.claim["slot"], source, self.run.items)
 
         # The first wait for checks costs no attempt and no delay. One on a branch that never rests must end.
         is_free = self._needs_checks and "rechecks" not in self.run.claim
@@ -202,6 +218,12 @@ class Delivery:
 
             tell_ending(session, self.bundle.claim)
         return self.result(verdict if written and not written[0].get("superseded") else SUPERSEDED)
+
+    def _left_open(self) -> list[str]:
+        items = self.outbox.unanswered(self.run.items) if answers_items(self.run.outputs) else []
+        if items:
+            self._warn(f"{', '.join(f'#{item.issue}' for item in items)} got nothing, which uses an attempt.")
+        return [item.id for item in items]
 
     def _files_to_keep(self, verdict: Verdict) -> dict[str, bytes | None]:
         """The state of a good run, or the changes of one that did not deliver them."""
@@ -289,6 +311,7 @@ def _finished_work(run: Run, bundle: Bundle, warn: Callable[[str], None]) -> Fin
         run_url=claim.get("run", {}).get("url", ""),
         base=bundle.base or claim.get("base"),
         branch=claim.get("branch"),
+        claimed_base=claim.get("base"),
         patch=bundle.patch,
         site=session.site,
         branches=session.branches,
@@ -297,12 +320,12 @@ def _finished_work(run: Run, bundle: Bundle, warn: Callable[[str], None]) -> Fin
         warn=warn,
         revises=claim["revises"]["pull"] if "revises" in claim else None,
         executor=run.executor,
-        recall=lambda key: None,
+        memory=Memory(lambda key: session.ledger.history.recall(key)),  # noqa: PLW0108 - The history changes.
     )
     return replace(work, edits={path: edit for output in run.outputs for path, edit in output.edits(work).items()})
 
 
-def _cost(run: Run, bundle: Bundle) -> dict[str, Any]:
+def cost_of(run: Run, bundle: Bundle) -> dict[str, Any]:
     ending = bundle.work.ending
     if not run.job.is_agent:
         return {"cost_usd": 0.0, "cost_source": "reported"}

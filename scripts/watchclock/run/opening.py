@@ -36,10 +36,13 @@ class TickRequest:
     issues: bool = False
     force: bool = False
     dry_run: bool = False
+    preview: bool = False
     hands_over: bool = False  # The work may happen on another runner, so the ticket is stored with the claim.
     own_worktree: bool = False  # The work is ours to start, so it can be kept away from a person's edits.
 
     def __post_init__(self) -> None:
+        if self.preview and self.dry_run:
+            raise UsageError("--preview does the work, and --dry-run does not.", "Give one of them.")
         if bool(self.job) == bool(self.inline):
             found = "Both a job and a prompt were" if self.job else "No job was"
             raise UsageError(f"{found} given.", "Give one: a job's name or path or, in a workflow, an inline `prompt`.")

@@ -17,13 +17,15 @@ from watchclock.system.held_folders import held_folder
 from watchclock.system.site import Site
 
 if TYPE_CHECKING:  # A skipped tick does not pay for the code that works and settles.
+    from watchclock.run.bundle import Bundle
+    from watchclock.run.claimed_run import Run
     from watchclock.run.start import Starter
 
 
 @dataclass(frozen=True)
 class TickAnswer:
     result: TickResult
-    launch: dict[str, Any] = field(default_factory=dict)  # What is, or would be, started.
+    launch: dict[str, Any] = field(default_factory=dict)  # What is, or would be, started; or what a preview would send.
 
 
 def run_job(site: Site, request: TickRequest) -> TickAnswer:
@@ -31,16 +33,15 @@ def run_job(site: Site, request: TickRequest) -> TickAnswer:
         if request.dry_run:
             return TickAnswer(passed.result, _what_would_start(starter) if starter else {})
         if not (passed.ticket and starter):
-            return TickAnswer(announced(session, passed.result, news=passed.news))
+            return TickAnswer(_told(session, passed, request))
         from watchclock.run.evidence import gather
-        from watchclock.run.settle import settle
         from watchclock.run.work import run_claude, run_command
 
         run, launch = starter.start(passed.ticket), starter.launch
         try:
             with held_folder(run.here.folder):
                 ending = run_claude(run, launch.args, launch.prompt_file) if launch else run_command(run)
-                return TickAnswer(announced(session, settle(run, gather(run, ending)), news=True))
+                return _announced(run, _settled(run, gather(run, ending)))
         finally:
             run.here.discard()
 
@@ -49,7 +50,7 @@ def gate_job(site: Site, request: TickRequest) -> TickAnswer:
     forget_answer(site, request.job, request.name)
     with _through_gate(site, request, needs_claude=False) as (session, passed, starter):
         if not (passed.ticket and starter):
-            result = announced(session, passed.result, news=passed.news)
+            result = _told(session, passed, request)
             claimed = any(attempt.is_open for attempt in session.ledger.history.attempts)
             leave_note(site, session.job.label, result, None, claimed=claimed)
             return TickAnswer(result, {"ticket": None})
@@ -75,28 +76,43 @@ def work_gated(site: Site, name: str | None) -> None:
 def settle_job(site: Site, note: Note, execution_file: Path | None, step: str | None, *, issues: bool) -> TickAnswer:
     from watchclock.run.claimed_run import Run
     from watchclock.run.evidence import gather
-    from watchclock.run.settle import settle
     from watchclock.run.work import ending_of_step
     from watchclock.run.workplace import reopen
 
     if note.folder is None:
         return TickAnswer(note.result)
     run = Run(*reopen(site, note.folder, issues=issues))
-    with errors_alert(run.session):
-        result = settle(run, gather(run, ending_of_step(run, execution_file, step), watched=step is not None))
-    replace(note, result=result, folder=None).save()
+    with contextlib.nullcontext() if "preview" in run.claim else errors_alert(run.session):
+        settled = _settled(run, gather(run, ending_of_step(run, execution_file, step), watched=step is not None))
+    replace(note, result=settled.result, folder=None).save()
     run.here.discard()
-    return TickAnswer(announced(run.session, result, news=True))
+    return _announced(run, settled)
+
+
+def _settled(run: "Run", bundle: "Bundle") -> TickAnswer:
+    from watchclock.run.preview import settle_preview
+    from watchclock.run.settle import settle
+
+    return TickAnswer(*settle_preview(run, bundle)) if "preview" in run.claim else TickAnswer(settle(run, bundle))
+
+
+def _announced(run: "Run", settled: TickAnswer) -> TickAnswer:
+    return settled if "preview" in run.claim else TickAnswer(announced(run.session, settled.result, news=True))
+
+
+def _told(session: Session, passed: GateResult, request: TickRequest) -> TickResult:
+    return passed.result if request.preview else announced(session, passed.result, news=passed.news)
 
 
 @contextlib.contextmanager
 def _through_gate(
     site: Site, request: TickRequest, *, needs_claude: bool
 ) -> Iterator[tuple[Session, GateResult, "Starter | None"]]:
+    is_trial = request.dry_run or request.preview
     try:
         session, starter = open_session(site, request), None
     except Exception as error:
-        if can_alert(site, issues=request.issues) and not request.dry_run:
+        if can_alert(site, issues=request.issues) and not is_trial:
             from watchclock.run.error_alerts import alert_before_session
 
             alert_before_session(site, request, error)
@@ -109,15 +125,19 @@ def _through_gate(
         nonlocal starter
         if session.job.is_agent and not needs_claude and (refusal := why_refused(site, session.job.label)):
             return refusal
-        starter = Starter(session, needs_claude=needs_claude, dry_run=request.dry_run)
+        starter = Starter(session, needs_claude=needs_claude, dry_run=request.dry_run, delivers=not request.preview)
         starter.preflight(ticket)
         return None
 
     try:
-        with contextlib.nullcontext() if request.dry_run else errors_alert(session):
-            passed = gate(
-                session, read_tick(session, request), preflight, dry_run=request.dry_run, hands_over=request.hands_over
-            )
+        with contextlib.nullcontext() if is_trial else errors_alert(session):
+            tick = read_tick(session, request)
+            if request.preview:
+                from watchclock.run.preview import preview_gate
+
+                passed = preview_gate(session, tick, preflight)
+            else:
+                passed = gate(session, tick, preflight, dry_run=request.dry_run, hands_over=request.hands_over)
             yield session, passed, starter if passed.ticket else None
     finally:
         session.workspace.close()

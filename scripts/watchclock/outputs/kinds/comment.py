@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from watchclock.base.secrets import redact
-from watchclock.outputs.agent_text import safe_markdown
 from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.comment_once import comment_once
 from watchclock.outputs.outbox.fields import TargetedKind, TargetFileKeys, TargetKeys, check_body
@@ -33,6 +31,6 @@ class CommentOutput(TargetedKind[TargetKeys, TargetFileKeys]):
         number = self.target(file)
         own = [marker for marker, item in zip(work.markers, work.items, strict=False) if item.issue == number]
         markers = own or work.markers[:1]
-        marker, text = file.marker(markers), safe_markdown(redact(file.body, work.site.env.secrets))
+        marker, text = file.marker(markers), work.postable(file.body)
         posted = comment_once(work, number, signed(work, markers, text, marker), lambda body: marker in body)
         return Sent(f"Commented on #{number}", posted["html_url"])

@@ -79,7 +79,8 @@ class EditOutput(TargetedKind[EditKeys, EditFileKeys]):
         if file.body:
             work.warn(f"{file.name}: an edit has no text, so what stands below its front matter was not posted.")
         changes = [*(f"added {label}" for label in keys.add), *(f"removed {label}" for label in keys.remove)]
-        return Sent(f"Edited #{number} ({', '.join(changes + ['closed it'] * keys.close)})", issue["html_url"])
+        link = f"{issue['html_url']}#issue-{issue['id']}"  # A plain link to a pull request would read as a proposal.
+        return Sent(f"Edited #{number} ({', '.join(changes + ['closed it'] * keys.close)})", link)
 
 
 def _remove(github: GitHub, number: int, label: str) -> None:

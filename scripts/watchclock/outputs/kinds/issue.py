@@ -10,7 +10,8 @@ from watchclock.base.markers import NOTICE, work_in
 from watchclock.base.schema import Many, Text
 from watchclock.base.secrets import redact
 from watchclock.base.times import plain
-from watchclock.outputs.agent_text import safe_markdown, safe_plain
+from watchclock.ledger.proposals import ISSUE, Fate, proposal
+from watchclock.outputs.agent_text import safe_plain
 from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.comment_once import STALL
 from watchclock.outputs.outbox.fields import Labels, Title, check_body, chosen_labels
@@ -69,10 +70,10 @@ class IssueOutput(SentKind[OwnIssueKeys, IssueFileKeys]):
         if number is None:
             updated = next((issue for issue in previous if issue.open and self.options.previous == "update"), None)
             same_key = (_link(work, issue.number) for issue in known if key and key_marker in issue.body)
-            used = next(same_key, None) or (work.recall(f"key {key}") if key else None)
+            used = next(same_key, None) or (work.memory.recall(f"key {key}") if key else None)
             if used and not (updated and used == _link(work, updated.number)):
                 return Sent(f"No issue was opened, because the job has used its key before, in {used}", is_new=False)
-            text = safe_markdown(redact(file.body, site.env.secrets))
+            text = work.postable(file.body)
             fields = {
                 "title": safe_plain(redact(file.keys.title, site.env.secrets)),
                 "body": signed(work, work.markers, text, marker, *filter(None, [key_marker])),
@@ -84,8 +85,10 @@ class IssueOutput(SentKind[OwnIssueKeys, IssueFileKeys]):
         for issue in previous if self.options.previous == "close" else ():
             if issue.open and issue.number < number:
                 site.github.write("PATCH", f"issues/{issue.number}", {"state": "closed"})
-        link = _link(work, number)
-        return Sent(f"Wrote issue #{number}", link, remember={f"key {key}": link} if key else {})
+                work.memory.proposals.append(proposal(issue.number, ISSUE, issue.title, Fate.REPLACED))
+        work.memory.proposals.append(proposal(number, ISSUE, file.keys.title))
+        work.memory.remember |= {f"key {key}": _link(work, number)} if key else {}
+        return Sent(f"Wrote issue #{number}", _link(work, number))
 
     def _open(self, file: OutboxFile[IssueFileKeys], work: FinishedWork, fields: Json, marker: str) -> int:
         def find() -> Issue | None:

@@ -9,9 +9,11 @@ from watchclock.base.markdown import block, inline
 from watchclock.base.markers import with_markers, work_in
 from watchclock.base.secrets import redact
 from watchclock.job.job_file import Job
-from watchclock.outputs.agent_text import safe_markdown
+from watchclock.ledger.proposals import PULL, Fate
 from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.commits import FileOutput, origin_of
+from watchclock.outputs.fates import as_proposal
+from watchclock.outputs.fingerprint import fingerprint
 from watchclock.outputs.item_comments import tell_items
 from watchclock.outputs.revision import revise
 from watchclock.system.branches import BranchNameBlocked
@@ -47,6 +49,22 @@ class PullRequestOutput(FileOutput):
     def set_up_steps(self) -> list[str]:
         return [f"Under Settings > Actions > General, turn on {_SETTING}."]
 
+    def repeats(self, work: FinishedWork) -> str | None:
+        number = work.memory.recall(_change_key(work)) if work.patch and not work.revises else None
+        if not (number and work.site.has_github):
+            return None
+        try:
+            pull = work.site.github.get(f"pulls/{number}")
+        except GitHubError as error:
+            if error.status in {404, 410}:
+                return None
+            raise
+        work.memory.proposals.append(seen := as_proposal(PULL, pull))
+        if seen["fate"] == Fate.MERGED or (work.is_resumed and work.markers[0] in work_in(pull["body"] or "")):
+            return None
+        fate = "is open" if seen["fate"] == Fate.OPEN else "was rejected"
+        return f"The change is identical to #{number}, which {fate}, so it is not proposed again: {pull['html_url']}"
+
     def deliver(self, work: FinishedWork) -> str:
         if work.revises:
             return revise(self, work, work.revises)
@@ -55,6 +73,8 @@ class PullRequestOutput(FileOutput):
             link = f"{work.site.env.server_url}/{work.site.repository}/commit/{pull}"
         else:
             link = str(pull["html_url"])
+            work.memory.proposals.append(as_proposal(PULL, pull))
+            work.memory.remember[_change_key(work)] = str(pull["number"])
             self._complete(work, pull)
         tell_items(work, link)
         return link
@@ -115,6 +135,10 @@ class PullRequestOutput(FileOutput):
             raise
 
 
+def _change_key(work: FinishedWork) -> str:
+    return f"change {fingerprint(work.patch)}"
+
+
 def _find(work: FinishedWork, head: str) -> Json | None:
     github = work.site.github
     pulls = github.pages("pulls", state="all", head=f"{github.repository.partition('/')[0]}:{head}")
@@ -130,9 +154,10 @@ def _holds_work(work: FinishedWork, pull: Json) -> bool:
 
 
 def _body(work: FinishedWork) -> str:
-    links = "\n".join(f"{'Closes' if work.is_complete else 'Part of'} #{number}" for number in work.issues)
+    verb = "For" if work.job.works_on_pulls else "Closes" if work.is_complete else "Part of"
+    links = "\n".join(f"{verb} #{number}" for number in work.issues)
     if work.description:
-        return with_markers(work.markers, safe_markdown(work.description.body), links, work.byline)
+        return with_markers(work.markers, work.postable(work.description.body), links, work.byline)
     run = f" ([run]({work.run_url}))" if work.run_url else ""
     last_words = work.ending.last_words if work.job.is_agent else ""
     return with_markers(

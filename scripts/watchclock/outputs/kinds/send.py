@@ -60,14 +60,14 @@ class SendOutput(SentKind[SendKeys, FileKeys]):
 
 def run_at_base(work: FinishedWork, command: str, text: bytes) -> Finished:
     """The command holds the job's secrets, so it must meet no file that the work could have changed."""
-    git = work.site.git
-    if work.base and work.site.origin and not git.commit_of(work.base):  # A later tick's clone may be shallow.
-        git.run("fetch", "--quiet", "--no-tags", "--", work.site.origin.url, work.base, remote=work.site.origin)
-    clean = Workspace(git, work.base, temporary=True)
+    git, origin, base = work.site.git, work.site.origin, work.claimed_base
+    if base and origin and not git.commit_of(base):  # A later tick's clone may be shallow.
+        git.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", origin.url, base, remote=origin)
+    clean = Workspace(git, base, temporary=True, remote=origin)
     with tempfile.TemporaryDirectory(prefix="watchclock-") as folder:
         (stdin := Path(folder, "message")).write_bytes(text)
         try:
-            root = clean.root if work.base else Path(folder)
+            root = clean.root if base else Path(folder)
             own = {name: value for name, value in work.executor.variables.items() if name != VARIABLE}
             executor = replace(work.executor, variables=own | {"GITHUB_WORKSPACE": str(root)})
             return executor.shell(Role.SEND, command, cwd=root, timeout=TIMEOUT, stdin=stdin)

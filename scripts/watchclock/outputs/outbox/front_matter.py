@@ -8,7 +8,7 @@ from watchclock.base.errors import UsageError
 from watchclock.base.yaml_document import Fragment, canonical, load
 
 _DASHES = re.compile(r"\s*-{3,}\s*")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([\w-]*)\s*")
+_FENCE = re.compile(r"\s*+(`{3,}+|~{3,}+)\s*+[\w-]*+\s*+")
 _KEY = re.compile(r"([A-Za-z_-]+) *[:：]\s*(.*?)")
 _QUOTED_OR_BLOCK = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[|>][+-]?|null|~|""")
 

@@ -2,8 +2,8 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import Field, model_validator
@@ -66,7 +66,6 @@ class Sent:
     summary: str
     link: str = ""
     is_new: bool = True  # False: an earlier run has sent the same, so this one sent nothing.
-    remember: Mapping[str, str] = field(default_factory=dict)  # For `History.recall`.
 
 
 @dataclass(frozen=True)
