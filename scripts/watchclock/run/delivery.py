@@ -1,10 +1,9 @@
 """The part of settling that any runner can do from a ticket and a bundle: deliver, look at the remote, and record."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
 from typing import Any
 
 from watchclock.base.account import account_of, one_line
@@ -23,16 +22,17 @@ from watchclock.ledger.record_types import RecordedFinding
 from watchclock.ledger.records import Record, new_record, time_of
 from watchclock.ledger.saved_work import is_half_done
 from watchclock.ledger.state_files import unfinished_path, waiting_path
-from watchclock.outputs.base import FinishedWork, Memory, RunOutput
+from watchclock.outputs.base import RunOutput
 from watchclock.outputs.outbox.house_rules import answers_items
 from watchclock.outputs.outbox.kind import Sent
 from watchclock.run import stored_bundle
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
+from watchclock.run.finished_work import cost_of, finished_work
 from watchclock.run.outbox_delivery import OutboxDelivery, sent_so_far
 from watchclock.run.outbox_evidence import outbox_of
 from watchclock.run.own_changes import with_left_out
-from watchclock.run.recheck import NeedsChecks, recheck
+from watchclock.run.recheck import NeedsChecks
 from watchclock.run.source_notes import notes_after
 from watchclock.run.tick_result import TickResult
 from watchclock.run.verdict import Verdict, judge
@@ -63,7 +63,7 @@ class Delivery:
         self.findings = list(bundle.findings)
         self.links: list[str] = []
         attempt = run.session.ledger.history.attempt(bundle.claim)
-        outbox, work = outbox_of(run, bundle), _finished_work(run, bundle, self._warn)
+        outbox, work = outbox_of(run, bundle), finished_work(run, bundle, self._warn)
         self.work = replace(work, description=outbox.description, is_resumed=bool(attempt and attempt.prepared))
         self.outputs = [each for each in run.outputs if isinstance(each, RunOutput) and each.has_work(self.work)]
         sent = sent_so_far(run.session.ledger.history, bundle.claim)
@@ -298,38 +298,3 @@ class Delivery:
             account=self._account,
             remedy=f"{verdict.remedy} {'' if verdict is SUPERSEDED else self._saved}".strip(),
         )
-
-
-def _finished_work(run: Run, bundle: Bundle, warn: Callable[[str], None]) -> FinishedWork:
-    session, claim = run.session, run.claim
-    work = FinishedWork(
-        job=run.job,
-        slot=claim["slot"],
-        markers=run.markers,
-        items=run.items,
-        ending=bundle.work.ending,
-        run_url=claim.get("run", {}).get("url", ""),
-        base=bundle.base or claim.get("base"),
-        branch=claim.get("branch"),
-        claimed_base=claim.get("base"),
-        patch=bundle.patch,
-        site=session.site,
-        branches=session.branches,
-        root=lambda: session.workspace.root,
-        recheck=partial(recheck, run, bundle),
-        warn=warn,
-        revises=claim["revises"]["pull"] if "revises" in claim else None,
-        executor=run.executor,
-        memory=Memory(lambda key: session.ledger.history.recall(key)),  # noqa: PLW0108 - The history changes.
-    )
-    return replace(work, edits={path: edit for output in run.outputs for path, edit in output.edits(work).items()})
-
-
-def cost_of(run: Run, bundle: Bundle) -> dict[str, Any]:
-    ending = bundle.work.ending
-    if not run.job.is_agent:
-        return {"cost_usd": 0.0, "cost_source": "reported"}
-    if ending.cost_usd is not None:
-        return {"cost_usd": ending.cost_usd, "cost_source": "reported", "session": ending.session_id}
-    reserved = run.claim.get("reserved_usd")
-    return {"cost_usd": reserved, "cost_source": "unknown" if reserved is None else "reserved"}

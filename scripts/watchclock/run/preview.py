@@ -10,7 +10,8 @@ from watchclock.ledger.records import new_record
 from watchclock.ledger.tick import Tick
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
-from watchclock.run.delivery import Delivery, cost_of
+from watchclock.run.delivery import Delivery
+from watchclock.run.finished_work import cost_of
 from watchclock.run.gate import GateResult, Preflight, gate
 from watchclock.run.outbox_evidence import with_outbox_judged
 from watchclock.run.session import Session
