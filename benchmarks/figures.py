@@ -34,6 +34,11 @@ def kilobytes(work, size, most):
     return Figure(work, f"{size / 1000:.1f} kB", f"at most {most} kB", size <= most * 1000)
 
 
+def extra_time(work, cost, baseline, most_ms):
+    wall, cpu = ((cost.wall - baseline.wall) * 1000, (cost.cpu - baseline.cpu) * 1000)
+    return Figure(work, f"{wall:.0f} ms more, CPU {cpu:.0f} ms", f"at most {most_ms} ms", wall <= most_ms)
+
+
 def size_ratio(work, size, baseline, most):
     unit, scale = ("MB", MB) if baseline >= MB else ("kB", 1000)
     measured = f"{size / baseline:.2f} x ({size / scale:.1f} / {baseline / scale:.1f} {unit})"

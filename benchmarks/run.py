@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-NAMES = ("tick", "age", "decade", "git", "heartbeat", "guard", "install", "explain", "request", "watch")
+NAMES = ("tick", "age", "decade", "git", "heartbeat", "guard", "install", "explain", "request", "sandbox", "watch")
 
 
 def parse_arguments():

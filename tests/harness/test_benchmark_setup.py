@@ -8,7 +8,9 @@ from support.project import ROOT
 
 
 # `install` is left out: it downloads every library twice.
-@pytest.mark.parametrize("name", ["tick", "age", "decade", "git", "heartbeat", "guard", "explain", "request", "watch"])
+@pytest.mark.parametrize(
+    "name", ["tick", "age", "decade", "git", "heartbeat", "guard", "explain", "request", "sandbox", "watch"]
+)
 def test_a_benchmark_runs_on_small_inputs(name, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     bench = importlib.import_module("measuring").Bench(tmp_path, rehearsal=True)

@@ -59,9 +59,8 @@ class Policy:
 
     def to_json(self) -> str:
         fields = {"v": FORMAT, **vars(self)}
-        if not self.shared_branches:  # The format began without it.
-            del fields["shared_branches"]
-        return json.dumps(fields)
+        later = ("shared_branches", "sandbox", "throw_away", "any_command")  # The format began without these.
+        return json.dumps({name: value for name, value in fields.items() if value or name not in later})
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Policy":

@@ -14,7 +14,7 @@ RULES = (
     "no-turn-cap", "no-budget", "broad-tools", "background-tasks", "no-audit", "work-can-write", "no-alert",
     "unknown-input", "lossy-args", "untrusted-prompt", "self-trigger", "missing-permission", "invalid-file",
     "symlinked-claude", "long-loop", "missing-tool", "unsupported-event", "label-mismatch", "skipped-tick",
-    "renamed-job",
+    "renamed-job", "no-sandbox", "strangers-beside-token",
 )  # fmt: skip
 
 _IGNORE = re.compile(r"#\s*watchclock:\s*ignore\[([^\]\n]{0,500})\]", re.IGNORECASE)

@@ -11,7 +11,8 @@ from watchclock.lint import tools
 from watchclock.lint.arguments import shell_flags
 from watchclock.lint.hazard import Hazard, hazard
 from watchclock.lint.prompt_commands import advice, refused_commands
-from watchclock.workflow.workflow_file import Step, Workflow, entries, items, text_of
+from watchclock.lint.sandbox_rules import USE_THE_SANDBOX, no_sandbox
+from watchclock.workflow.workflow_file import Step, Workflow, items, text_of
 
 
 def job_hazards(job: Job, workflows: Sequence[Workflow], steps: Sequence[Step], own_settings: str) -> Iterator[Hazard]:
@@ -34,12 +35,13 @@ def job_hazards(job: Job, workflows: Sequence[Workflow], steps: Sequence[Step], 
         failure = "The job promises nothing, so a run that did nothing ends as `unverified` and stays green."
         yield hazard("no-audit", job.document, failure, "Add `expect`, `publish` or `outbox`.")
     yield from _tools(job, flags)
+    yield from no_sandbox(job)
     yield from _missing_tools(job, flags, steps, own_settings)
 
 
 def _missing_tools(job: Job, flags: list[Flag], steps: Sequence[Step], own_settings: str) -> Iterator[Hazard]:
     given = [step.input("settings") for step in steps]
-    if text_of(job.document.at("sandbox")).lower() not in {"false", ""} or entries(job.document.at("sandbox")):
+    if job.keys.sandbox is not None:
         return  # It has a whole shell.
     settings = [job.document.at("settings").value, own_settings, *given]
     if any(isinstance(each, str) and each.strip()[:1] not in {"", "{"} for each in settings):
@@ -58,7 +60,8 @@ def _tools(job: Job, flags: list[Flag]) -> Iterator[Hazard]:
     broad = [(place, rule) for place, rule in found if tools.is_broad(rule)]
     in_flags = [(typed, word) for word in tools.broad_flags(flags)]
     for place, word in (*broad, *in_flags, *((settings, word) for word in tools.broad_settings(settings.value))):
-        yield hazard("broad-tools", place, f"{word} {tools.BROAD}", tools.NARROW_IT)
+        if job.keys.sandbox is None or not tools.is_broad(word):
+            yield hazard("broad-tools", place, f"{word} {tools.BROAD}", f"{tools.NARROW_IT} Or {USE_THE_SANDBOX}")
     try:
         parse_flags(job.keys.claude_args, "claude_args")
     except UsageError as error:

@@ -58,7 +58,8 @@ def broad_tools(use: ClaudeStep) -> Iterator[Hazard]:
         *tools.broad_flags(use.flags),
         *(word for text in use.settings[:-1] for word in tools.broad_settings(text)),
     ]
-    for word in given[:1]:
+    is_held = use.job is not None and use.job.keys.sandbox is not None
+    for word in [word for word in given if not (is_held and tools.is_broad(word))][:1]:
         holds = re.compile(rf"{re.escape(word)}(?![\w(])").search
         named = [name for name in _TOOL_INPUTS if use.input(name)]
         names = [name for name in named if holds(use.input(name))] or named

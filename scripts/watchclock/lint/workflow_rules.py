@@ -9,6 +9,7 @@ from watchclock.lint import (
     limit_rules,
     outcome_rules,
     permission_rules,
+    sandbox_rules,
     schedule_rules,
     ticket_rules,
 )
@@ -24,6 +25,7 @@ _FOR_ANY_RUN = (
     input_rules.no_job,
     input_rules.untrusted_prompt,
     permission_rules.self_trigger,
+    sandbox_rules.strangers_beside_token,
     gate_rules.unsupported_event,
     gate_rules.label_mismatch,
     gate_rules.skipped_tick,
