@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from support.doctoring import about, as_admin, doctor, everything, set_up
+from support.sandbox import program
 from support.ticking import DAILY, RESEARCH, command, day, job_text, said, tick
 from watchclock.base.yaml_document import load
 from watchclock.checks.engine import parse_checks
@@ -83,3 +84,14 @@ def test_remote_checks_look_at_the_real_remote(hosted, github, check, status):
 def test_a_slow_command_is_cut_short_also_in_a_group():
     [group] = parse_checks(load("any_of: [{command: make}, {command: {run: make, timeout: 5s}}]", "expect"))
     assert [leaf.timeout for leaf in _hasty(group).leaves] == [timedelta(seconds=30), timedelta(seconds=5)]
+
+
+@pytest.mark.parametrize(("starts", "sandbox", "drill"), [(True, "ok", "failed"), (False, "failed", "unknown")])
+def test_the_drill_runs_in_the_jobs_sandbox_or_not_at_all(project, tmp_path, starts, sandbox, drill):
+    project.job("nightly", job_text(DAILY, "sandbox: true", f"expect: [{{command: 'touch {tmp_path}/out || true'}}]"))
+    if not starts:
+        project.env["PATH"] = f"{program(tmp_path / 'bin/bwrap', 'exit 1').parent}:{project.env['PATH']}"
+    before = everything(project)
+    result = doctor(project)
+    assert (about(result, "sandbox")["status"], about(result, "drill")["status"]) == (sandbox, drill), result.stdout
+    assert (everything(project), (tmp_path / "out").exists()) == (before, False)

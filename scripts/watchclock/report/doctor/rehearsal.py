@@ -23,13 +23,14 @@ from watchclock.report.doctor.drill_workspace import copy_of_work_tree
 from watchclock.report.doctor.findings import ON_ACTIONS, failed, from_error, ok, unknown
 from watchclock.report.doctor.repository import Repository
 from watchclock.report.doctor.subjects import Subject
+from watchclock.run.claimed_run import Run
 from watchclock.run.session import Session
 from watchclock.run.start import Starter
 from watchclock.run.ticket import Ticket
 from watchclock.sources.base import Search
 from watchclock.sources.engine import source_of
 from watchclock.system.environment import Environment
-from watchclock.system.held_folders import held_folder
+from watchclock.system.held_folders import held_folder, remove_folder
 from watchclock.system.site import Site
 
 EXAMPLE = Item("example", text="example")
@@ -60,8 +61,10 @@ def rehearse(repository: Repository, subject: Subject, job: Job, config: Config)
             yield unknown("drill", f"The drill did not run, because {job.name} cannot start.", "Correct that first.")
             return
         yield from _launch(site, subject, job)
+        cleanup.callback(remove_folder, Run(session, ticket).folder)  # Also after a start that broke half-way.
         run = starter.start(ticket)
         cleanup.callback(run.here.discard)
+        yield from _sandbox(run, runs_here=subject.runs_here(site))
         yield from drill(run, is_whole=is_whole, is_made_up=go.items != items)
 
 
@@ -102,3 +105,16 @@ def _launch(site: Site, subject: Subject, job: Job) -> Iterator[Finding]:
     else:
         note = " `claude` is not on PATH, which matters only for a run on this machine."
         yield ok("launch", f"{job.name} can start.{note if lacks_claude and not site.env.on_actions else ''}")
+
+
+def _sandbox(run: Run, *, runs_here: bool) -> Iterator[Finding]:
+    """The start of the run has started it, and tried its walls."""
+    if run.sandbox is None:
+        return
+    if (fault := run.sandbox.fault()) is None:
+        yield ok("sandbox", "The sandbox starts on this machine, and holds.")
+    elif runs_here:
+        yield from_error("sandbox", fault, Status.FAILED)
+    else:
+        summary = f"The sandbox does not start on this machine, and a runner may differ. {fault.fault}"
+        yield unknown("sandbox", summary, f"{ON_ACTIONS} For this machine: {fault.remedy}")
