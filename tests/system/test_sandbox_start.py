@@ -2,14 +2,17 @@
 
 import shutil
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from support.sandbox import program, sandbox_runtime
-from watchclock.base.finding import Status
+from watchclock.base.errors import WatchclockError
+from watchclock.base.finding import Finding, Status
 from watchclock.system.environment import Environment
 from watchclock.system.git import Git
-from watchclock.system.sandbox.sandbox import check_sandbox
+from watchclock.system.sandbox.sandbox import Sandbox, bounds_of
 
 HOSTED = {"GITHUB_ACTIONS": "true", "RUNNER_ENVIRONMENT": "github-hosted"}
 BWRAP = shutil.which("bwrap")
@@ -28,7 +31,13 @@ def programs(project):
 
 
 def check(project, variables=None, **bounds):
-    return check_sandbox(Git(project.path, Environment(project.env | (variables or {}))), **bounds)
+    git = Git(project.path, Environment(project.env | (variables or {})))
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            Sandbox(bounds_of(git, **bounds), Path(folder), git.env).prove()
+    except WatchclockError as error:
+        return Finding("sandbox", Status.FAILED, error.fault, remedy=error.remedy)
+    return Finding("sandbox", Status.OK, "The sandbox starts, and holds.")
 
 
 def asked_of_sudo(project):

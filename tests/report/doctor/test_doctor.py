@@ -223,3 +223,21 @@ def test_the_action_runs_doctor_with_the_runs_own_secrets_and_does_no_work(hoste
     assert run.code == 1, run.log
     assert all(words in run.summary for words in ("| ok | ledger |", "| failed | secrets |", "| ok | drill |")), run.log
     assert (hosted.remote_git("for-each-ref", "refs/watchclock"), github.writes(), model.requests) == ("", [], [])
+
+
+def test_an_inline_job_and_a_job_that_only_the_runner_names_are_found(project):
+    inline = ROOT_STEP.replace("job: nightly", "prompt: Write the report.")
+    workflow = WORKFLOW + inline.replace("OWNER/", "acme/") + '      - run: watchclock run "$JOB" --alert\n'
+    set_up(project, workflow=workflow)
+    findings = doctor(project).json["findings"]
+    drills = {each["evidence"]["jobs"][0]: each["status"] for each in findings if each["check"] == "drill"}
+    assert drills == {"nightly": "ok", "nightly-work": "failed"}
+    assert "nightly is started by nightly.yml." in [each["summary"] for each in findings]
+
+
+def test_a_repository_with_no_commit_is_told_to_make_one(project):
+    project.git("update-ref", "-d", "HEAD")
+    project.watchclock("init", "agent")
+    result = doctor(project)
+    assert "Commit the files" in about(result, "drill")["remedy"]
+    assert about(result, "ledger")["status"] == "ok", result.stdout

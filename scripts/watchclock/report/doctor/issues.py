@@ -48,6 +48,13 @@ def check_labels(repository: Repository, subject: Subject) -> Iterator[Finding]:
 
 
 def check_alerts(repository: Repository, subject: Subject, settings: AlertSettings) -> Iterator[Finding]:
+    try:
+        yield from _alerts(repository, subject, settings)
+    except CannotLook as error:
+        yield repository.unread("alerts", "whom an alert would notify", error, "settings/access")
+
+
+def _alerts(repository: Repository, subject: Subject, settings: AlertSettings) -> Iterator[Finding]:
     site = repository.site
     if notifies := subject.is_given(site, notify.VARIABLE):
         yield ok("alerts", f"Alerts go to the addresses in {notify.VARIABLE}. Doctor sent nothing to them.")

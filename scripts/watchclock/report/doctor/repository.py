@@ -49,11 +49,11 @@ class Repository:
 
     def unread(self, check: str, what: str, error: CannotLook, page: str, **evidence: Any) -> Finding:
         """`page` is where a person sees it, below the repository's address."""
-        look = f"Look at {self.site.env.server_url}/{self.site.repository}/{page}, or "
+        address = f"{self.site.env.server_url}/{self.site.repository or 'OWNER/REPOSITORY'}/{page}"
         if status_of(error) in {403, 404}:
-            remedy = f"{look}run `watchclock doctor` in a terminal, with an administrator's token in GH_TOKEN."
+            remedy = f"Look at {address}, or run doctor in a terminal with an administrator's token in GH_TOKEN."
             return unknown(check, f"This token may not read {what}.", remedy, **evidence)
-        remedy = f"{look}run doctor again. {error.remedy}"
+        remedy = f"{error.remedy} Or look at {address}."
         return unknown(check, f"Could not read {what}. {error.fault}", remedy, **evidence)
 
 

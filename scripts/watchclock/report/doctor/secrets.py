@@ -131,13 +131,15 @@ def _has_value(repository: Repository, secret: NamedSecret) -> bool | None:
     env = repository.site.env
     if not env.on_actions:
         return None
-    given = {name: bool(env.get(name)) for name in env.variables}
+    given = {name.upper(): bool(env.get(name)) for name in env.variables}
     if not is_running(repository.site, secret.use):
         return given.get(secret.name)
     given.pop("GITHUB_TOKEN", None)  # The actions fall back to the run's own token.
     for name, _, is_filled in (word.upper().partition("=") for word in (env.get(_FILLED_INPUTS) or "").split()):
         given[name] = given.get(name) or is_filled == "TRUE"
-    return given.get(secret.key, given.get(secret.name))
+    ours = (step for step in secret.use.parent.steps if step.watchclock)
+    is_ours = any(key.upper() == secret.key for step in ours for key in (*step.inputs, *step.env))
+    return given.get(secret.key if is_ours and secret.key in given else secret.name)
 
 
 def _stored(repository: Repository, use: ClaudeStep) -> tuple[set[str], CannotLook | None]:

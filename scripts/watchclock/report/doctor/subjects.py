@@ -154,8 +154,11 @@ class Subjects:
     def _of_file(self, job: Job) -> Subject:
         starts = [start for start in self._starts if start.reads(job) or start.step.starts(job.name, job.label)]
         # Only the runner knows which job such a step starts. It may be any that no other step names.
-        starts = starts or [start for start in self._starts if any("${{" in file for file in start.files)]
-        starts = starts or [start for start in self._starts if start.varies and not start.files]
+        starts = starts or [
+            start
+            for start in self._starts
+            if not start.step.input("prompt") and all("${{" in file for file in start.files)
+        ]
         return Subject(job.name, job, [use for start in starts for use in self._uses(start, job)])
 
     def _inline(self, prompt: str, name: str, starts: Sequence[JobStep]) -> Iterator[Subject]:

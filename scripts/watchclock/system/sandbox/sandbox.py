@@ -13,7 +13,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from watchclock.base.errors import WatchclockError
-from watchclock.base.finding import Finding, Status
 from watchclock.base.times import shown
 from watchclock.system.environment import Environment
 from watchclock.system.git import Git
@@ -204,16 +203,6 @@ def bounds_of(git: Git, *, write: Sequence[str] = (), names: Sequence[str] = (),
     # Claude Code gets the safe search paths, and its commands get the job's own back.
     fixed = {name: env.variables[name] for name in safe_paths}
     return replace(bounds, masked=credential_files(sorted(untracked), env.secrets), fixed=fixed)
-
-
-def check_sandbox(git: Git, *, write: Sequence[str] = (), domains: Sequence[str] = ()) -> Finding:
-    """Starts a sandbox on this work tree, and says whether it holds. It needs no model, and leaves nothing running."""
-    try:
-        with tempfile.TemporaryDirectory(prefix="watchclock-") as folder:
-            Sandbox(bounds_of(git, write=write, domains=domains), Path(folder), git.env).prove()
-    except WatchclockError as error:
-        return Finding("sandbox", Status.FAILED, error.fault, remedy=error.remedy)
-    return Finding("sandbox", Status.OK, "The sandbox starts, and holds.")
 
 
 def remove_sandbox(folder: Path) -> None:
