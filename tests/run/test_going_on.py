@@ -99,3 +99,41 @@ def test_a_review_revises_the_branch_until_the_revisions_run_out(repository, git
     tick(repository, day(3, "02:40"))
     before = len(github.requests)
     assert (said(tick(repository, day(3, "02:50"))), len(github.requests)) == ("skip done", before)
+
+
+def test_three_jobs_bring_the_answer_the_saved_work_and_the_review_to_the_work(repository, github, model):
+    repository.use_lfs("*.png")
+    check = "expect: [{file: {path: b.md, changed: true}}]"
+    repository.job("nightly", job_text(ISSUES, "publish: {as: pr, revisions: 3}", check))
+    issue, bundle = github.add_issue("Serve it", labels=["ready"]), repository.directory / "bundle"
+    reader = {
+        "GITHUB_TOKEN": github.add_token("github-actions[bot]", contents="read", issues="none", pull_requests="none")
+    }
+
+    def three_jobs(now, *turns):
+        model.script(*turns)
+        github.set_time(now)
+        gate, work, settle = (repository.clone(depth=1) for _ in range(3))
+        work.use_lfs()
+        ticket = ("nightly", "--ticket", gate.watchclock("gate", "nightly", now=now).json["ticket"], "--bundle", bundle)
+        assert work.watchclock("work", *ticket, now=now, env=reader).code == 0
+        assert gate.git("branch", "--show-current") == "main"
+        return said(settle.watchclock("settle", *ticket, now=now))
+
+    asks = 'RESULT done=0 stopped=1 reason="Which port?"'
+    assert three_jobs(day(2), [write("a.md", "A\n"), write("a.png", "A picture")], asks) == "stopped"
+    github.add_comment(issue.number, "Port 8080")
+    assert three_jobs(day(3), write("b.md", "B\n"), DONE) == "delivered"
+    assert "Port 8080" in model.requests[-1].prompt
+    (pull,) = github.pulls()
+    github.add_review(pull.number, "Add a C", state="CHANGES_REQUESTED")
+    assert three_jobs(day(4), write("c.md", "C\n"), asks) == "stopped"
+    assert "Which port?" in github.comments(pull.number)[-1].body
+    github.add_comment(pull.number, "The same one")
+    assert three_jobs(day(5), tool("Read", file_path="c.md"), DONE) == "delivered"
+    assert "Add a C" in model.requests[-1].prompt and "The same one" in model.requests[-1].prompt
+    assert repository.remote_git("diff", "--name-only", "main", pull.head).split() == ["a.md", "a.png", "b.md", "c.md"]
+    assert repository.remote_git("show", f"{pull.head}:a.png").startswith("version https://git-lfs")
+    assert repository.watchclock("show", "nightly", now=day(5)).json["attempts"][-1]["account"]["calls"] == [
+        "Read c.md"
+    ]

@@ -126,6 +126,8 @@ class Run:
     @property
     def is_checked(self) -> bool:
         """Whether a check can prove the work. Where watchclock delivers, it satisfies the remote ones itself."""
+        if "revises" in self.claim:
+            return False  # The pull request passed them before it was revised.
         return any(check.proves_delivery for check in (self.local_checks if self.job.delivers else self.checks))
 
     def context(self, result: ResultLine | None, *, patient: bool = True) -> Context:

@@ -24,6 +24,7 @@ from watchclock.run.source_notes import new_search
 from watchclock.run.stored_bundle import awaiting_checks
 from watchclock.sources.base import Search
 from watchclock.sources.engine import source_of
+from watchclock.system.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +99,7 @@ def _may_serve(session: Session, history: History, tick: Tick, request: Request)
     if tick.is_event and not (tick.only_requests or job.schedule or job.has("when")):
         return False
     if "revises" in request.record:
-        return session.owns_workspace and session.site.has_github
+        return session.site.has_github
     return not (tick.event or "").startswith("pull_request")  # Its checkout is the pull request's.
 
 
@@ -109,6 +110,9 @@ def _stand_on_pull(session: Session, revises: Revision) -> Revision | Withdraw:
     tip = branches.tip(revises["branch"]) if branches and is_open else None
     if not (branches and tip and session.job.revisions):
         return Withdraw(f"#{number} is closed, or the job has no `publish.revisions` any more.")
+    if not session.owns_workspace:  # A person's clone stays where it is.
+        log.warning("A revision needs a work tree of its own. Do this one with `watchclock work --ticket`.")
+        session.workspace = Workspace(session.site.git, session.workspace.base, temporary=True)
     if not session.stand_on(revises["branch"], tip):
         raise CannotLook(
             f"The checkout cannot move to the branch of #{number}: an earlier step changed the same files.",
