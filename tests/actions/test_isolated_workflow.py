@@ -8,6 +8,7 @@ import yaml
 
 from support.model import bash, write
 from support.ticking import DONE
+from watchclock.init.isolated import isolated
 from watchclock.init.templates import load_template, template_names
 
 WORKFLOW = ".github/workflows/agent.yml"
@@ -29,6 +30,8 @@ def test_every_template_with_a_job_splits_into_a_short_clean_workflow(project):
         assert list(jobs) == ["gate", "work", "settle"]
         assert len(text.splitlines()) <= 80, name
         assert set(jobs["work"]["permissions"].values()) == {"read"}
+        assert ("issues" in jobs["work"]["permissions"]) == (name in {"issue-to-pr", "triage"})
+        assert isolated(load_template(name)).job.delivers, f"{name} cannot deliver with a token that only reads"
         assert "CLAUDE" not in str([jobs["gate"], jobs["settle"]])
     assert project.watchclock("lint").json["findings"] == []
     files = [f".github/workflows/{name}.yml" for name in names]

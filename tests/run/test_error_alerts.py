@@ -1,9 +1,14 @@
 """Any error that ends a tick becomes one issue, which closes when a tick gets through again."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from support.github import ALWAYS
 from support.ticking import DAILY, command, day, job_text, said, tick
+from watchclock.ledger.history import History
+from watchclock.ledger.records import new_record
+from watchclock.ledger.tick_errors import standing_error
 
 GOOD = job_text("name: docs", DAILY, "when: {command: test -e work}", command("true"))
 BROKEN = {
@@ -65,3 +70,23 @@ def test_a_fault_of_github_is_told_only_when_it_repeats(hosted, github):
 def test_a_dry_run_tells_nobody(hosted, github):
     hosted.job("nightly", BROKEN["source"][0])
     assert (tick(hosted, day(1), "--alert", "--dry-run").code, github.issues()) == (3, [])
+
+
+def test_an_error_that_holds_a_secret_is_masked_and_written_once(hosted, github):
+    secret = "s3cret-" * 10
+    hosted.env["MY_TOKEN"] = secret
+    hosted.job(
+        "nightly",
+        job_text(DAILY, "when: {command: 'printf %1430s%s . $MY_TOKEN | tr \" \" .; exit 7'}", command("true")),
+    )
+    assert [gate(hosted, now).code for now in (day(1), day(1, "09:00"))] == [3, 3]
+    (record,) = hosted.ledger("nightly")
+    assert "s3cret" not in record["summary"] + github.issues()[0].body
+
+
+def test_a_settle_that_delivers_on_its_second_try_ends_its_error():
+    at = datetime(2026, 1, 1, tzinfo=UTC)
+    records = [new_record("claim", at, slot="s"), new_record("error", at, summary="It broke.")]
+    settled = new_record("settle", at, claim=records[0]["id"], outcome="delivered")
+    assert standing_error(History(records)) == records[1]
+    assert standing_error(History([*records, settled])) is None

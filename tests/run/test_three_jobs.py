@@ -126,6 +126,10 @@ def ending(**fields):
     return lambda bundle: replace(bundle, work=replace(bundle.work, ending=Ending(**fields)))
 
 
+def with_evidence(**evidence):
+    return lambda bundle: replace(bundle, findings=(*bundle.findings, Finding("file", Status.OK, "Yes.", evidence)))
+
+
 FORGED = {
     "another claim": (lambda bundle: replace(bundle, claim="0" * 16), "another claim"),
     "outside the paths": (adding("src/a.py"), "src/a.py"),
@@ -139,6 +143,15 @@ FORGED = {
     "other items": (lambda bundle: replace(bundle, also_done=("a",)), "not its work"),
     "a refund": (ending(cost_usd=-5.0), "cannot have cost"),
     "a long summary": (ending(summary="x" * 5000), "too large"),
+    "a repository that is no submodule": (
+        lambda bundle: replace(
+            bundle, patch=patch_of("research/lib", f"Subproject commit {'a' * 40}").replace(b"100644", b"160000")
+        ),
+        "research/lib",
+    ),
+    "posts that were never made": (with_evidence(found=[{"url": "https://example.com/1"}]), "only settle"),
+    "evidence of another shape": (with_evidence(alternatives=[Finding([], Status.OK, 1).to_json()]), "wrong shape"),
+    "another kind as a command": (lambda bundle: replace(bundle, commands={"x": bundle.findings[0]}), "wrong shape"),
     "no findings": (lambda bundle: replace(bundle, findings=()), "each of the job's checks"),
 }
 
@@ -176,11 +189,11 @@ def test_settle_does_not_believe_a_check_that_it_can_run(project, work):
 
 
 def test_a_file_that_stays_on_the_runner_and_a_command_in_a_group_are_the_work_jobs_word(project):
-    project.commit(files={".gitignore": "*.log\n"})
-    expect = (
-        """expect: [{file: research/run.log}, {file: S.md}, {any_of: [{command: 'test -z "$IN_SETTLE"'}, commit]}]"""
-    )
-    project.job("nightly", job_text(DAILY, PUSH, expect, command(f"{WRITE}; echo x > research/run.log")))
+    project.commit(files={".gitignore": "*.log\ndist/\n"})
+    files = "{file: research/run.log}, {file: research/dist}, {file: S.md}"
+    expect = f"""expect: [{files}, {{any_of: [{{command: 'test -z "$IN_SETTLE"'}}, commit]}}]"""
+    work = f"{WRITE}; mkdir research/dist; touch research/run.log research/dist/a"
+    project.job("nightly", job_text(DAILY, PUSH, expect, command(work)))
     result = Jobs(project).all_three(day(1))
     assert said(result) == "delivered"
     assert "exited 0" in result.json["findings"][-1]["summary"]
@@ -292,6 +305,71 @@ def test_an_lfs_file_on_top_of_a_pull_crosses_to_settle(project):
     jobs.gate(None)
     jobs.work({"OTHER": other.path})
     assert said(jobs.settle()) == "delivered"
+    project.pull()
+    assert project.read("a.png") == "picture\n"
+    assert project.git("show", "HEAD:a.png").startswith("version https://git-lfs")
+
+
+def test_the_three_steps_can_share_one_machine_and_one_clone(project):
+    project.job("nightly", job_text(DAILY, PUSH, command("mkdir research; echo x > research/a.md")))
+    ticket = project.watchclock("gate", "nightly", now=day(1)).json["ticket"]
+    arguments = ("nightly", "--ticket", ticket, "--bundle", project.directory / "bundle")
+    assert project.watchclock("work", *arguments, now=day(1)).code == 0
+    assert said(project.watchclock("settle", *arguments, now=day(1))) == "delivered"
+    assert list((project.directory / "tmp").glob("watchclock-nightly-*")) == []
+
+
+def test_an_error_in_the_work_job_is_recorded_by_settle_at_no_cost(project, claude, model):
+    project.job("nightly", job_text(DAILY, PUSH))
+    jobs = Jobs(project)
+    jobs.gate(day(1))
+    assert jobs.work({"PATH": "/usr/bin:/bin"}).code == 2
+    result = jobs.settle()
+    assert (said(result), result.json["cost_usd"]) == ("failed not-started", 0)
+    assert "`claude` is not on PATH" in project.ledger("nightly")[-1]["summary"]
+    model.script(tool("Write", file_path="research/a.md", content="Found."), DONE)
+    jobs.work(claude.env)
+    assert jobs.work({"PATH": "/usr/bin:/bin"}).code == 2
+    assert said(jobs.settle()) == "delivered"
+
+
+def test_the_work_job_runs_the_command_as_it_was_typed(project):
+    url = "postgres://app:app@localhost/test"
+    project.job("nightly", job_text(DAILY, PUSH, command(f"mkdir research; echo {url} > research/a.md")))
+    assert said(Jobs(project).all_three(day(1))) == "delivered"
+    assert project.remote_git("show", "main:research/a.md") == url
+
+
+def test_settle_runs_no_command_for_a_run_that_was_lost(project):
+    expect = """expect: [{any_of: [{command: 'touch "$COUNT"'}, commit]}]"""
+    project.job("nightly", job_text(DAILY, expect, command("true")))
+    jobs = Jobs(project)
+    jobs.gate(day(1), "--ledger", "origin")
+    assert (said(jobs.settle()), jobs.count.exists()) == ("failed lost", False)
+
+
+def test_rechecked_work_keeps_its_outbox_its_lfs_file_and_its_submodule(project):
+    library = project.directory / "library"
+    project.env |= {"GIT_ALLOW_PROTOCOL": "file", "SENT": str(project.directory / "sent")}
+    project.git("init", "-q", library)
+    project.git("-C", library, "commit", "--allow-empty", "-m", "First")
+    project.git("submodule", "add", library, "lib", env={"GIT_ALLOW_PROTOCOL": "file"})
+    project.commit()
+    project.git("-C", library, "commit", "--allow-empty", "-m", "Second")
+    project.use_lfs("*.png")
+    message = "printf -- '---\\nkind: send\\n---\\nHello' > $WATCHCLOCK_OUTBOX/a.md"
+    work = f"git lfs install; git submodule -q update --init --remote; echo picture > a.png; {message}"
+    keys = ("publish: {as: push}", "outbox: {send: {run: 'cat >> $SENT'}}", "expect: [{command: 'test -s a.png'}]")
+    project.job("nightly", job_text(DAILY, *keys, command(work)))
+    jobs = Jobs(project)
+    jobs.gate(day(1))
+    jobs.work()
+    project.commit(files={"theirs.md": "theirs"})
+    project.push()
+    assert said(jobs.settle()) == "waiting"
+    assert said(jobs.all_three(day(1, "05:00"))) == "delivered"
+    assert (project.directory / "sent").read_text() == "Hello\n"
+    assert project.remote_git("rev-parse", "main:lib") == project.git("-C", library, "rev-parse", "HEAD")
     project.pull()
     assert project.read("a.png") == "picture\n"
     assert project.git("show", "HEAD:a.png").startswith("version https://git-lfs")

@@ -32,7 +32,7 @@ def command(
         log = env.get("WATCHCLOCK_EXECUTION_FILE") or f"{env.get('RUNNER_TEMP')}/claude-execution-output.json"
         tick = finish_work(site, ticket, path, Path(log), env.get("WATCHCLOCK_STATUS") or "cancelled")
     else:
-        tick = work_on_ticket(site, TicketRequest(ticket, job, ledger), None if half else path)
+        tick = work_on_ticket(site, TicketRequest(ticket, job, ledger), path, only_prepare=bool(half))
     output.outputs({"name": tick.result.job, "allowed_bots": allowed_bots(site)})
     set_outputs(env, tick.launch)  # Exactly as written: the next step hands them to Claude.
     return answer(output, tick.result, **tick.launch)

@@ -5,7 +5,8 @@ import textwrap
 from dataclasses import replace
 
 from watchclock.base.errors import UsageError
-from watchclock.init.templates import Template
+from watchclock.init.templates import Template, without_own_push
+from watchclock.sources.engine import source_of
 
 _UPLOAD = "actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0"
 _DOWNLOAD = "actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1"
@@ -20,11 +21,16 @@ _ONE_JOB = re.compile(
 
 
 def isolated(template: Template) -> Template:
+    template = without_own_push(template)
     found, job = _ONE_JOB.fullmatch(template.files[template.workflow_path]), template.job
     if not (found and job):
         raise UsageError(f"The template {template.name!r} has no job to split.", "Leave out --isolated.")
     scopes = dict(re.findall(r"([\w-]+): (\w+)", re.sub(r"#.*", "", found["rights"])))
     write = "{" + ", ".join(f"{scope}: {level}" for scope, level in scopes.items()) + "}"
+    # Settle does all the posting. The agent of a job that is about issues may want to read more of them.
+    source = source_of(job)
+    needed = {"contents", *(source.permissions if source else ())}
+    read = "{" + ", ".join(f"{scope}: read" for scope in scopes if scope in needed) + "}"
     checkout = f"      - uses: {found['checkout']}\n        with: {{persist-credentials: false}}\n"
     for_reading = checkout.replace("false}", "false, fetch-depth: 0}") if found["history"] else checkout
 
@@ -47,7 +53,7 @@ def isolated(template: Template) -> Template:
   work: # The only job that runs the work. Its token cannot write.
     needs: gate
     if: needs.gate.outputs.ticket != ''
-{found["runner"]}{found["timeout"]}    permissions: {{contents: read}}
+{found["runner"]}{found["timeout"]}    permissions: {read}
     steps:
 {for_reading}{found["set_up"]}      - uses: OWNER/watchclock/actions/work@v1
         with:

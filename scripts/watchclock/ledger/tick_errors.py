@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from watchclock.base.errors import GitError, GitHubError
+from watchclock.base.outcomes import GOOD
 from watchclock.base.problem import Problem
 from watchclock.ledger.history import History
 from watchclock.ledger.records import Record, new_record, time_of
@@ -14,8 +15,12 @@ _RENEWED_AFTER = timedelta(days=1)
 
 
 def standing_error(history: History) -> Record | None:
-    """A claim or an idle tick has come further than any error, and an `error` with no summary ends one too."""
-    last = next((each for each in reversed(history.records) if each["type"] in {"claim", "idle", "error"}), None)
+    """A claim, an idle tick or a good verdict has come further than any error. An `error` with no summary ends one."""
+    newest_first = reversed(history.records)
+    telling = (
+        each for each in newest_first if each["type"] in {"claim", "idle", "error"} or each.get("outcome") in GOOD
+    )
+    last = next(telling, None)
     return last if last and last["type"] == "error" and "summary" in last else None
 
 
@@ -30,11 +35,7 @@ def error_records(history: History, problem: Problem, why: str) -> list[Record]:
     ):
         return []
     count = before.get("count", 1) + 1 if before else 1
-    summary, remedy, run = (
-        problem.summary[:1500],
-        problem.remedy[:1500],
-        {"url": problem.link} if problem.link else None,
-    )
+    summary, remedy, run = problem.summary, problem.remedy, {"url": problem.link} if problem.link else None
     return [new_record("error", problem.at, why=why, summary=summary, remedy=remedy, count=count, run=run)]
 
 

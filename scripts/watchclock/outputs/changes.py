@@ -85,8 +85,11 @@ def collect(
 
 def review(workspace: Workspace, base: str, tree: str, sieve: PathFilter, pointers: Mapping[str, str]) -> Changes:
     """The same rules for a tree that another machine's patch made. `pointers` are that patch's."""
-    wanted = {path: new for path, (_, new) in workspace.differences(base, tree).items()}
-    if forbidden := [path for path in wanted if not (sieve.allows(path) and sieve.may_be_work(path))]:
+    differences = workspace.differences(base, tree)
+    wanted = {path: new for path, (_, new) in differences.items()}
+    added = {path for path, (old, new) in differences.items() if _is_repository(new) and not _is_repository(old)}
+    nested = added - submodules.submodule_paths(workspace.git, tree) if added else set()
+    if forbidden := [path for path in wanted if path in nested or not (sieve.allows(path) and sieve.may_be_work(path))]:
         return Changes(left_out=dict.fromkeys(forbidden, LeftOut.PROTECTED))
     changes = _packed(workspace, base, wanted, tree, sieve.secrets) if wanted else Changes()
     carried = {path: pointers[path] for path in changes.paths if path in pointers}

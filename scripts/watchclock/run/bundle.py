@@ -23,6 +23,7 @@ class Bundle:
     also_done: tuple[str, ...] = ()  # Items that the run's own changes brought about.
     # Set for a bundle from another job, where settle runs no program: what the `command` checks that are left found.
     commands: Mapping[str, Finding] | None = None
+    error: bool = False  # The work job ended with an error of watchclock's. The ending has its words, and that is all.
     # These are files. They travel beside the manifest.
     patch: bytes = b""  # What is to be published.
     unpublished: bytes = b""  # Other changes, which are saved if the run does not deliver.
@@ -34,6 +35,11 @@ class Bundle:
     def empty(claim: str) -> "Bundle":
         """For a run that handed nothing over."""
         return Bundle(claim, Work(Ending(), changed=False, publishable=False, checked=False))
+
+    @staticmethod
+    def of_error(claim: str, fault: str, remedy: str, cost_usd: float | None) -> "Bundle":
+        ending = Ending(summary=fault, remedy=remedy, cost_usd=cost_usd)
+        return Bundle(claim, Work(ending, changed=False, publishable=False, checked=False), error=True)
 
     def to_json(self) -> Any:
         return _codec().dump_python(self, mode="json")

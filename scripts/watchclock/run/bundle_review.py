@@ -5,7 +5,8 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 
-from watchclock.base.errors import PublishError
+from watchclock.base.ending import Denial
+from watchclock.base.errors import PublishError, UsageError
 from watchclock.base.finding import Finding, Status, leaves_of
 from watchclock.base.patches import lfs_pointers
 from watchclock.base.times import shown
@@ -21,9 +22,12 @@ from watchclock.run.evidence import own_edit_is_the_change
 from watchclock.run.recheck import findings_on
 from watchclock.system.branches import Branches
 from watchclock.system.git import Remote
+from watchclock.system.submodules import submodule_paths
 
 _MAX_MANIFEST_CHARACTERS = 1_000_000
 _MAX_RECORDED_CHARACTERS = 4000
+_MAX_DENIALS = 50
+_OF_POSTS = frozenset({"found", "issues", "near_misses"})  # Evidence that is recorded, and that later attempts count.
 _MAX_USD = 100_000
 _LONGEST_WAIT = timedelta(days=32)
 
@@ -33,6 +37,10 @@ def reviewed(run: Run, bundle: Bundle) -> Bundle:
     if bundle.claim != run.claim["id"]:
         raise BundleRefused("It is from another claim.", "Pass the bundle that was made for this ticket.")
     _check_words(run, bundle)
+    ending = bundle.work.ending
+    if bundle.error:
+        return Bundle.of_error(bundle.claim, ending.summary, ending.remedy, ending.cost_usd)
+    _check_findings(bundle)
     _check_state(run, bundle)
     if bundle.patch and not run.job.publishes:
         raise BundleRefused("It has changes to publish, and the job has no `publish`.")
@@ -45,7 +53,12 @@ def reviewed(run: Run, bundle: Bundle) -> Bundle:
     publishable = bool(patch or bundle.refusal) or own_edit_is_the_change(run, paths)
     bundle = replace(
         bundle,
-        work=replace(bundle.work, checked=run.is_checked, publishable=publishable and bundle.work.publishable),
+        work=replace(
+            bundle.work,
+            ending=replace(ending, denials=tuple(map(_shortened, ending.denials[:_MAX_DENIALS]))),
+            checked=run.is_checked,
+            publishable=publishable and bundle.work.publishable,
+        ),
         patch=patch,
         unpublished=_applied(run, base, bundle.unpublished, allowed)[1],
         state=without_secrets(bundle.state, allowed.secrets),
@@ -64,11 +77,23 @@ def _check_words(run: Run, bundle: Bundle) -> None:
         raise BundleRefused(f"It is damaged: the run cannot have cost {ending.cost_usd}.")
     if ending.retry_at and not (ending.retry_at.tzinfo and abs(ending.retry_at - now) < _LONGEST_WAIT):
         raise BundleRefused(f"It is damaged: a usage limit cannot end at {ending.retry_at}.")
+
+
+def _shortened(denial: Denial) -> Denial:
+    return Denial(denial.tool[:200], denial.call[:500], denial.rule[:500], denial.guard[:100], denial.advice[:1500])
+
+
+def _check_findings(bundle: Bundle) -> None:
+    commands = list((bundle.commands or {}).values())
     try:
-        for finding in leaves_of([*bundle.findings, *(bundle.commands or {}).values()]):
-            "".join(near.get("url", "") for near in finding.evidence.get("near_misses", ()))
-    except (KeyError, ValueError, TypeError, AttributeError):
-        raise BundleRefused("It is damaged: a finding's evidence has the wrong shape.") from None
+        leaves = leaves_of([*bundle.findings, *commands])
+        is_sound = all(isinstance(text, str) for each in leaves for text in (each.check, each.summary, each.remedy))
+    except (KeyError, ValueError, TypeError, AttributeError, RecursionError):
+        is_sound = False
+    if not is_sound or any(finding.check != "command" for finding in commands):
+        raise BundleRefused("It is damaged: a finding has the wrong shape.")
+    if any(finding.evidence.keys() & _OF_POSTS for finding in leaves):
+        raise BundleRefused("It says what is on GitHub, which only settle may look up.")
 
 
 def _check_state(run: Run, bundle: Bundle) -> None:
@@ -121,7 +146,10 @@ def _checked_again(run: Run, bundle: Bundle, commit: str | None, allowed: PathFi
         if findings[index].status is Status.OK and all(_reads_the_bundle(run, leaf, allowed) for leaf in check.leaves)
     ]
     if again and commit:
-        seen = findings_on(run, bundle, commit, bundle.base or run.claim["base"], [checks[index] for index in again])
+        try:
+            seen = findings_on(run, bundle, commit, bundle.base or run.claim["base"], [checks[each] for each in again])
+        except (UsageError, FileExistsError, NotADirectoryError, IsADirectoryError):
+            raise BundleRefused("Its changes put a link or a file in the way of a state file.") from None
         for index, finding in zip(again, seen, strict=True):
             findings[index] = finding
     if run.job.publishes and not bundle.work.publishable and all(each.status is Status.OK for each in findings):
@@ -137,5 +165,12 @@ def _reads_the_bundle(run: Run, check: Check, allowed: PathFilter) -> bool:
         return False
     if path in run.job.keys.state:
         return True
+    if not (run.job.publishes and allowed.allows(path) and allowed.may_be_work(path)) or path.startswith(
+        ("/", "~", "../")
+    ):
+        return False
     git = run.session.workspace.repository.with_variables(GIT_LITERAL_PATHSPECS="0")
-    return run.job.publishes and allowed.allows(path) and git.optional("check-ignore", "--", f"./{path}") is None
+    if f"{path}/".startswith(tuple(f"{submodule}/" for submodule in submodule_paths(git))):
+        return False
+    # A rule like `dist/` matches only a folder, and this clone has none of that name.
+    return git.optional("check-ignore", "--", f"./{path}", f"./{path.rstrip('/')}/") is None

@@ -101,7 +101,10 @@ def _from_evidence_alone(delivery: Delivery) -> Verdict:
     proofs = [check for check in run.remote_checks if check.proves_delivery]
     if run.job.delivers or not proofs:
         return _LOST
-    context = run.context(None, patient=False)
+    # A command in a group would judge another workspace than the run's, and here it would run beside a write token.
+    programs = (leaf for check in proofs for leaf in check.leaves if leaf.runs_program)
+    not_run = {leaf.describe(): leaf.finding(Status.FAILED, "The run's workspace is gone.") for leaf in programs}
+    context = replace(run.context(None, patient=False), commands=not_run)
     if context.scope and (written := _machine_time_of(run.session, run.claim)):
         context = replace(context, scope=replace(context.scope, started_epoch=written))
     delivery.findings += run_checks(proofs, context)

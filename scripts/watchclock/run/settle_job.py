@@ -44,13 +44,24 @@ def _settled(session: Session, attempt: Attempt, ticket: Ticket, path: Path | No
     fetch_base(session)
     run = Run(session, ticket)
     try:
-        return settle(run, reviewed(run, read_bundle(path)), held_by=attempt.last["id"])
+        bundle = reviewed(run, read_bundle(path))
+        if bundle.error:
+            return _ended_in_error(run, bundle) if attempt.is_open else None
+        return settle(run, bundle, held_by=attempt.last["id"])
     except BundleRefused as refusal:
         if not attempt.is_open:
             raise BundleRefused(f"The bundle is refused. {refusal.fault}", _LOOK_AT_THE_WORK) from None
         summary, remedy = f"The bundle is refused. {refusal.fault}", refusal.remedy or _LOOK_AT_THE_WORK
         verdict = Verdict(Outcome.FAILED, summary, Cause.PUBLISH_FAILED, remedy)
         return Delivery(run, Bundle.empty(attempt.id), attempt.id).record(verdict, refused=True)
+
+
+def _ended_in_error(run: Run, bundle: Bundle) -> TickResult:
+    """As after a refused bundle, the work job can be run again alone."""
+    ending = bundle.work.ending
+    cause = Cause.NOT_STARTED if ending.cost_usd == 0 else Cause.LOST
+    verdict = Verdict(Outcome.FAILED, f"The work job ended with an error. {ending.summary}", cause, ending.remedy)
+    return Delivery(run, bundle, bundle.claim).record(verdict, refused=True)
 
 
 def _recorded(session: Session, attempt: Attempt) -> TickResult:

@@ -8,7 +8,7 @@ from watchclock.base.ending import Ending
 from watchclock.base.item import Item
 from watchclock.base.outcomes import Cause
 from watchclock.base.result_line import parse_result_line
-from watchclock.base.secrets import redact_json
+from watchclock.base.secrets import holds_secret, redact_json
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.ledger import Ledger, patch_file
 from watchclock.ledger.records import Record, time_of
@@ -20,7 +20,14 @@ from watchclock.run.verdict import Work
 
 def ticket_files(ticket: Ticket, secrets: tuple[str, ...]) -> dict[str, bytes | None]:
     """Stored with the claim, for a work job and a settle job on other runners."""
-    return {_manifest_file(ticket.claim["id"]): json.dumps(redact_json({"ticket": ticket.to_json()}, secrets)).encode()}
+    return {_manifest_file(ticket.claim["id"]): json.dumps({"ticket": _masked(ticket, secrets)}).encode()}
+
+
+def _masked(ticket: Ticket, secrets: tuple[str, ...]) -> dict[str, Any]:
+    """Other runners run this job text, so what only looks secret stays: the password in a test database's URL."""
+    texts = {"job_text": ticket.job_text, "config_text": ticket.config_text}
+    masked: dict[str, Any] = redact_json(ticket.to_json(), secrets)
+    return masked | {name: text for name, text in texts.items() if not holds_secret(text, secrets)}
 
 
 def issued_ticket(ledger: Ledger, attempt: Attempt) -> Ticket | None:
@@ -49,11 +56,11 @@ def awaiting_checks(history: History) -> list[Attempt]:
 
 
 def files_for(ticket: Ticket, bundle: Bundle, secrets: tuple[str, ...]) -> dict[str, bytes | None]:
-    papers = {"ticket": ticket.to_json(), "bundle": bundle.manifest()}
+    papers = {"ticket": _masked(ticket, secrets), "bundle": redact_json(bundle.manifest(), secrets)}
     # The outbox has been validated, so it is UTF-8 and holds no secret.
     outbox = {"outbox": {name: data.decode() for name, data in bundle.outbox.items()}}
     return {
-        _manifest_file(bundle.claim): json.dumps(redact_json(papers, secrets) | outbox).encode(),
+        _manifest_file(bundle.claim): json.dumps(papers | outbox).encode(),
         **({patch_file(bundle.claim): bundle.patch} if bundle.patch else {}),
         **{waiting_path(path): data for path, data in bundle.state.items()},
     }

@@ -30,6 +30,15 @@ def held_folder(folder: Path | None = None) -> Iterator[Path]:
             remove_folder(folder)
 
 
+def is_held(folder: Path) -> bool:
+    try:
+        with (folder / _LOCK).open("r+b") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 def sweep() -> None:
     """Ends the programs of killed runs, and removes their folders."""
     for folder in Path(tempfile.gettempdir()).resolve().glob(f"{_PREFIX}*"):

@@ -7,10 +7,12 @@ from watchclock.system.remotes import fetch, find_remote
 MODE = "160000"
 
 
-def submodule_paths(git: Git) -> set[str]:
-    if not (git.root / ".gitmodules").is_file():
+def submodule_paths(git: Git, tree: str | None = None) -> set[str]:
+    """Those that .gitmodules lists, in the work tree or in `tree`."""
+    if not (tree or (git.root / ".gitmodules").is_file()):
         return set()
-    listing = git.optional("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$") or ""
+    source = ("--blob", f"{tree}:.gitmodules") if tree else ("--file", ".gitmodules")
+    listing = git.optional("config", "-z", *source, "--get-regexp", r"^submodule\..*\.path$") or ""
     return {entry.partition("\n")[2].rstrip("/") for entry in listing.split("\0") if entry}
 
 
