@@ -367,7 +367,11 @@ def test_rechecked_work_keeps_its_outbox_its_lfs_file_and_its_submodule(project)
     project.commit(files={"theirs.md": "theirs"})
     project.push()
     assert said(jobs.settle()) == "waiting"
-    assert said(jobs.all_three(day(1, "05:00"))) == "delivered"
+    jobs.gate(day(1, "05:00"))
+    runner = project.clone().on_actions()
+    runner.git("submodule", "update", "--init", env={"GIT_ALLOW_PROTOCOL": "file"})
+    assert runner.watchclock("work", "--ticket", jobs.ticket, "--bundle", jobs.bundle, now=jobs.now).code == 0
+    assert said(jobs.settle()) == "delivered"
     assert (project.directory / "sent").read_text() == "Hello\n"
     assert project.remote_git("rev-parse", "main:lib") == project.git("-C", library, "rev-parse", "HEAD")
     project.pull()

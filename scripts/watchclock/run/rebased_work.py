@@ -5,10 +5,11 @@ from dataclasses import replace
 from watchclock.base.ending import Ending
 from watchclock.base.globs import OUTBOX
 from watchclock.base.outcomes import Cause
-from watchclock.base.patches import lfs_pointers
+from watchclock.base.patches import lfs_pointers, patched_files
 from watchclock.ledger.state_files import restore
 from watchclock.run import stored_bundle
 from watchclock.run.claimed_run import Run
+from watchclock.system.submodules import submodule_paths
 from watchclock.system.workspace import Workspace
 
 
@@ -22,11 +23,18 @@ def fits(workspace: Workspace, patch: bytes) -> bool:
 
 
 def apply_saved(workspace: Workspace, patch: bytes) -> bool:
-    if workspace.git.attempt("apply", "--3way", "--whitespace=nowarn", stdin=patch).returncode:
-        workspace.git.attempt("reset", "--quiet", "--merge")
+    git = workspace.git
+    if git.attempt("apply", "--3way", "--whitespace=nowarn", stdin=patch).returncode:
+        git.attempt("reset", "--quiet", "--merge")
         return False
     if in_lfs := lfs_pointers(patch):  # The patch put their real content into the index.
-        workspace.git.run("add", "--renormalize", "--", *in_lfs)
+        if not git.optional("config", "filter.lfs.clean"):  # The earlier work may have set LFS up by itself.
+            git.run("lfs", "install", "--local", "--skip-repo")
+        git.run("add", "--renormalize", "--", *in_lfs)
+    # The patch moved only the index, and a submodule's checkout would move it back.
+    moved = submodule_paths(git) & patched_files(patch).keys()
+    if checked_out := [path for path in moved if (git.root / path / ".git").exists()]:
+        git.run("submodule", "update", "--quiet", "--checkout", "--", *checked_out, remote=workspace.remote)
     return True
 
 
