@@ -2,10 +2,12 @@
 
 import os
 import shutil
-from dataclasses import replace
 
 from figures import count, kilobytes
 from measuring import bytes_in, launcher
+
+from support.github import BareRepository, FakeGitHub, serve
+from support.project import Project
 
 DELIVERED = '"outcome": "delivered"'
 PUBLISHES = "run: date +%N > latest.txt\npublish: {as: push}"
@@ -17,9 +19,13 @@ def measure(bench):
     yield from _other_branch(bench)
 
 
+def _job(keys):
+    return f'---\nschedule: "7 3 * * *"\n{keys}\n---\n'
+
+
 def _project(bench, name, keys):
     project = bench.project(name)
-    project.job("nightly", f'---\nschedule: "7 3 * * *"\n{keys}\n---\n')
+    project.job("nightly", _job(keys))
     return project
 
 
@@ -29,21 +35,21 @@ def _tick(project, day):
 
 def _processes(bench):
     """A `git` that comes first on PATH counts what watchclock starts, and not what git starts for itself."""
-    project, log, counter = (
-        _project(bench, "processes", PUBLISHES),
-        bench.folder / "calls",
-        bench.folder / "bin" / "git",
-    )
+    log, counter = bench.folder / "calls", bench.folder / "bin" / "git"
     counter.parent.mkdir()
     counter.write_text(f'#!/bin/sh\necho "$@" >> "{log}"\nexec "{shutil.which("git")}" "$@"\n')
     counter.chmod(0o755)
-    _tick(project, 1).run()
-    for day, (where, clone) in enumerate(
-        {"from cron": project, "on Actions": project.clone(depth=1).on_actions()}.items(), 2
-    ):
-        log.write_text("")
-        replace(_tick(clone, day), env=clone.env | {"PATH": f"{counter.parent}:{clone.env['PATH']}"}).run()
-        yield count(f"git processes in a publishing tick, {where}", len(log.read_text().splitlines()), 35)
+    for how in ("push", "pr"):
+        with serve(github := FakeGitHub(BareRepository(bench.folder / f"{how}.git"))):
+            project = Project(bench.folder / how, github.git.path, github.clone_url)
+            project.env |= github.env | {"PATH": f"{counter.parent}:{project.env['PATH']}"}
+            project.job("nightly", _job(PUBLISHES.replace("push", how)))
+            _tick(project, 1).run()
+            for day, where in enumerate(("from cron", "on Actions"), 2):
+                clone = project if where == "from cron" else project.clone(depth=1).on_actions()
+                log.write_text("")
+                _tick(clone, day).run()
+                yield count(f"git processes in a tick with `as: {how}`, {where}", len(log.read_text().splitlines()), 35)
 
 
 def _untracked_file(bench):
