@@ -30,12 +30,10 @@ def earlier_work(session: Session, tick: Tick, slot: str, go: Go) -> list[Record
 def _markers(session: Session) -> set[str]:
     site, job, branch = session.site, session.job, session.branch
     found: set[str] = set()
-    if not (job.is_agent or job.publishes or job.has("expect") or job.has("outbox")):
-        return found
     if site.in_repository and site.origin and session.branches and branch:
         tip = session.workspace.base if session.owns_workspace else session.branches.tip(branch)
         found |= markers_in_commits(site.git, site.origin, branch, tip, [job.name]) if tip else set()
-    if site.has_github:
+    if site.has_github and (job.is_agent or job.delivers or job.has("expect")):
         found |= markers_on_github(site.github, site.env.token or "", [job.name])
     return found
 
