@@ -18,19 +18,28 @@ _IN_WORDS = {
 }
 
 
-def changed_fates(github: GitHub, proposals: Sequence[Proposal]) -> list[Proposal]:
-    """The proposals that are no longer as recorded. A recent one that was rejected may have been reopened."""
+def changed_fates(
+    github: GitHub, proposals: Sequence[Proposal], lists: dict[str, list[Json]] | None = None, *, thorough: bool = True
+) -> list[Proposal]:
+    """The proposals that are no longer as recorded. A recent one that was rejected may have been reopened.
+
+    `lists` lets several jobs share the latest changes. Only `thorough` asks about a proposal that is not among those.
+    """
+    lists = {} if lists is None else lists
     rejected = [each for each in proposals[-SHOWN:] if each["fate"] == Fate.REJECTED]
     still_open = [each for each in proposals if each["fate"] == Fate.OPEN]
     seen = []
     for kind, path in ((PULL, "pulls"), (ISSUE, "issues")):
         if not (wanted := {each["number"]: each for each in (*rejected, *still_open) if each["kind"] == kind}):
             continue
-        latest = itertools.islice(github.pages(path, state="all", sort="updated", direction="desc"), _PAGE)
-        listed = {entry["number"]: entry for entry in latest}
+        if path not in lists:
+            lists[path] = list(
+                itertools.islice(github.pages(path, state="all", sort="updated", direction="desc"), _PAGE)
+            )
+        listed = {entry["number"]: entry for entry in lists[path]}
         seen += [as_proposal(kind, entry) for number, entry in listed.items() if number in wanted]
         unlisted = [each for each in still_open if each["kind"] == kind and each["number"] not in listed]
-        seen += [_read(github, each) for each in unlisted[-_ONE_BY_ONE:]]
+        seen += [_read(github, each) for each in unlisted[-_ONE_BY_ONE:] if thorough]
     return [each for each in seen if each not in proposals]
 
 

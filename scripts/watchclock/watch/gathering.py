@@ -17,6 +17,7 @@ from watchclock.ledger.proposals import proposals_of
 from watchclock.ledger.record_types import Proposal
 from watchclock.ledger.watch_state import SUBJECT, WatchState
 from watchclock.outputs.fates import changed_fates
+from watchclock.system.github.client import Json
 from watchclock.system.site import Site
 from watchclock.watch import actions_api as api
 from watchclock.watch import standing_checks
@@ -74,13 +75,16 @@ class Gathering:
     def _fates(self, watched: Sequence[WatchedJob]) -> dict[str, Sequence[Proposal]]:
         """A round asks GitHub only about a job whose last proposals could all be rejected. `status` shows them all."""
         fates: dict[str, Sequence[Proposal]] = {}
+        lists: dict[str, list[Json]] = {}
         for each in watched:
             known = proposals_of(each.history)
             try:
                 must_ask = (
                     self.site.has_github and not self.git_only and (self.only_reads or could_all_be_rejected(known))
                 )
-                fates[each.name] = changed_fates(self.site.github, known) if must_ask else []
+                fates[each.name] = (
+                    changed_fates(self.site.github, known, lists, thorough=self.only_reads) if must_ask else []
+                )
             except CannotLook as error:
                 self.left_out.append(f"What became of the proposals of {each.name}: {error.fault}")
         return fates
