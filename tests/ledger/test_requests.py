@@ -8,11 +8,13 @@ import pytest
 from support.ledgers import HOURLY, TickingJob, shrink
 from watchclock.base.account import account_of, call_lines
 from watchclock.base.ending import Ending
-from watchclock.ledger.decision import Go
+from watchclock.job.limits import Limits
+from watchclock.ledger.decision import Facts, Go
 from watchclock.ledger.gate_records import claim_record
 from watchclock.ledger.records import new_record
 from watchclock.ledger.replies import is_ours, retry_note
-from watchclock.ledger.requests import is_stuck, retry_record, undelivered
+from watchclock.ledger.request_decision import decide_request
+from watchclock.ledger.requests import breaker_lifted, is_stuck, retry_record, undelivered
 from watchclock.ledger.tick import Tick
 
 
@@ -72,3 +74,22 @@ def test_folding_neither_ends_nor_reopens_a_request(monkeypatch, seed):
         else:
             job.tick(outcome)
     assert job.unfolded().requests and job.ledger().history.snapshot
+
+
+def test_a_request_passes_the_breaker_and_no_budget_or_pause():
+    job = TickingJob(HOURLY, "limits: {attempts: 1, failures: 1, usd_per_day: 1, open_prs: 1, start_within: 10m}")
+    job.tick("failed")
+    assert job.later(hours=1).tick().why == "breaker"
+    history = job.ledger().history
+    request = retry_record(job.job, history, history.attempts[-1], job.now, why="retry")
+    job.add(*breaker_lifted(history, [request], job.now), request)
+
+    def decision(*more, **tick):
+        history = job.unfolded().of([*job.written, *more])
+        facts = Facts(Limits(), [], open_prs=1)
+        return decide_request(job.job, history, Tick(job.now, "1", **tick), history.open_requests[0], facts)
+
+    assert (job.unfolded().pauses, decision()) == ({}, Go(1))
+    assert decision(switched_off=True).why == "switch"
+    assert decision(new_record("pause", job.now, why="manual")).why == "manual"
+    assert decision(new_record("settle", job.now, cost_usd=0.5, cost_source="reported")).why == "budget"

@@ -257,3 +257,25 @@ def test_the_retry_command_takes_the_latest_a_missed_slot_or_an_item(project):
     project.write("../rows", "")
     project.watchclock("retry", "rows", "--item", "a", now=day(5))
     assert [tick(project, day(5), job="rows").json["items"] for _ in range(2)] == [["a"], []]
+
+
+def test_retry_does_a_slot_that_came_too_late(owner):
+    owner.job(DAILY, ending="true", limits="start_within: 1h")
+    assert [owner.tick(day(2)), owner.tick(day(3, "09:00"))] == ["delivered", "skip late"]
+    assert "comment `/retry` here" in owner.alert.body
+    owner.says(owner.alert.number, "/retry")
+    assert [owner.tick(day(3, "10:00")), owner.tick(day(3, "11:00"))] == ["delivered", "skip done"]
+    assert owner.alert.state == "closed"
+
+
+def test_the_work_of_one_event_is_done_again_only_by_its_own_run(owner):
+    owner.job()
+    assert owner.event(day(2), "issues", run_id=7, action="opened") == "stopped"
+    assert "then press Re-run" in owner.alert.body
+    owner.says(owner.alert.number, "8080")
+    owner.ends("true")
+    assert (owner.event(day(2, "04:00"), "issues", run_id=7, attempt=2), owner.last.json["slot"]) == (
+        "delivered",
+        "run:7",
+    )
+    assert owner.requests[-1]["thread"][0]["text"] == "8080"

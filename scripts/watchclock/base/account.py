@@ -1,22 +1,16 @@
 """What an agent did and said last. It may be public, so it has the calls and no result of any."""
 
 from collections.abc import Iterable
-from typing import TypedDict
 
 from watchclock.base.ending import Ending
 from watchclock.base.markdown import block
+from watchclock.base.outcomes import Account
 from watchclock.base.secrets import redact
 
 FIRST_CALLS = 5
 LAST_CALLS = 15
 MAX_CALL = 120
 _LAST_WORDS = 600
-
-
-class Account(TypedDict):
-    calls: list[str]  # The first few and the last ones.
-    call_count: int
-    last_words: str
 
 
 def one_line(text: str, limit: int, secrets: Iterable[str] = ()) -> str:

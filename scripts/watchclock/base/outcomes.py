@@ -1,6 +1,7 @@
 """The words of a verdict."""
 
 from enum import StrEnum
+from typing import TypedDict
 
 
 class Reason(StrEnum):
@@ -42,6 +43,14 @@ class Cause(StrEnum):
     MISSING_ARTIFACT = "missing-artifact"
     PUBLISH_FAILED = "publish-failed"
     LOST = "lost"
+
+
+class Account(TypedDict):
+    """What an agent did and said last."""
+
+    calls: list[str]  # The first few and the last ones.
+    call_count: int
+    last_words: str
 
 
 GOOD = frozenset({Outcome.DELIVERED, Outcome.EMPTY, Outcome.UNVERIFIED})

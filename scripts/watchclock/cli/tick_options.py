@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import click
 
-from watchclock.base.account import as_markdown
 from watchclock.base.finding import Finding, Status
 from watchclock.base.markdown import inline
 from watchclock.base.outcomes import Outcome, Reason
@@ -72,6 +71,8 @@ def answer(output: Output, result: TickResult, **more: Any) -> int:
     listed = [each for each in result.findings if not (result.outcome is Outcome.EMPTY and each in explained)]
     output.findings(listed, explained=explained)
     if result.account:
+        from watchclock.base.account import as_markdown
+
         output.summary(as_markdown(result.account))
     kept = (
         replace(each, remedy="") if each in explained and each.remedy not in result.remedy else each

@@ -9,7 +9,6 @@ from watchclock.job.job_file import Job
 from watchclock.job.slots import due_time
 from watchclock.ledger.decision import Go, Skip
 from watchclock.ledger.history import HELD, History
-from watchclock.ledger.pauses import PAUSED, is_within, pause_spans
 from watchclock.ledger.record_types import ClaimedItem, Kind
 from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.tick import Tick, missed_before, schedule_text
@@ -52,8 +51,11 @@ def skip_records(
     elif _is_news(history, tick, slot, skip) or (learned and skip.reason is Reason.IDLE):
         # Nothing before the job existed is missed.
         kind: Kind = "missed" if skip.reason is Reason.LATE and history.latest_served else "idle"
-        if skip.reason is Reason.LATE and (due := due_time(slot)) and is_within(pause_spans(history), due):
-            kind, skip = "idle", replace(skip, why=PAUSED)
+        if skip.reason is Reason.LATE and (due := due_time(slot)):
+            from watchclock.ledger.pauses import PAUSED, is_within, pause_spans
+
+            if is_within(pause_spans(history), due):
+                kind, skip = "idle", replace(skip, why=PAUSED)
         records += missed_before(job, history, slot, tick.now)
         records.append(
             new_record(

@@ -14,7 +14,6 @@ from watchclock.ledger.decision import next_try, out_of_attempts
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.item_trouble import cause_in, episode_key, episodes, has_own_items, is_bad, is_stopped
 from watchclock.ledger.loss import loss_news
-from watchclock.ledger.next_step import in_a_terminal, on_the_page
 from watchclock.ledger.record_types import Pause
 from watchclock.ledger.records import Record, time_of
 from watchclock.ledger.source_warnings import warning_health
@@ -251,6 +250,8 @@ def _recoveries(job: Job, history: History, settled: list[Attempt], now: datetim
 
 
 def _told(job: Job, attempts: list[Attempt], cause: str) -> Problem:
+    from watchclock.ledger.next_step import in_a_terminal, on_the_page
+
     last, settle = attempts[-1], attempts[-1].settles[-1]
     due = due_time(last.slot)
     run = f"The run due {spoken_time(due, job.zone)}" if due else f"The run of {spoken_time(last.started, job.zone)}"

@@ -6,7 +6,7 @@ A new field is one line here. A new type is a class, a base of `Fields` and a wo
 
 from typing import Generic, Literal, Never, NotRequired, TypedDict, TypeVar
 
-from watchclock.base.account import Account
+from watchclock.base.outcomes import Account
 
 Time = TypeVar("Time")
 Unset = TypeVar("Unset")

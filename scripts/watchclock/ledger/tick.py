@@ -11,7 +11,6 @@ from watchclock.base.times import iso, spoken_time
 from watchclock.job.job_file import Job
 from watchclock.job.slots import Schedule, due_time
 from watchclock.ledger.history import Attempt, History
-from watchclock.ledger.pauses import PAUSED, is_within, pause_spans
 from watchclock.ledger.records import Record, new_record
 
 # None is a start from the command line.
@@ -71,7 +70,11 @@ def missed_before(job: Job, history: History, slot: str, now: datetime) -> list[
         return []
     passed = [at for at in itertools.islice(job.schedule.between(last, due), _MISSED_COUNTED) if at < due]
     older, listed = passed[:-_MISSED_LISTED], passed[-_MISSED_LISTED:]
-    spans = pause_spans(history) if passed else []
+    if not passed:
+        return []
+    from watchclock.ledger.pauses import PAUSED, is_within, pause_spans
+
+    spans = pause_spans(history)
 
     def record(at: datetime, **more: Any) -> Record:
         paused = is_within(spans, at)

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 
 from watchclock.base.ending import Ending
@@ -13,7 +13,7 @@ from watchclock.job.job_file import Job, name_from, parse_job
 from watchclock.job.loading import load_config, load_job, load_jobs
 from watchclock.ledger.clock import clock_error
 from watchclock.ledger.history import HELD, History
-from watchclock.ledger.ledger import Ledger, LedgerWrite, job_pages, open_store
+from watchclock.ledger.ledger import Ledger, LedgerWrite, history_of, job_pages, open_store
 from watchclock.ledger.pauses import timed_resume
 from watchclock.ledger.records import new_record, time_of
 from watchclock.ledger.store import ALL_JOBS
@@ -23,6 +23,8 @@ from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
 
 log = logging.getLogger(__name__)
+
+_IN_USE = timedelta(days=35)  # A ledger with no file and no record for longer is a deleted job's.
 
 
 def open_books(site: Site, wanted: str, asked: str | None, *, issues: bool = False, new: bool = False) -> list[Session]:
@@ -63,12 +65,14 @@ def _in_a_workflow(site: Site, job: Job) -> bool:
 
 
 def all_books(site: Site, asked: str | None, *, issues: bool) -> list[list[Session]]:
-    """`open_books` for every job that has a file, even a broken one, or a ledger."""
+    """`open_books` for every job that has a file, even a broken one, or a ledger that is in use."""
     config = load_config(site)
     jobs, broken = load_jobs(site, config)
     names = [*(job.name for job in jobs), *(name_from(PurePosixPath(label).stem) for label in broken)]
     for place in [asked] if asked else ["local", *(["origin"] if site.origin else [])]:
-        names += job_pages(open_store(site, config, place).read(ALL_JOBS))
+        for name, page in job_pages(open_store(site, config, place).read(ALL_JOBS)).items():
+            records = history_of(name, page).records
+            names += [name] if records and site.now() - time_of(records[-1]) < _IN_USE else []
     if not names:
         raise UsageError("This repository has no job.", "Write one with `watchclock init`.")
     return [open_books(site, name, asked, issues=issues, new=True) for name in sorted(set(names))]

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from watchclock.base.account import Account
 from watchclock.base.finding import Finding, Status
-from watchclock.base.outcomes import Outcome, Reason
+from watchclock.base.outcomes import Account, Outcome, Reason
 
 
 @dataclass(frozen=True)
