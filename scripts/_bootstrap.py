@@ -7,10 +7,18 @@ import venv
 from collections.abc import Callable
 from pathlib import Path
 
+from _cannot_start import give_up
 from _uv import NETWORK_REMEDY, SetupError, run_uv
 
 
-def set_up(environment: str, lock: str | None, links_file: str, links: list[str], is_ready: Callable[[], bool]) -> None:
+def set_up(
+    environment: str,
+    lock: str | None,
+    links_file: str,
+    links: list[str],
+    is_ready: Callable[[], bool],
+    command: str = "",
+) -> None:
     """Builds an environment with the libraries of `lock` and the folders `links` in `links_file`, or exits with 3."""
     folder = Path(environment)
     try:
@@ -26,8 +34,7 @@ def set_up(environment: str, lock: str | None, links_file: str, links: list[str]
         message = f"cannot set up {folder} ({error}). Make room there, or set XDG_CACHE_HOME to a writable folder."
     else:
         return
-    print(f"watchclock: {message}", file=sys.stderr)
-    sys.exit(3)
+    give_up(command, message, 3)
 
 
 def _build(environment: str, lock: str | None, links_file: str, links: list[str]) -> None:

@@ -38,7 +38,7 @@ def launch(command: str) -> None:
     """Replaces this process with `watchclock COMMAND`, given the arguments of this one."""
     if command == "settle":
         follow_the_gate()
-    leave_old_python(os.path.join(SCRIPTS, f"{command}.py"))
+    leave_old_python(os.path.join(SCRIPTS, f"{command}.py"), command)
     notify = os.environ.get("WATCHCLOCK_NOTIFY")
     needed = NOTIFY_LIBRARIES if notify else LIBRARIES
     lock = os.path.join(SCRIPTS, "requirements-notify.txt" if notify else "requirements.txt")
@@ -54,7 +54,9 @@ def launch(command: str) -> None:
     if not is_ready():
         from _bootstrap import set_up
 
-        set_up(environment, None if borrowed else lock, links_file(environment), [SCRIPTS, *borrowed], is_ready)
+        set_up(
+            environment, None if borrowed else lock, links_file(environment), [SCRIPTS, *borrowed], is_ready, command
+        )
     python = python_of(environment)
     if command == "gate" and os.environ.get("RUNNER_TEMP"):
         with open(gate_note(), "wb") as note:
@@ -78,12 +80,12 @@ def gate_note() -> str:
     return os.path.join(cache_folder(), f"gate-{key[:16]}")
 
 
-def leave_old_python(script: str) -> None:
+def leave_old_python(script: str, command: str = "") -> None:
     """If this Python is too old, replaces this process with `script` in a newer one."""
     if sys.version_info < OLDEST_PYTHON:
         from _newer_python import newer_python
 
-        python = newer_python(OLDEST_PYTHON, os.path.join(cache_folder(), "pythons"))
+        python = newer_python(OLDEST_PYTHON, os.path.join(cache_folder(), "pythons"), command)
         # -E, because PYTHONPATH and PYTHONHOME are meant for the old one. The job's own commands still get them.
         os.execv(python, [python, "-E", script, *sys.argv[1:]])
 

@@ -10,12 +10,13 @@ FETCHED_VERSION = "3.13"
 PROBE = "import sys; assert sys.version_info >= {}; import ssl, venv"
 
 
-def newer_python(oldest: "tuple[int, int]", downloads: str) -> str:
+def newer_python(oldest: "tuple[int, int]", downloads: str, command: str) -> str:
     """The path of a Python of version `oldest` or later, or exits with 2. One that is fetched goes in `downloads`."""
     found = _first_working([*_on_path(), *_in_tool_cache(), *_fetched(downloads)], oldest)
     if found:
         return found
 
+    from _cannot_start import give_up
     from _uv import SetupError, run_uv
 
     try:
@@ -27,12 +28,12 @@ def newer_python(oldest: "tuple[int, int]", downloads: str) -> str:
             raise SetupError(error or f"The one in {downloads} does not start")
     except (SetupError, OSError) as cause:
         needed, own = "{}.{}".format(*oldest), sys.version.split()[0]
-        print(
-            f"watchclock: needs Python {needed} or newer, not {own}. It found none and could not fetch one ({cause}). "
+        give_up(
+            command,
+            f"needs Python {needed} or newer, not {own}. It found none and could not fetch one ({cause}). "
             "Put a newer python3 on PATH. In a workflow, add an actions/setup-python step before watchclock.",
-            file=sys.stderr,
+            2,
         )
-        sys.exit(2)
     print(f"watchclock: this Python is too old; installed Python {FETCHED_VERSION} in {downloads}", file=sys.stderr)
     return found
 

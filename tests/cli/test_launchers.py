@@ -290,7 +290,7 @@ def test_an_old_python_is_told_so(machine, index, has_uv, cause):
     assert "hunter2" not in error
 
 
-@pytest.mark.parametrize("name", ["_launcher", "_newer_python", "_uv"])
+@pytest.mark.parametrize("name", ["_launcher", "_newer_python", "_uv", "_cannot_start", "_alert_subject"])
 def test_what_an_old_python_imports_has_no_newer_syntax_or_annotations(name):
     tree = ast.parse((ROOT / f"scripts/{name}.py").read_bytes(), feature_version=(3, 6))
     annotations = [getattr(node, field, None) for node in ast.walk(tree) for field in ("annotation", "returns")]
