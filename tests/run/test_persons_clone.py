@@ -1,12 +1,13 @@
 """A job that publishes leaves a person's clone alone, and the next tick sweeps up after a killed run."""
 
+import json
 import os
 import signal
 from pathlib import Path
 
 import pytest
 
-from support.ticking import command, job_text, said, tick
+from support.ticking import command, day, job_text, said, tick
 
 PUSH = "publish: {as: push}"
 
@@ -115,3 +116,45 @@ def test_the_next_tick_sweeps_up_a_killed_run_and_not_a_live_one(project):
     finally:
         live.terminate()
         project.finish(live)
+
+
+def test_the_next_tick_sweeps_up_a_killed_run_of_release_1(project):
+    project.job("nightly", job_text(PUSH, command("touch work")))
+    temporary = (project.directory / "tmp").resolve()
+    for name, lease in (("killed00", day(1)), ("alive000", day(3))):
+        root = temporary / f"watchclock-{name}" / "demo"
+        project.git("worktree", "add", "--detach", root)
+        (folder := temporary / f"watchclock-nightly-{name}").mkdir()
+        saved = {"run": {"claim": {"lease_until": lease}}, "workspace": str(root)}
+        (folder / "run.json").write_text(json.dumps(saved))
+    project.git("worktree", "add", "--detach", temporary / "mine" / "demo")
+    assert said(tick(project, day(2))) == "delivered"
+    left = sorted(path.name for path in temporary.iterdir())
+    assert left == ["mine", "watchclock-alive000", "watchclock-nightly-alive000"]
+    assert "killed00" not in project.git("worktree", "list")
+
+
+def between_gate_and_settle(project, now, files):
+    project.watchclock("gate", "nightly", now=now)
+    for path, text in files.items():
+        project.write(path, text)
+    return project.watchclock("settle", "nightly", "--status", "success", now=now)
+
+
+@pytest.mark.parametrize("check", ["true", "false"], ids=["published", "saved in the ledger"])
+def test_gate_and_settle_push_no_file_that_a_person_had_edited(project, check):
+    project.job("nightly", job_text(PUSH, f"expect: [{{command: '{check}'}}]"))
+    theirs = {"README.md": "my diary\n", "notes.md": "my diary\n"}
+    for path, text in theirs.items():
+        project.write(path, text)
+    work = {path: f"{text}work\n" for path, text in theirs.items()} | {"own.md": "the work alone\n"}
+    result = between_gate_and_settle(project, day(1), work)
+    assert "uncommitted edits before the work began): README.md, notes.md." in result.json["summary"]
+    on_the_remote = project.remote_git("log", "--all", "--patch", "--text")
+    assert ("the work alone" in on_the_remote, "my diary" in on_the_remote) == (True, False)
+
+
+def test_a_retry_may_change_what_the_failed_attempt_left(project):
+    project.job("nightly", job_text(PUSH, command("true"), "expect: [{command: grep -q second out.md}]"))
+    assert said(between_gate_and_settle(project, day(1), {"out.md": "first\n"})) == "failed missing-artifact"
+    assert said(between_gate_and_settle(project, day(2), {"out.md": "first\nsecond\n"})) == "delivered"

@@ -21,6 +21,7 @@ class LeftOut(StrEnum):
     NO_LFS_OBJECT = "no-lfs-object"
     UNREADABLE = "unreadable"
     REPLACED = "replaced-by-action"
+    UNCOMMITTED = "uncommitted"
     NESTED = "nested-repository"
     IGNORED = "ignored"
     EARLIER = "earlier-step"
@@ -43,6 +44,10 @@ _WORDS = {
     LeftOut.REPLACED: (
         "claude-code-action had replaced the pull request's version",
         "Change these files in a run that no pull request starts.",
+    ),
+    LeftOut.UNCOMMITTED: (
+        "it had uncommitted edits before the work began",
+        "Commit or discard those edits before the gate, or use `watchclock run`, which keeps out of your files.",
     ),
     LeftOut.NESTED: ("inside another git repository", "Remove its .git folder, or add it with `git submodule add`."),
     LeftOut.IGNORED: ("git ignores it", "Take them out of .gitignore, or have the work `git add --force` them."),

@@ -21,6 +21,7 @@ from watchclock.sources.engine import source_of
 from watchclock.system.branches import Branches
 from watchclock.system.files import read_text
 from watchclock.system.held_folders import sweep
+from watchclock.system.old_worktrees import sweep_release_1
 from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
 
@@ -54,6 +55,8 @@ def ledger_place(site: Site, job: Job | None, asked: str | None) -> str:
 
 def open_session(site: Site, request: TickRequest) -> Session:
     sweep()
+    if not request.dry_run:
+        sweep_release_1(site)
     head, branch = site.git.head()
     workspace = Workspace(site.git, head, remote=site.origin)
     branches = Branches(site.git, site.origin, {workspace.base}) if site.origin else None

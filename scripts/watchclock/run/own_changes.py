@@ -20,6 +20,7 @@ from watchclock.outputs.others_changes import (
     replaced_by_action,
 )
 from watchclock.run.claimed_run import Run
+from watchclock.run.persons_edits import PersonsEdits
 from watchclock.run.verdict import Verdict
 from watchclock.system.survey import Survey
 
@@ -43,7 +44,16 @@ class OwnChanges:
         # Where nothing is published, nothing is left out.
         survey = _survey(run) if run.job.publishes else Survey()
         others = _others(run, tree, survey)
+        # A person's uncommitted text must reach neither a branch nor the ledger's saved work.
+        may_leave = (run.job.publishes or run.job.is_agent) and not run.session.owns_workspace
+        edits = PersonsEdits(workspace, run.here.baseline, tree) if may_leave else None
+        theirs = {path for path in edits.under_the_work() if sieve.may_be_work(path)} if edits else set()
+        sieve = replace(sieve, not_work={*sieve.not_work, *theirs})
         changes = collect(workspace, run.here.baseline, tree, sieve, others, survey)
+        if edits:
+            edits.note_work(changes.paths)
+            held_back = {path: LeftOut.UNCOMMITTED for path in theirs if not edits.is_reverted(path)}
+            changes = replace(changes, left_out={**changes.left_out, **held_back})
         unpushed = (path for path in workspace.unpushed if sieve.allows(path) and path not in changes.paths)
         named = {**dict.fromkeys(unpushed, LeftOut.EARLIER), **changes.left_out}
         return cls(run, sieve, others, replace(changes, left_out=named))
