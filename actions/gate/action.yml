@@ -23,6 +23,8 @@ inputs:
     description: A git remote, `local` or `none`. The default is `origin`.
   ledger_token:
     description: A token for the ledger alone.
+  ssh_signing_key:
+    description: An SSH key that signs published commits, as the account of `publish.author`. Give it to both actions, since a gate finishes what an earlier run could not publish.
   github_token:
     description: The token for the ledger and publishing, and for alerts if the job's own token may not write issues.
     default: ${{ github.token }}
@@ -73,6 +75,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.github_token }}
         WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
+        WATCHCLOCK_SIGNING_KEY: ${{ inputs.ssh_signing_key || env.WATCHCLOCK_SIGNING_KEY }}
         WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
         WATCHCLOCK_PROMPT: ${{ inputs.prompt }}
         WATCHCLOCK_NAME: ${{ inputs.name }}
@@ -81,6 +84,7 @@ runs:
         WATCHCLOCK_FILLED_INPUTS: >-
           github_token=${{ inputs.github_token != '' }}
           ledger_token=${{ inputs.ledger_token != '' }}
+          ssh_signing_key=${{ inputs.ssh_signing_key != '' }}
         WATCHCLOCK_PAUSED: ${{ inputs.paused || env.WATCHCLOCK_PAUSED }}
         WATCHCLOCK_LEDGER: ${{ inputs.ledger }}
         WATCHCLOCK_CLAUDE_ARGS: ${{ inputs.claude_args }}

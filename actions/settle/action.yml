@@ -22,6 +22,8 @@ inputs:
     default: ${{ github.token }}
   ledger_token:
     description: A token for the ledger alone.
+  ssh_signing_key:
+    description: An SSH key that signs published commits, as the account of `publish.author`.
 
 outputs:
   decision:
@@ -54,6 +56,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.github_token }}
         WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
+        WATCHCLOCK_SIGNING_KEY: ${{ inputs.ssh_signing_key || env.WATCHCLOCK_SIGNING_KEY }}
         WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
         WATCHCLOCK_TICKET: ${{ inputs.ticket }}
         WATCHCLOCK_BUNDLE: ${{ inputs.ticket && inputs.bundle || '' }}
