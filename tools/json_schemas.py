@@ -56,7 +56,8 @@ def job_keys():
 
 
 def _optional(field):
-    if not field.is_required():
+    """A kind may also stand with nothing below it."""
+    if not (field.is_required() or field.default_factory):
         return field.annotation, field
     return field.rebuild_annotation() | None, Field(None, description=field.description)
 
