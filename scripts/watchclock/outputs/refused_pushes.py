@@ -22,7 +22,17 @@ def refusal_of(error: GitError, how: str, *, is_signed: bool) -> PublishError:
         return PublishError(error.fault, "Put files of that size in Git LFS, or outside `publish.paths`.", final=True)
     if "gh008" in said:
         return PublishError(error.fault, "Install git-lfs where the job runs, and write real files.", final=True)
-    if "protected" not in said and "rule violation" not in said:
+    # These rules hold on every branch, so a pull request would meet them too.
+    if "cannot contain secrets" in said:
+        fault = "GitHub's push protection found a secret in the work."
+        return PublishError(fault, "Keep that value out of the published files.", final=True)
+    if broken := re.search(r"file (path|extension|size)[^\n]*(restrict|exceed|limit)[^\n]*", said):
+        fault = f"A push rule refuses a file ({broken[0].strip()[:200]})."
+        return PublishError(fault, "Keep that file outside `publish.paths`, or change the rule.", final=True)
+    if broken := re.search(r"(commit message|(?:author|committer) email)[^\n]* must [^\n]*", said):
+        key = "publish.message" if broken[1] == "commit message" else "publish.author"
+        return PublishError(f"A rule refuses the commit ({broken[0].strip()[:200]}).", f"Set `{key}` to fit the rule.")
+    if not re.search(r"protected|rule violation|hook declined", said):
         return PublishError(error.fault, error.remedy)
     if how == "pr":
         remedy = "A rule refuses the pull request's own branch. Choose another `publish.branch`, or exempt this one."
