@@ -63,6 +63,14 @@ def test_lint_knows_what_three_jobs_need(project, old, new, rule):
     assert [finding["check"] for finding in project.watchclock("lint").json["findings"]] == [rule]
 
 
+def test_the_gate_job_sets_up_nothing_of_the_work(hosted):
+    init(hosted, "agent", "--schedule", "0 0 1 1 *")
+    hosted.on_actions(workflow="agent").env["GITHUB_JOB"] = "gate"
+    assert hosted.watchclock("gate", "agent").json["ticket"]
+    assert list(Path(hosted.env["RUNNER_TEMP"]).glob("watchclock-agent-*")) == []
+    assert hosted.git("status", "--porcelain", "--ignored") == ""
+
+
 def test_three_jobs_deliver_once_under_act_and_the_agent_cannot_push(hosted, github, act, model):
     init(hosted, "agent", "--schedule", "0 0 1 1 *")
     job = hosted.read(".github/watchclock/agent.md").replace("---\n", "---\ntools: {allow: ['Bash(git push:*)']}\n", 1)

@@ -54,11 +54,13 @@ def gate_job(site: Site, request: TickRequest) -> TickAnswer:
             claimed = any(attempt.is_open for attempt in session.ledger.history.attempts)
             leave_note(site, session.job.label, result, None, claimed=claimed)
             return TickAnswer(result, {"ticket": None})
+        from watchclock.run.admission import has_work_job
         from watchclock.run.ticket_holder import line_for
 
-        run = starter.start(passed.ticket)
-        leave_note(site, session.job.label, passed.result, run.here.folder)
         line = line_for(session, passed.ticket) if request.hands_over else None
+        # The sandbox and an agent's saved files have no place in a job that only holds the write token.
+        if not (line and has_work_job(site)):
+            leave_note(site, session.job.label, passed.result, starter.start(passed.ticket).here.folder)
         return TickAnswer(passed.result, {"ticket": line, **starter.for_action()})
 
 
