@@ -36,6 +36,19 @@ def test_a_green_run_names_what_it_left_out_but_no_cache(project):
     assert "docs/a.log" in project.ledger("nightly")[-1]["summary"]
 
 
+ASIDE = {
+    "another branch": ("git switch -qc side; touch a; git add a; git commit -qm x; git switch -qd HEAD~", ["a"]),
+    "a stash": ("touch a; echo x > README.md; git stash -qu", ["README.md", "a"]),
+    "an amended commit": ("touch a; git add a; git commit -qm x; git mv a b; git commit -q --amend -m x", None),
+}
+
+
+@pytest.mark.parametrize(("work", "paths"), ASIDE.values(), ids=ASIDE)
+def test_work_that_was_set_aside_is_named(project, work, paths):
+    project.job("nightly", job_text(PUSH, command(f"{work}; touch b")))
+    assert (named(tick(project)).get("set-aside"), published(project)) == (paths, ["b"])
+
+
 def test_the_remedy_for_an_ignored_file_works(project):
     project.commit(files={".gitignore": "*.log\n"})
     project.job("nightly", job_text(PUSH, command("touch a.log")))

@@ -22,6 +22,7 @@ class LeftOut(StrEnum):
     UNREADABLE = "unreadable"
     REPLACED = "replaced-by-action"
     UNCOMMITTED = "uncommitted"
+    SET_ASIDE = "set-aside"
     NESTED = "nested-repository"
     IGNORED = "ignored"
     EARLIER = "earlier-step"
@@ -29,7 +30,7 @@ class LeftOut(StrEnum):
     @property
     def is_work(self) -> bool:
         """Whether a run that left only this did something. Build output and a clone for reference are not work."""
-        return self not in {LeftOut.NESTED, LeftOut.IGNORED, LeftOut.EARLIER}
+        return self not in {LeftOut.SET_ASIDE, LeftOut.NESTED, LeftOut.IGNORED, LeftOut.EARLIER}
 
 
 # The reason, and how to have such a file published.
@@ -49,6 +50,7 @@ _WORDS = {
         "it had uncommitted edits before the work began",
         "Commit or discard those edits before the gate, or use `watchclock run`, which keeps out of your files.",
     ),
+    LeftOut.SET_ASIDE: ("left on another branch or in a stash", "Have the work leave its changes in the files."),
     LeftOut.NESTED: ("inside another git repository", "Remove its .git folder, or add it with `git submodule add`."),
     LeftOut.IGNORED: ("git ignores it", "Take them out of .gitignore, or have the work `git add --force` them."),
     LeftOut.EARLIER: (

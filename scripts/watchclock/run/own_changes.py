@@ -19,6 +19,7 @@ from watchclock.outputs.others_changes import (
     is_on_pull_request,
     replaced_by_action,
 )
+from watchclock.outputs.set_aside import set_aside
 from watchclock.run.claimed_run import Run
 from watchclock.run.persons_edits import PersonsEdits
 from watchclock.run.verdict import Verdict
@@ -55,7 +56,11 @@ class OwnChanges:
             held_back = {path: LeftOut.UNCOMMITTED for path in theirs if not edits.is_reverted(path)}
             changes = replace(changes, left_out={**changes.left_out, **held_back})
         unpushed = (path for path in workspace.unpushed if sieve.allows(path) and path not in changes.paths)
-        named = {**dict.fromkeys(unpushed, LeftOut.EARLIER), **changes.left_out}
+        aside = set_aside(workspace, tree, run.here.heads, run.here.started_epoch) if run.job.publishes else set()
+        aside = set(filter(sieve.may_be_work, aside)) - set(changes.paths)
+        named = (
+            dict.fromkeys(unpushed, LeftOut.EARLIER) | dict.fromkeys(aside, LeftOut.SET_ASIDE) | {**changes.left_out}
+        )
         return cls(run, sieve, others, replace(changes, left_out=named))
 
     def in_commit(self, commit: str) -> Changes:
