@@ -109,6 +109,8 @@ LAST_WORDS = [
     "[INFO] Invalid API key", "  ⎿ API Error: 529", "zsh:1: no such file or directory: ./job",
     "KeyError: 'a'", "npm ERR! code 1", "curl: (6) Could not resolve host", "exit=1", "exited with code 137",
     "bash: claude: コマンドが見つかりません", "エラー: 接続できません", "異常終了しました", "終了コード: 1",
+    "Unable to connect to API (ConnectionRefused)", "There's an issue with the selected model (x).", "Bus error",
+    "This organization has been disabled.", "! [rejected] main -> main", "gh: Bad credentials (HTTP 401)",
 ]  # fmt: skip
 HARMLESS = [
     "exit=0", "exit code 0", "error: none", "エラー: なし", "失敗: 0件", "Fixed the KeyError: it was a typo",

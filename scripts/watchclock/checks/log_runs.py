@@ -30,11 +30,13 @@ _CLAUDE = (
     r"API Error\b|Invalid API key|Not logged in|Failed to authenticate|OAuth token (?:has )?(?:expired|revoked)"
     r"|Credit balance is too low|You['’](?:ve|re) (?:hit your|reached your|out of)|You have reached your"
     r"|(?:Claude (?:AI )?usage|5-hour|Weekly|Session|Opus weekly) limit reached|Execution error|Prompt is too long"
-    r"|Request timed out|Unknown (?:slash command|skill|command):"
+    r"|Request timed out|Unknown (?:slash command|skill|command):|Unable to connect to API|Request rejected \(\d"
+    r"|There['’]s an issue with the selected model|(?:Your|This) organization (?:has been disabled|does not have)"
 )
 _PROGRAMS = (
     rf"(?:[Ee]rror|[Ff]atal(?: error)?|panic|[\w.]{{1,80}}(?:Error|Exception)|エラー) ?[:：]{_NONE}|npm (?:ERR!|error)"
     r"|curl: \(\d+\)|make(?:\[\d+\])?: \*\*\*|##\[error\]|::error|(?:Killed|Terminated|Aborted|強制終了)(?:: \d+)?$"
+    r"|! \[(?:remote )?rejected\]|gh: .*\(HTTP [45]\d\d\)|Bus error|timeout: sending signal"
     r"|Segmentation fault|Permission denied|(?:結果|状態|ステータス) ?[:：] ?(?:失敗|エラー)|失敗(?:$|[:：]"
     + _NONE
     + ")"
