@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from support.project import ROOT
-from support.ticking import DAILY, command, job_text
+from support.ticking import DAILY, command, day, job_text, said, tick
 
 WORK = (DAILY, command("true"))
 OLD = "sys.version_info = (3, 9); "
@@ -43,6 +43,14 @@ def test_an_old_python_is_one_issue_that_the_next_good_run_closes(hosted, github
     assert github.notified("octocat")
     hosted.on_actions().watchclock(*arguments, env=env)
     assert github.issue(issue.number).state == "closed"
+
+
+def test_a_job_with_nothing_to_do_closes_it_too(hosted, github):
+    hosted.job("nightly", job_text(*WORK, "when: {command: 'false'}"))
+    tick(hosted.on_actions(), day(1), "--alert")
+    launch(hosted.on_actions(), github, "gate", "nightly", "--alert")
+    assert said(tick(hosted.on_actions(), day(3), "--alert")) == "skip idle"
+    assert [issue.state for issue in github.issues("all")] == ["closed"]
 
 
 def test_missing_libraries_are_told_once_by_all_the_steps_of_a_job(hosted, github):

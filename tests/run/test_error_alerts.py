@@ -90,3 +90,8 @@ def test_a_settle_that_delivers_on_its_second_try_ends_its_error():
     settled = new_record("settle", at, claim=records[0]["id"], outcome="delivered")
     assert standing_error(History(records)) == records[1]
     assert standing_error(History([*records, settled])) is None
+
+
+def test_a_job_input_that_is_empty_is_told(hosted, github):
+    assert hosted.on_actions().watchclock("gate", "--alert", env={"WATCHCLOCK_JOB_FILE": ""}).code == 2
+    assert ["No job was given" in issue.body for issue in github.issues()] == [True]

@@ -131,7 +131,8 @@ def _pass(
         written = {record["type"] for record in records}
         looked = "idle" in written or (decision.reason is Reason.IDLE and not tick.own_doing)
         recovered = ended_error(history, tick.now, looked_for_work=looked)
-        news = bool(recovered) or "resume" in written or ("idle" in written and owes_items(job, history))
+        # After missed slots, a launcher that could not start may have left an alert that no record shows.
+        news = bool(recovered or written & {"resume", "missed"}) or ("idle" in written and owes_items(job, history))
         result = replace(_skipped(session, slot, decision), findings=warnings)
         return GateResult(result, news=news or bool(noted), files=notes), [*noted, *recovered, *records]
     session.stand_on_target(session.bound_job(slot, tick.now, decision.items))

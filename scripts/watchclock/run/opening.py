@@ -44,9 +44,6 @@ class TickRequest:
     def __post_init__(self) -> None:
         if self.preview and self.dry_run:
             raise UsageError("--preview does the work, and --dry-run does not.", "Give one of them.")
-        if bool(self.job) == bool(self.inline):
-            found = "Both a job and a prompt were" if self.job else "No job was"
-            raise UsageError(f"{found} given.", "Give one: a job's name or path or, in a workflow, an inline `prompt`.")
 
 
 def ledger_place(site: Site, job: Job | None, asked: str | None) -> str:
@@ -54,6 +51,9 @@ def ledger_place(site: Site, job: Job | None, asked: str | None) -> str:
 
 
 def open_session(site: Site, request: TickRequest) -> Session:
+    if bool(request.job) == bool(request.inline):
+        found = "Both a job and a prompt were" if request.job else "No job was"
+        raise UsageError(f"{found} given.", "Give one: a job's name or path or, in a workflow, an inline `prompt`.")
     sweep()
     if not request.dry_run:
         sweep_release_1(site)
