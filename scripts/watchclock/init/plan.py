@@ -10,6 +10,7 @@ from watchclock.init import customise
 from watchclock.init.isolated import isolated
 from watchclock.init.local_schedulers import SCHEDULERS, Scheduled, launch_for
 from watchclock.init.next_steps import needs_locally, needs_on_actions
+from watchclock.init.permissions import with_permissions
 from watchclock.init.templates import DEFAULT, Template, load_template
 from watchclock.init.write import write_new
 from watchclock.job.config import parse_config
@@ -78,7 +79,7 @@ def init(site: Site, request: InitRequest) -> Written:
 def _tailored(request: InitRequest) -> Template:
     if request.isolated and request.local:
         raise UsageError("--isolated splits a workflow, and --local writes none.", "Leave out one of them.")
-    template = load_template(request.template or DEFAULT)
+    template = with_permissions(load_template(request.template or DEFAULT))
     template = customise.using(isolated(template) if request.isolated else template, request.uses)
     if request.crons or request.zone:
         template = customise.rescheduled(template, _schedule(template, request))
