@@ -6,6 +6,7 @@ from support.github import ALWAYS
 from support.model import write
 from support.outbox import file_text, outbox_job, runs, will_write
 from support.ticking import DAILY, DONE, day, job_text, said, tick
+from watchclock.init.templates import load_template
 
 SEND = """outbox: {send: {run: 'cat >> "$HOME/sent"', max: 5}}"""
 TRIAGE = (
@@ -134,6 +135,30 @@ def test_the_previous_issue(hosted, github, previous, expected):
     assert {issue.state for issue in github.issues() if not issue.labels} == {"open"}
 
 
+def test_update_stays_with_the_issue_that_was_written_last(hosted, github):
+    outbox_job(hosted, DAILY, "outbox: {issue: {previous: update, max: 2}}")
+    for number, titles in enumerate(["AB", "C", "D"], 1):
+        will_write(hosted, *(file_text("issue", title=title) for title in titles))
+        tick(hosted, day(number))
+    assert [issue.title for issue in github.issues()] == ["D", "B"]
+
+
+def test_two_files_that_say_the_same_are_two_posts(hosted, github):
+    outbox_job(hosted, DAILY, "outbox: {comment: {on: any, min: 2}}")
+    will_write(hosted, *[file_text("comment", number=github.add_issue().number)] * 2)
+    github.faults.lose_reply("POST", "/comments$")
+    assert (said(tick(hosted, day(1))), len(github.comments())) == ("delivered", 2)
+
+
+def test_a_digest_with_no_webhook_says_that_its_message_was_not_posted(hosted, github):
+    keys = load_template("digest").job.text.split("---\n")[1]
+    outbox_job(hosted, keys[keys.index("outbox:") : keys.index("limits:")])
+    will_write(hosted, file_text("send"))
+    assert said(tick(hosted)) == "failed missing-artifact"
+    will_write(hosted, file_text("issue", title="A week"), file_text("send"))
+    assert "the message was not posted" in tick(hosted).json["findings"][-1]["summary"]
+
+
 def test_a_key_opens_one_issue_even_after_it_was_closed(hosted, github):
     outbox_job(hosted, DAILY, "outbox: {issue: {max: 2}}")
     will_write(hosted, file_text("issue", title="A", key="CVE-1"), file_text("issue", title="B", key="cve-1"))
@@ -168,9 +193,7 @@ def test_a_locked_issue_holds_back_no_other(hosted, github, locked, expected):
 
 
 def test_the_agent_describes_its_pull_request(hosted, github):
-    outbox_job(
-        hosted, "when: {issues: {label: go}}", "publish: {as: pr}", also="touch new.md; git add -f .watchclock/outbox"
-    )
+    outbox_job(hosted, "when: {issues: {label: go}}", "publish: {as: pr}", also="touch new.md; git add -f .watchclock")
     github.add_issue(labels=["go"])
     will_write(hosted, file_text("pr", "## 理由\n\nFixes #9\n```sh\nmake", title="索引を直す: [skip ci]"))
     assert said(tick(hosted)) == "delivered"

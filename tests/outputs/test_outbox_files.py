@@ -1,6 +1,7 @@
 """Reading and validating outbox files, with no repository."""
 
 import os
+import textwrap
 
 import pytest
 
@@ -52,6 +53,8 @@ AS_WRITTEN = {
     "a fence around the front matter": f"```yaml\n---\n{KEYS}\n---\n```\n\n{BODY}",
     "a fence for the dashes": f"```yaml\n{KEYS}\n```\n{BODY}",
     "a fence inside the dashes": f"---\n```yaml\n{KEYS}\n```\n---\n{BODY}",
+    "indented": textwrap.indent(CLEAN.replace("12", "#12"), "    "),
+    "indented keys": CLEAN.replace(KEYS, "  kind: comment\n  number: #12"),
     "#12": CLEAN.replace("12", "#12"),
     "'#12'": CLEAN.replace("12", "'#12'"),
     "a remark": CLEAN.replace("12", "12 # the second"),
@@ -83,6 +86,19 @@ def test_a_title_may_be_written_as_yaml(typed):
 )
 def test_labels_are_spelled_as_in_the_job(typed):
     assert read(file_text("edit", "", number=7, add=typed)).files[0].keys.add == ("ready", "Needs Info")
+
+
+@pytest.mark.parametrize(
+    "typed", ["type: bug, 要確認", "[type: bug, 要確認]", "\n- type: bug\n- 要確認", "type: bug，要確認"]
+)
+def test_a_label_may_hold_a_colon(typed):
+    keys = ['outbox: {edit: {on: any, allow_labels: ["type: bug", 要確認]}}']
+    assert read(file_text("edit", "", number=7, add=typed), keys=keys).files[0].keys.add == ("type: bug", "要確認")
+
+
+def test_files_past_max_are_only_counted():
+    outbox = read(*[file_text("send")] * 9)
+    assert (len(outbox.files), "has 9 files" in outbox.faults[0].summary) == (2, True)
 
 
 def test_the_only_item_is_the_default_target():
@@ -124,6 +140,10 @@ WRONG = {
     "add and remove": (file_text("edit", number=7, add="ready", remove="ready"), "both adds and removes"),
     "a known secret": (file_text("send", "It is hunter2-hunter2."), "1.md holds a secret"),
     "a token": (file_text("issue", title="ghp_" + "a" * 36), "1.md holds a secret"),
+    "a secret with a Markdown escape": (file_text("issue", "ghp\\_" + "a" * 36, title="a"), "1.md holds a secret"),
+    "a secret with an entity": (file_text("issue", "hunter2&#45;hunter2", title="a"), "1.md holds a secret"),
+    "a secret with a control character": (file_text("pr", "hunter2\x01-hunter2", title="a"), "1.md holds a secret"),
+    "a secret with an escaped one": (file_text("pr", title='"hunter2\\x01-hunter2"'), "1.md holds a secret"),
     "an escaped secret": (file_text("issue", title='"\\x68unter2-hunter2"'), "1.md holds a secret"),
 }
 

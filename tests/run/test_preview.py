@@ -28,6 +28,12 @@ def test_a_preview_that_fails_uses_no_attempt_and_raises_no_alert(hosted, github
     assert "title: A title" in tick(hosted, day(1), "--preview", json=False).stdout
 
 
+def test_a_preview_refuses_a_number_that_a_run_would_refuse(hosted):
+    outbox_job(hosted, "outbox: {comment: {on: any}}")
+    will_write(hosted, file_text("comment", number=99))
+    assert said(tick(hosted, None, "--preview")) == "failed publish-failed"
+
+
 def test_a_preview_is_paid_for_and_obeys_the_budget(project, claude, model):
     project.env |= claude.env
     project.job("nightly", job_text(DAILY, "outbox: {issue: }", "limits: {usd_per_day: 0.000001}"))

@@ -50,7 +50,8 @@ class PathFilter:
         return globs.matches(path, self.paths) and not self.is_protected(path)
 
     def may_be_work(self, path: str) -> bool:
-        return path not in self.not_work and not f"{path}/".startswith((f"{ACTIONS_COPIES}/", f"{globs.OUTBOX}/"))
+        is_ours = path == _OUTBOX_RULE or f"{path}/".startswith((f"{ACTIONS_COPIES}/", f"{globs.OUTBOX}/"))
+        return path not in self.not_work and not is_ours
 
 
 def collect(

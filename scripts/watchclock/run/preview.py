@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from watchclock.base.errors import PublishError
 from watchclock.base.finding import Finding, Status
-from watchclock.base.outcomes import Outcome, Reason
+from watchclock.base.outcomes import Cause, Outcome, Reason
 from watchclock.ledger.ledger import LedgerWrite
 from watchclock.ledger.records import new_record
 from watchclock.ledger.tick import Tick
@@ -31,6 +32,16 @@ def preview_gate(session: Session, tick: Tick, preflight: Preflight) -> GateResu
     return passed
 
 
+def _refused(delivery: Delivery) -> Verdict | None:
+    """The look that a real run takes before it sends, where GitHub can be asked."""
+    try:
+        if delivery.run.session.site.has_github:
+            delivery.outbox.confirm()
+    except PublishError as error:
+        return Verdict(Outcome.FAILED, error.fault, Cause.PUBLISH_FAILED, error.remedy)
+    return None
+
+
 def settle_preview(run: Run, bundle: Bundle) -> tuple[TickResult, dict[str, Any]]:
     """The verdict, with the patch and the outbox."""
     if run.job.is_agent:
@@ -47,7 +58,7 @@ def settle_preview(run: Run, bundle: Bundle) -> tuple[TickResult, dict[str, Any]
     delivery = Delivery(run, bundle := with_outbox_judged(run, bundle), run.claim["id"])
     verdict = judge(run.job, bundle.work, bundle.findings)
     if verdict.outcome is Outcome.DELIVERED:
-        verdict = delivery.repeated() or _WOULD_GO
+        verdict = _refused(delivery) or delivery.repeated() or _WOULD_GO
     if left := [check.kind for check in run.remote_checks]:
         summary = f"These checks look at what was delivered, so they did not run: {', '.join(left)}."
         delivery.findings.append(Finding("preview", Status.OK, summary))

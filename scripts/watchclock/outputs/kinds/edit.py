@@ -6,9 +6,16 @@ from urllib.parse import quote
 from pydantic import Field
 
 from watchclock.base.errors import GitHubError, PublishError
-from watchclock.base.schema import Flag, Many, Text
+from watchclock.base.schema import Flag
 from watchclock.outputs.base import FinishedWork
-from watchclock.outputs.outbox.fields import Labels, TargetedKind, TargetFileKeys, TargetKeys, chosen_labels
+from watchclock.outputs.outbox.fields import (
+    Labels,
+    TargetedKind,
+    TargetFileKeys,
+    TargetKeys,
+    TypedLabels,
+    chosen_labels,
+)
 from watchclock.outputs.outbox.kind import OutboxFile, Sent
 from watchclock.system.github.client import GitHub
 from watchclock.system.github.issues import label_names
@@ -21,8 +28,8 @@ class EditKeys(TargetKeys):
 
 
 class EditFileKeys(TargetFileKeys):
-    add: Many[Text] = ()
-    remove: Many[Text] = ()
+    add: TypedLabels = ()
+    remove: TypedLabels = ()
     close: Flag = False
 
 

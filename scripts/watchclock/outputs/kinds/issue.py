@@ -7,17 +7,19 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from watchclock.base.markers import NOTICE, work_in
-from watchclock.base.schema import Many, Text
+from watchclock.base.schema import Text
 from watchclock.base.secrets import redact
 from watchclock.base.times import plain
 from watchclock.ledger.proposals import ISSUE, Fate, proposal
 from watchclock.outputs.agent_text import safe_plain
 from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.comment_once import STALL
-from watchclock.outputs.outbox.fields import Labels, Title, check_body, chosen_labels
+from watchclock.outputs.outbox.fields import Labels, Title, TypedLabels, check_body, chosen_labels
 from watchclock.outputs.outbox.kind import FileKeys, OutboxFile, OutboxKeys, Sent, SentKind, signed
 from watchclock.system.github.client import Json
 from watchclock.system.github.issues import Issue, Issues, label_names
+
+_LAST = "issue last written"
 
 
 class OwnIssueKeys(OutboxKeys):
@@ -32,7 +34,7 @@ class IssueFileKeys(FileKeys):
     verbatim = ("title", "key")
 
     title: Title
-    labels: Many[Text] = ()
+    labels: TypedLabels = ()
     key: Text = ""
 
 
@@ -65,7 +67,7 @@ class IssueOutput(SentKind[OwnIssueKeys, IssueFileKeys]):
         key = hashlib.sha256(plain(file.keys.key).encode()).hexdigest()[:16] if file.keys.key else ""
         key_marker = f"<!-- Watchclock-Key: {work.job.name}/{key} -->" if key else ""
         looked_at, known = site.now(), _issues_of_job(work)
-        previous = _of_last_run(work, known)
+        previous = _of_last_run(work, known, updates=self.options.previous == "update")
         number = next((issue.number for issue in known if marker in issue.body), None)
         if number is None:
             updated = next((issue for issue in previous if issue.open and self.options.previous == "update"), None)
@@ -88,6 +90,7 @@ class IssueOutput(SentKind[OwnIssueKeys, IssueFileKeys]):
                 work.memory.proposals.append(proposal(issue.number, ISSUE, issue.title, Fate.REPLACED))
         work.memory.proposals.append(proposal(number, ISSUE, file.keys.title))
         work.memory.remember |= {f"key {key}": _link(work, number)} if key else {}
+        work.memory.remember |= {_LAST: str(number)} if self.options.previous == "update" else {}
         return Sent(f"Wrote issue #{number}", _link(work, number))
 
     def _open(self, file: OutboxFile[IssueFileKeys], work: FinishedWork, fields: Json, marker: str) -> int:
@@ -123,9 +126,12 @@ def _issues_of_job(work: FinishedWork) -> list[Issue]:
     return [issue for _, issue in sorted((found | late).items()) if is_ours(issue)]
 
 
-def _of_last_run(work: FinishedWork, known: Sequence[Issue]) -> list[Issue]:
+def _of_last_run(work: FinishedWork, known: Sequence[Issue], *, updates: bool) -> list[Issue]:
     earlier = [issue for issue in known if set(work.markers).isdisjoint(work_in(issue.body))]
-    return [issue for issue in earlier if work_in(issue.body) == work_in(earlier[-1].body)]
+    # An update can make an older issue the last one.
+    updated = work.memory.recall(_LAST) if updates else None
+    last = [issue for issue in earlier if str(issue.number) == updated] or earlier[-1:]
+    return [issue for issue in earlier if work_in(issue.body) == work_in(last[0].body)]
 
 
 def _without_copies(work: FinishedWork, marker: str, number: int) -> int:

@@ -49,13 +49,14 @@ class SendOutput(SentKind[SendKeys, FileKeys]):
 
     def send(self, file: OutboxFile[FileKeys], work: FinishedWork) -> Sent:
         done = run_at_base(work, self.options.run, f"{file.body}\n".encode())
+        said = f" ({redact(done.tail(2), work.site.env.secrets)[-300:]})" if done.tail(2) else ""
         if done.code != 0:
             how = f"ran past {spoken_duration(TIMEOUT)}" if done.code is None else f"exited with {done.code}"
-            said = f" ({redact(done.tail(2), work.site.env.secrets)[-300:]})" if done.tail(2) else ""
             raise PublishError(f"`outbox.send.run` {how} for {file.name}{said}.", _REMEDY)
         if output := done.tail():
             log.info("%s", output)
-        return Sent("`outbox.send.run` took the message")
+        # Only the command knows whether it posted anything, so its words stand in place of a claim of ours.
+        return Sent(f"`outbox.send.run` exited with 0{said}")
 
 
 def run_at_base(work: FinishedWork, command: str, text: bytes) -> Finished:

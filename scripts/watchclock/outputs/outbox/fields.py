@@ -39,9 +39,16 @@ def _label(text: str) -> str:
     return text.strip()
 
 
+def _with_colon(value: object) -> object:
+    """In a list, YAML reads the label `type: bug` as a key with a value."""
+    is_pair = isinstance(value, dict) and len(value) == 1 and isinstance(next(iter(value.values())), str)
+    return ": ".join(*value.items()) if isinstance(value, dict) and is_pair else value
+
+
 Title = Annotated[Text, AfterValidator(_title)]
 Number = Annotated[int, *scalar(_number, "integer", "string")]
 Labels = Many[Annotated[Text, AfterValidator(_label)]]
+TypedLabels = Many[Annotated[Text, BeforeValidator(_with_colon)]]  # In a file, until `chosen_labels` has them.
 
 
 def check_body(body: str, *, required: bool) -> None:
@@ -54,7 +61,7 @@ def check_body(body: str, *, required: bool) -> None:
 def chosen_labels(typed: Sequence[str], allowed: Sequence[str]) -> tuple[str, ...]:
     """The labels as the job spells them. `a, b` is two, unless it is the name of one."""
     known = {plain(label): label for label in allowed}
-    parts = [part for each in typed for part in ([each] if plain(each) in known else re.split(r"[,、]", each))]
+    parts = [part for each in typed for part in ([each] if plain(each) in known else re.split(r"[,、，]", each))]
     for part in filter(str.strip, parts):
         if plain(part) not in known:
             choice = f"Use only: {', '.join(dict.fromkeys(allowed))}." if allowed else "This job allows no label here."

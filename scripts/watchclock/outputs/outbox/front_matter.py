@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Collection
 
 from watchclock.base.errors import UsageError
@@ -11,6 +12,7 @@ _DASHES = re.compile(r"\s*-{3,}\s*")
 _FENCE = re.compile(r"\s*+(`{3,}+|~{3,}+)\s*+[\w-]*+\s*+")
 _KEY = re.compile(r"([A-Za-z_-]+) *[:：]\s*(.*?)")
 _QUOTED_OR_BLOCK = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[|>][+-]?|null|~|""")
+_WITH_COLON = re.compile(r"""[^"'\[{|>#][^#]*: """)  # Such as the label `type: bug`, which YAML would refuse.
 
 
 def split_file(text: str, name: str, verbatim: Collection[str]) -> tuple[Fragment, str]:
@@ -22,8 +24,10 @@ def split_file(text: str, name: str, verbatim: Collection[str]) -> tuple[Fragmen
     end = next((n for n in range(start + 1, len(lines)) if _DASHES.fullmatch(lines[n])), None)
     if end is None:
         raise UsageError(f"{name}:{start + 1}: the front matter never ends.", "Close it with a line of ---.")
-    keys = [_as_yaml(line.rstrip(), verbatim) for line in lines[start + 1 : end]]
-    body = "\n".join(lines[_first(lines, end + 1) :]).rstrip()
+    typed = textwrap.dedent("\n".join(lines[start + 1 : end])).split("\n")
+    keys = [_as_yaml(line.rstrip(), verbatim) for line in typed]
+    indent = lines[end].partition("-")[0]  # A script's here-document indents the whole file.
+    body = "\n".join(line.removeprefix(indent) for line in lines[_first(lines, end + 1) :]).rstrip()
     return load("\n".join(keys), name, first_line=start + 2), body
 
 
@@ -55,6 +59,6 @@ def _as_yaml(line: str, verbatim: Collection[str]) -> str:
     if not (entry := _KEY.fullmatch(line)):
         return line
     key, value = entry.groups()
-    if canonical(key) in verbatim and not _QUOTED_OR_BLOCK.fullmatch(value):
+    if (canonical(key) in verbatim and not _QUOTED_OR_BLOCK.fullmatch(value)) or _WITH_COLON.match(value):
         value = json.dumps(value, ensure_ascii=False)
     return f"{key}: {value}"

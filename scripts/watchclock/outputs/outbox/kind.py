@@ -50,6 +50,7 @@ class OutboxFile(Generic[F]):
     output: "OutboxKind[Any, F]"
     keys: F
     body: str
+    copy: int = 0  # How many files before it say the same. Each is a post of its own.
 
     def to_json(self) -> dict[str, Any]:
         given = {name: value for name, value in self.keys.model_dump(mode="json").items() if value}
@@ -57,7 +58,7 @@ class OutboxFile(Generic[F]):
 
     def marker(self, work: Sequence[str]) -> str:
         """Tells this post from every other. It is the same on any runner, and for the same words in a later attempt."""
-        whole = repr((list(work), sorted((self.to_json() | {"file": ""}).items())))
+        whole = repr((list(work), sorted((self.to_json() | {"file": self.copy}).items())))
         return f"<!-- Watchclock-Outbox: {hashlib.sha256(whole.encode()).hexdigest()[:20]} -->"
 
 

@@ -12,7 +12,8 @@ from watchclock.base.item import Item
 from watchclock.base.schema import validate
 from watchclock.base.secrets import holds_secret, redact
 from watchclock.base.times import counted, plain, shown
-from watchclock.base.yaml_document import decode
+from watchclock.base.yaml_document import Fragment, decode
+from watchclock.outputs.agent_text import as_read
 from watchclock.outputs.base import Description, Output
 from watchclock.outputs.outbox.folder import MAX_BYTES, MAX_FILE_BYTES, MAX_FILES, NOT_A_FILE
 from watchclock.outputs.outbox.front_matter import split_file
@@ -59,24 +60,36 @@ def read_outbox(
     if len(raw) > MAX_FILES or sum(map(len, raw.values())) > MAX_BYTES:
         limits = f"{MAX_FILES} files or {MAX_BYTES:,} bytes"
         return Outbox(kinds, faults=[_fault(f"{OUTBOX}/ holds more than the limit of {limits}. Send less.")])
-    files, faults = [], secret_faults(raw, secrets)
+    files: list[OutboxFile[Any]] = []
+    faults, names = secret_faults(raw, secrets), {kind.kind: list[str]() for kind in kinds}
     for name in sorted(raw.keys() - {fault.evidence["name"] for fault in faults}):
         try:
-            files.append(_read_file(name, raw[name], kinds, issues, secrets))
+            output, document, body = _split(name, raw[name], kinds, secrets)
+            names[output.kind].append(name)
+            if len(names[output.kind]) <= output.most(len(items)):  # Reading Markdown is slow.
+                keys = output.validated(validate(output.file_keys, document), body, issues)
+                copy = sum((file.output, file.keys, file.body) == (output, keys, body) for file in files)
+                files.append(OutboxFile(name, output, keys, body, copy))
         except UsageError as error:
             faults.append(_fault(redact(str(error), secrets), name))
-    faults += _too_many(files, kinds, len(items))
+        except ValueError as error:
+            faults.append(_fault(redact(f"{name}: {error}", secrets), name))
+    faults += _too_many(names, kinds, len(items))
     return Outbox(kinds, files, faults or list(map(_fault, Outbox(kinds).shortfalls(files))))
 
 
 def secret_faults(raw: Mapping[str, bytes], secrets: Sequence[str]) -> list[Finding]:
-    leaking = [name for name, data in raw.items() if holds_secret(f"{name}\n{data.decode(errors='replace')}", secrets)]
+    leaking = [name for name, data in raw.items() if _leaks(f"{name}\n{data.decode(errors='replace')}", secrets)]
     return [_fault(f"{name} holds a secret, so nothing is sent. Remove it.", name, _SECRET_REMEDY) for name in leaking]
 
 
-def _read_file(
-    name: str, data: bytes, kinds: Sequence[OutboxKind[Any, Any]], issues: Sequence[int], secrets: Sequence[str]
-) -> OutboxFile[Any]:
+def _leaks(text: str, secrets: Sequence[str]) -> bool:
+    return holds_secret(text, secrets) or holds_secret(as_read(text), secrets)
+
+
+def _split(
+    name: str, data: bytes, kinds: Sequence[OutboxKind[Any, Any]], secrets: Sequence[str]
+) -> tuple[OutboxKind[Any, Any], Fragment, str]:
     if NOT_A_FILE in name or name in {"", ".", ".."} or "\0" in name or len(name) > _MAX_NAME:
         raise UsageError(
             f"{name[:_MAX_NAME].rstrip(NOT_A_FILE)} is not an ordinary file that can be read.",
@@ -89,17 +102,14 @@ def _read_file(
     if output is None:
         fault = "`kind` is missing." if typed is None else f"the kind {shown(typed)} is not allowed in this job."
         raise document.at("kind").error(fault, f"Use one of: {', '.join(kind.kind for kind in kinds)}.")
-    if holds_secret(str(document.value), secrets):  # YAML's escapes can spell one.
+    if any(_leaks(str(value), secrets) for value in document.value.values()):  # YAML's escapes can spell one.
         raise UsageError(f"{name} holds a secret, so nothing is sent.", "Remove it.")
-    try:
-        return OutboxFile(name, output, output.validated(validate(output.file_keys, document), body, issues), body)
-    except ValueError as error:
-        raise UsageError(f"{name}: {error}") from None
+    return output, document, body
 
 
-def _too_many(files: Sequence[OutboxFile[Any]], kinds: Sequence[OutboxKind[Any, Any]], items: int) -> Iterator[Finding]:
+def _too_many(by_kind: Mapping[str, list[str]], kinds: Sequence[OutboxKind[Any, Any]], items: int) -> Iterator[Finding]:
     for kind in kinds:
-        names = [file.name for file in files if file.output is kind]
+        names = by_kind[kind.kind]
         if len(names) > kind.most(items):
             listed = ", ".join(names[:12]) + (", ..." if names[12:] else "")
             amount = f"{counted(len(names), 'file')} of kind `{kind.kind}` ({listed})"
