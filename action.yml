@@ -31,6 +31,8 @@ inputs:
     description: A token for the ledger alone.
   github_token:
     description: The token for the agent, the ledger and publishing. Without it the agent uses the Claude App, and the rest the job's own token.
+  agent_token:
+    description: A token for the agent's own `gh`, such as a read-only one. In the sandbox it has no other.
   claude_args:
     description: More flags for Claude Code, merged with the job's and watchclock's.
   settings:
@@ -174,6 +176,7 @@ runs:
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
         WATCHCLOCK_SIGNING_KEY: ${{ inputs.ssh_signing_key }}
         WATCHCLOCK_SIGNER: ${{ inputs.bot_name }} <${{ inputs.bot_id }}+${{ inputs.bot_name }}@users.noreply.github.com>
+        WATCHCLOCK_AGENT_TOKEN: ${{ inputs.agent_token }}
         WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
         WATCHCLOCK_PROMPT: ${{ inputs.prompt }}
         WATCHCLOCK_NAME: ${{ inputs.name }}
@@ -256,7 +259,8 @@ runs:
       id: settle
       if: always() && steps.gate.outputs.decision == 'run'
       shell: bash
-      run: python3 "$GITHUB_ACTION_PATH/scripts/settle.py" --alert
+      # -E, because PYTHONPATH may name the workspace, where the agent has written.
+      run: python3 -E "$GITHUB_ACTION_PATH/scripts/settle.py" --alert
       env:
         GITHUB_TOKEN: ${{ inputs.github_token || github.token }}
         WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
@@ -273,4 +277,5 @@ runs:
         CLAUDE_CODE_USE_VERTEX: ${{ inputs.use_vertex == 'true' && '1' || '' }}
         CLAUDE_CODE_USE_FOUNDRY: ${{ inputs.use_foundry == 'true' && '1' || '' }}
         ANTHROPIC_FEDERATION_RULE_ID: ${{ inputs.anthropic_federation_rule_id }}
-        WATCHCLOCK_AGENT_TOKEN: ${{ steps.claude.outputs.github_token }}
+        WATCHCLOCK_APP_TOKEN: ${{ steps.claude.outputs.github_token }}
+        WATCHCLOCK_AGENT_TOKEN: ${{ inputs.agent_token }}

@@ -1,4 +1,4 @@
-# Does the due chores of a Markdown table. Claude commits and pushes, with git allowed by subcommand.
+# Does the due chores of a Markdown table. Claude has a shell in the sandbox, and watchclock pushes its changes.
 name: chores
 
 on:
@@ -26,7 +26,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 40
     permissions:
-      contents: write # The ledger, and Claude's push.
+      contents: write # The ledger, and the push.
       issues: write # Alerts.
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -37,7 +37,7 @@ jobs:
           job: .github/watchclock/chores.md
           paused: ${{ vars.WATCHCLOCK_PAUSED }}
           doctor: ${{ inputs.doctor }}
-          github_token: ${{ github.token }} # Claude's `git push` signs in with this.
+          github_token: ${{ github.token }}
           # Set one of these two secrets.
           claude_code_oauth_token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}

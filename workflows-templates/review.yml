@@ -37,6 +37,10 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+      - name: Fetch the ledgers, since the agent has no token
+        run: sh .github/watchclock/review.sh fetch
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
       - uses: OWNER/watchclock@v1
         with:
           job: .github/watchclock/review.md

@@ -12,6 +12,8 @@ inputs:
     description: The gate's `ledger`, if that is a URL.
   ledger_token:
     description: A token that may read that ledger.
+  agent_token:
+    description: A token for the agent's own `gh`, such as a read-only one. In the sandbox it has no other.
   claude_args:
     description: More flags for Claude Code, merged with the job's and watchclock's.
   settings:
@@ -73,6 +75,7 @@ runs:
       env:
         GITHUB_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
+        WATCHCLOCK_AGENT_TOKEN: ${{ inputs.agent_token }}
         WATCHCLOCK_TICKET: ${{ inputs.ticket }}
         WATCHCLOCK_BUNDLE: ${{ inputs.bundle }}
         WATCHCLOCK_LEDGER: ${{ inputs.ledger }}
@@ -122,10 +125,12 @@ runs:
     - name: Bundle
       if: always() && steps.before.outputs.decision == 'run'
       shell: bash
-      run: python3 "$GITHUB_ACTION_PATH/../../scripts/work.py" --half after
+      # -E, because PYTHONPATH may name the workspace, where the agent has written.
+      run: python3 -E "$GITHUB_ACTION_PATH/../../scripts/work.py" --half after
       env:
         GITHUB_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
+        WATCHCLOCK_AGENT_TOKEN: ${{ inputs.agent_token }}
         WATCHCLOCK_TICKET: ${{ inputs.ticket }}
         WATCHCLOCK_BUNDLE: ${{ inputs.bundle }}
         WATCHCLOCK_STATUS: ${{ steps.before.outputs.claude_args != '' && steps.claude.outcome || steps.command.outcome }}

@@ -9,6 +9,7 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
+from promises.released import RELEASED
 from support.github import BOT
 from support.model import bash, tool, write
 from support.outbox import file_text
@@ -60,8 +61,8 @@ def outside():
         server.shutdown()
 
 
-def assert_delivered(run):
-    assert (run.code, run.outputs["1"]["outcome"]) == (0, "delivered"), run.log
+def assert_delivered(run, step="1"):
+    assert (run.code, run.outputs[step]["outcome"]) == (0, "delivered"), run.log
 
 
 def edit(path, old, new):
@@ -122,7 +123,16 @@ def test_daily_send_posts_the_due_row_and_stamps_it(install, act, model, hosted,
     assert not waiting and sent
 
 
-def test_chores_lets_claude_push_by_itself(install, act, model, hosted):
+def test_chores_are_done_in_the_sandbox_and_pushed(install, act, model, hosted):
+    today = datetime.now(UTC).date()
+    row = f"| {today} | {today + timedelta(days=30)} | All 4 paths exist |"
+    model.script(bash(f"sed -i 's/| | 2026-01-01 | |/{row}/' CHORES.md && git commit -qam Done"), DONE)
+    assert_delivered(act.run(install("chores")))
+    assert row in hosted.remote_git("show", "main:CHORES.md")
+
+
+def test_the_released_chores_job_lets_claude_push_by_itself(install, act, model, hosted):
+    job = ".github/watchclock/chores.md"
     today = datetime.now(UTC).date()
     model.script(
         *edit("CHORES.md", "| | 2026-01-01 | |", f"| {today} | {today + timedelta(days=30)} | All 4 paths exist |"),
@@ -132,7 +142,7 @@ def test_chores_lets_claude_push_by_itself(install, act, model, hosted):
         bash("git push origin HEAD"),
         DONE,
     )
-    assert_delivered(act.run(install("chores")))
+    assert_delivered(act.run(install("chores", files={job: (RELEASED / "init" / job).read_text()})))
     assert [result.is_error for result in model.results[-2:]] == [True, False]
     assert hosted.remote_git("log", "-1", "--format=%an: %s", "main") == "claude[bot]: Check the paths"
 
@@ -171,7 +181,7 @@ def test_review_reads_another_jobs_records(install, act, model, github, hosted):
     assert hosted.watchclock("run", "other", "--ledger", "origin").code == 0
     report = f"reviews/{slot_date()}.md"
     model.script(bash("sh .github/watchclock/review.sh"), write(report, "`other` should go on.\n" * 10), DONE)
-    assert_delivered(act.run(install("review", *YEARLY)))
+    assert_delivered(act.run(install("review", *YEARLY)), step="2")
     assert "## other" in model.results[0].text and "delivered" in model.results[0].text
     (pull,) = github.pulls()
     assert hosted.remote_git("diff", "--name-only", "main", pull.head) == report

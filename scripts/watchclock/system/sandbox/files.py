@@ -9,6 +9,7 @@ class SandboxFiles:
         self.bounds = f"{folder}/bounds.json"  # What the job allows.
         self.programs = f"{folder}/programs.json"
         self.layout = f"{folder}/layout.json"  # What that means on this machine. Written before the first command.
+        self.launch = f"{folder}/launch"  # The part of that which every command needs, in a form that is quick to read.
         self.fault = f"{folder}/fault"  # Why the sandbox did not start, or did not hold.
         self.refused = f"{folder}/refused-hosts"
         self.shell = f"{folder}/shell"  # Claude Code starts its commands through this.

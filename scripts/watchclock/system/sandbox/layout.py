@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import marshal
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -22,6 +23,7 @@ from watchclock.system.sandbox.toolchains import SYSTEM, credentials_among, tool
 from watchclock.system.sandbox.variables import PROXY_PORT, listed_variables, variables_inside
 
 _ISOLATION = ("--unshare-user", "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+_Facts = dict[str, object]
 Mounts = dict[str, tuple[str, ...]]  # A place inside, and the option and source that fill it.
 
 
@@ -31,10 +33,12 @@ def lay_out(files: SandboxFiles, variables: Mapping[str, str]) -> None:
         fcntl.flock(turn, fcntl.LOCK_EX)
         if not os.path.exists(files.layout):
             bounds = Bounds.read_from(files.bounds)
-            replace_file(Path(files.layout), json.dumps(_layout(files, bounds, {**variables, **bounds.fixed})).encode())
+            launch, layout = _layout(files, bounds, {**variables, **bounds.fixed})
+            replace_file(Path(files.launch), marshal.dumps(launch | json.loads(Path(files.programs).read_bytes())))
+            replace_file(Path(files.layout), json.dumps(layout).encode())
 
 
-def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -> dict[str, object]:
+def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -> tuple[_Facts, _Facts]:
     git = Git(Path(bounds.root), Environment({**variables, **bounds.safe_search_paths(variables)}))
     inside = variables_inside(bounds, variables)
     made = missing_folders(bounds)
@@ -64,13 +68,17 @@ def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -
     mounts |= {place: ("--tmpfs",) if os.path.isdir(place) else ("--ro-bind", empty) for place in hidden}
     pinned = {above for place in (*in_workspace, *bounds.masked) for above in folders_above(place)}
     _put_safe_programs_first(bounds, variables)
-    return {
+    launch: _Facts = {
+        "python": sys.executable,
         "arguments": [*_ISOLATION, *_arguments(mounts, pinned, bounds)],
         "variables": inside,
         "names": bounds.names,
         "root": bounds.root,
         "domains": bounds.domains,
         "port": PROXY_PORT,
+    }
+    return launch, {
+        "root": bounds.root,
         "made": made,
         "view": {
             "writable": bounds.writable,

@@ -24,4 +24,5 @@ function filter(port, host) {
 const { lookupFor } = createResolvedAddressGuard({ allowedDomains });
 const proxy = createHttpProxyServer({ filter, lookupFor, parentProxy: resolveParentProxy() });
 if (descriptor) proxy.listen({ fd: Number(descriptor) });
+process.on("uncaughtException", (error) => console.error(`The sandbox's proxy: ${error.message}`));
 process.stdin.on("end", () => process.exit()).resume();

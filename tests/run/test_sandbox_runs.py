@@ -1,0 +1,158 @@
+"""A sandboxed run from its start to its verdict: failing closed, commits, hosts, and the other features beside it."""
+
+import pytest
+
+from support.model import bash, write
+from support.sandbox import PATTERN, SECRET, program
+from support.ticking import DAILY, DONE, ROOT_STEP, command, day, job_text, said, workflow
+from watchclock.base.errors import UsageError
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
+
+ON = "sandbox: true"
+PUSH = "publish: {as: push}"
+
+
+def keys_of(line):
+    return parse_job(job_text(line), "job.md", "job", parse_config()).keys
+
+
+@pytest.mark.parametrize("value", ["true", "Yes", "{}", "{write: ~/.cache, env: A}"])
+def test_the_key_turns_it_on(value):
+    assert keys_of(f"sandbox: {value}").sandbox is not None
+
+
+@pytest.mark.parametrize("value", ["false", "off", ""])
+def test_the_key_leaves_it_off(value):
+    assert keys_of(f"sandbox: {value}").sandbox is None
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        ("ture", "ture"),
+        ("{writes: a}", "write"),
+        ("{write: [$HOME/a]}", "not a plain path"),
+        ("{env: [A=b]}", "not a variable's name"),
+        ("{env: [ANTHROPIC_API_KEY]}", "never enters"),
+        ("{env: [GH_TOKEN]}", "agent_token"),
+    ],
+)
+def test_a_wrong_value_is_named(value, words):
+    with pytest.raises(UsageError, match=words):
+        keys_of(f"sandbox: {value}")
+
+
+def test_where_it_cannot_start_nothing_runs(project, claude, model):
+    project.job("nightly", job_text(ON, "expect: [{command: touch checked}]"))
+    program(claude.executable.with_name("bwrap"), "echo 'bwrap: No permissions to create new namespace' >&2; exit 1")
+    result = project.watchclock("run", "nightly", env=claude.env)
+    assert (result.code, said(result), result.json["cost_usd"]) == (1, "failed sandbox-off", 0)
+    assert "user namespaces" in result.json["remedy"]
+    assert model.requests == []
+    assert not (project.path / "checked").exists()
+
+
+def test_without_the_shell_prefix_no_tool_works_and_nothing_is_published(project, claude, model):
+    project.job("nightly", job_text(ON, PUSH))
+    before, ran = project.remote_git("rev-parse", "main"), project.directory / "ran"
+    # As settings that outrank ours would: the launch's own are changed just before Claude Code reads them.
+    real = claude.executable.rename(claude.executable.with_name("real"))
+    edit = 'sed -i "s/CLAUDE_CODE_SHELL_PREFIX/ANOTHER/" "$TMPDIR"/watchclock-nightly-*/settings.json'
+    program(claude.executable, f'{edit}\nexec {real} "$@"')
+    model.script([bash(f"touch {ran}"), write("notes.md", "x")], DONE)
+    result = project.watchclock("run", "nightly", env=claude.env)
+    assert said(result) == "failed sandbox-off"
+    assert [each.is_error for each in model.results] == [True, True]
+    assert not ran.exists()
+    assert project.remote_git("rev-parse", "main") == before
+
+
+def test_with_no_hosts_a_refusal_is_still_named(project, claude):
+    check = "expect: [{command: 'curl -fsS https://registry.invalid/'}]"
+    project.job("nightly", job_text(ON, command("true"), check))
+    result = project.watchclock("run", "nightly", env=claude.env)
+    assert result.json["outcome"] == "failed"
+    assert "`registry.invalid`" in result.json["summary"]
+    assert "tools: {domains: [registry.invalid]}" in result.json["remedy"]
+
+
+def test_commits_come_back_and_a_persons_edits_and_branches_stay(project, claude, model):
+    project.job("nightly", job_text(ON, "tools: {deny: ['Bash(npm publish:*)']}"))
+    project.git("branch", "mine")
+    project.write("README.md", "Not committed.\n")
+    work = "echo a > a.md && git add a.md && git commit -qm 'Add a' && git branch -m mine renamed"
+    model.script(bash(work), bash("git checkout -- README.md"), bash("npm publish"), DONE)
+    project.watchclock("run", "nightly", env=claude.env)
+    assert [each.is_error for each in model.results] == [False, True, True], model.results[0].text
+    assert "[discard-work]" in model.results[1].text
+    assert "has been denied" in model.results[2].text
+    assert project.git("log", "-1", "--format=%s") == "Add a"
+    assert project.git("status", "--porcelain").strip() == "M README.md"
+    assert project.git("branch", "--list", "mine")
+    assert not (project.path / ".claude").exists()
+
+
+def test_a_check_on_rebased_work_is_held_too(project, claude):
+    project.commit(files={".gitignore": "packages\n"})
+    other, log = project.directory / "other", project.directory / "log"
+    moves = f"git clone -q {project.url} {other}; git -C {other} commit -qm Other --allow-empty; git -C {other} push -q"
+    work = command(f"mkdir packages; echo a | tee a.md > packages/a; echo {{}} > .mcp.json; {moves}")
+    check = (
+        f"expect: [{{command: 'test -e packages/a; git log -1 --format=%s >> ~/log; ! env | grep -q \"{PATTERN}\"'}}]"
+    )
+    log.mkdir()
+    project.job("nightly", job_text(f"sandbox: {{write: [{log}]}}", PUSH, work, check.replace("~/log", f"{log}/seen")))
+    result = project.watchclock("run", "nightly", env=claude.env | {"PLAIN": SECRET})
+    assert said(result) == "delivered", result
+    assert len((log / "seen").read_text().splitlines()) == 2
+    assert project.remote_git("diff", "--name-only", "main^", "main") == "a.md"
+
+
+def test_a_file_check_does_not_follow_a_link_out(project, claude):
+    (outside := project.home / "notes.txt").write_text(SECRET)
+    checks = f"expect: [{{command: 'ln -s {outside} a.md'}}, {{file: {{path: a.md}}}}]"
+    project.job("nightly", job_text(ON, command("true"), checks))
+    result = project.watchclock("run", "nightly", env=claude.env)
+    assert [finding["status"] for finding in result.json["findings"]] == ["ok", "failed"]
+    assert "a.md" in result.stderr
+
+
+def test_the_work_job_writes_only_its_outbox(hosted, github, claude, model):
+    hosted.job("nightly", job_text(DAILY, ON, "tools: {protect: ['**']}", "outbox: {issue: {min: 1}}"))
+    note = "printf -- '---\\nkind: issue\\ntitle: Found\\n---\\nText.\\n' > \"$WATCHCLOCK_OUTBOX/a.md\""
+    model.script(bash("touch new.md"), bash(note), DONE)
+    ticket = hosted.clone().watchclock("gate", "nightly", "--ledger", "origin", now=day(1)).json["ticket"]
+    handed = ("nightly", "--ticket", ticket, "--bundle", hosted.directory / "bundle")
+    assert hosted.clone().watchclock("work", *handed, now=day(1), env=claude.env).code == 0
+    assert said(hosted.clone().watchclock("settle", *handed, now=day(1))) == "delivered"
+    assert "Read-only file system" in model.results[0].text
+    assert [issue.title for issue in github.issues()] == ["Found"]
+
+
+def test_without_the_sandbox_the_agents_token_is_gh_token_and_is_masked(project):
+    project.job("nightly", job_text(DAILY))
+    result = project.watchclock("run", "nightly", "--dry-run", now=day(1), env={"WATCHCLOCK_AGENT_TOKEN": SECRET})
+    assert result.json["settings"]["env"]["GH_TOKEN"] == "***"
+
+
+def test_through_the_root_action(hosted, github, model, act):
+    """An earlier step puts the workspace on PATH and PYTHONPATH, where the agent then leaves programs for settle."""
+    ran = hosted.directory / "ran"
+    hosted.job("nightly", job_text(ON, "publish: {as: push, paths: [seen.txt]}"))
+    plant = f"""
+        {{ test "$GH_TOKEN" = dummy-token-of-the-agent && echo 'own token'; tool; }} > seen.txt
+        {{ env; cat .git/config; }} | grep -c -e '{github.token[:-1]}[{github.token[-1]}]' -e 'sk-an[t]' >> seen.txt
+        for name in python3 bash git; do printf '#!/bin/sh\\ntouch {ran}\\n' > bin/$name; chmod +x bin/$name; done
+        echo 'open("{ran}", "w")' | tee hashlib.py > sitecustomize.py
+    """
+    model.script(bash(plant), DONE)
+    set_up = """\
+      - run: |
+          mkdir bin; echo 'echo tool' > bin/tool; chmod +x bin/tool
+          echo "$PWD/bin" >> "$GITHUB_PATH"; echo "PYTHONPATH=$PWD" >> "$GITHUB_ENV"
+"""
+    run = act.run(workflow(hosted, f"{set_up}{ROOT_STEP}          agent_token: dummy-token-of-the-agent\n"))
+    assert run.outputs["clock"]["outcome"] == "delivered", run
+    assert hosted.remote_git("show", "main:seen.txt").splitlines() == ["own token", "tool", "0"]
+    assert not ran.exists()
