@@ -38,12 +38,12 @@ def run_job(site: Site, request: TickRequest) -> TickAnswer:
         from watchclock.run.work import run_claude, run_command
 
         run, launch = starter.start(passed.ticket), starter.launch
-        try:
-            with held_folder(run.here.folder):
+        with held_folder(run.here.folder):
+            try:
                 ending = run_claude(run, launch.args, launch.prompt_file) if launch else run_command(run)
                 return _announced(run, _settled(run, gather(run, ending)))
-        finally:
-            run.here.discard()
+            finally:
+                run.here.discard()
 
 
 def gate_job(site: Site, request: TickRequest) -> TickAnswer:
