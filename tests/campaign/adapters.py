@@ -2,6 +2,9 @@
 
 import hashlib
 from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 from campaign.rates import LAG_SECONDS, LONG_LAG_SECONDS, RETRY_AFTER_SECONDS
 from support.github.branches import BranchTable
@@ -70,7 +73,7 @@ class Link:
 
     def send(self, method, path, query, body):
         """A transport for the real client."""
-        github = self.world.github
+        github, path = self.world.github, urlsplit(path).path
 
         def request():
             self._arrange_faults(method)
@@ -79,7 +82,9 @@ class Link:
             return reply
 
         noun = next(word for word in reversed(path.split("/")) if not word.isdigit())
-        reply = self._travel(request) if method == "GET" else self._write(f"{method} {noun}", request)
+        reply = (
+            self._travel(request) if method == "GET" or noun == "graphql" else self._write(f"{method} {noun}", request)
+        )
         headers = {name.lower(): value for name, value in reply.headers.items()}
         return Reply(0, {}, "lost") if reply.lost else Reply(reply.status, headers, reply.json)
 
@@ -175,6 +180,7 @@ class Checkout:
 
     temporary = False
     unpushed = ()
+    git = SimpleNamespace(folders=SimpleNamespace(common=Path("/nonexistent")))  # It has no stash.
 
     def __init__(self, base):
         self.base = base
@@ -189,6 +195,9 @@ class Checkout:
 
     def survey(self, by_the_work):
         return Survey(self.base)
+
+    def heads(self):
+        return []
 
     def head(self):
         return self.base

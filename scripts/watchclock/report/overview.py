@@ -150,9 +150,9 @@ def standing_of(
 
 
 def _is_on_holiday(watched: WatchedJob, now: datetime) -> bool:
-    """Whether the latest slot fell into a pause that still lasts."""
+    """Whether the latest slot fell into a pause that has an end, and still lasts."""
     pause, served = watched.history.pauses.get("manual"), watched.history.latest_due
-    if not (pause and watched.job.schedule):
+    if not (pause and "until" in pause and watched.job.schedule):
         return False
     return watched.latest_slot(now) >= time_of(pause) and (served is None or served < watched.latest_slot(now))
 
