@@ -7,7 +7,7 @@ on:
     - cron: "47 8 * * *"
     - cron: "27 9 * * *"
     - cron: "7 0,5,14,19 * * *"
-  issue_comment: {types: [created]} # An answer, or /retry.
+  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] An answer or /retry, from a writer only.
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}
 

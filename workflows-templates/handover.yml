@@ -8,7 +8,7 @@ on:
     - cron: "27 9 * * 1,4"
     - cron: "7 14 * * 1,4"
     - cron: "7 19 * * 1-6"
-  issue_comment: {types: [created]} # An answer, or /retry.
+  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] An answer or /retry, from a writer only.
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}
 

@@ -8,7 +8,7 @@ on:
     # In UTC. Each tick sweeps up one issue whose event was dropped, or that a workflow labelled.
     - cron: "17 2,14 * * *"
     - cron: "43 8,20 * * *"
-  issue_comment: {types: [created]} # An answer, or /retry.
+  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] An answer or /retry, from a writer only.
   pull_request_review: {types: [submitted]}
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}

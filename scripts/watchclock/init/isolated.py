@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import replace
 
 from watchclock.base.errors import UsageError
-from watchclock.init.templates import Template, without_own_push
+from watchclock.init.templates import Template
 from watchclock.sources.engine import source_of
 
 _UPLOAD = "actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0"
@@ -21,7 +21,6 @@ _ONE_JOB = re.compile(
 
 
 def isolated(template: Template) -> Template:
-    template = without_own_push(template)
     found, job = _ONE_JOB.fullmatch(template.files[template.workflow_path]), template.job
     if not (found and job):
         raise UsageError(f"The template {template.name!r} has no job to split.", "Leave out --isolated.")

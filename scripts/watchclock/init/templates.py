@@ -1,8 +1,7 @@
 """The shipped templates. Each is a workflow, its job under jobs/, and the files it starts from under seeds/."""
 
 import json
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from watchclock.base.errors import UsageError
@@ -44,16 +43,6 @@ class Template:
     @property
     def crons(self) -> tuple[str, ...]:
         return tuple(cron.text for cron in parse_workflow(self.files[self.workflow_path], self.workflow_path).crons)
-
-
-def without_own_push(template: Template) -> Template:
-    """Where the agent of a template pushes by itself, jobs/isolated/ has the same job with `publish`."""
-    variant = _FOLDER / "jobs" / "isolated" / f"{template.name}.md"
-    if not variant.is_file():
-        return template
-    # The workflow's first line says what it does in one sentence, and how in a second.
-    workflow = re.sub(r"\A(#[^\n]*?\.) [^\n]*", r"\1", template.files[template.workflow_path])
-    return replace(template, files={template.workflow_path: workflow, template.job_path: variant.read_text("utf-8")})
 
 
 def template_names() -> list[str]:
