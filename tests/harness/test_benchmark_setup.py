@@ -14,4 +14,7 @@ from support.project import ROOT
 def test_a_benchmark_runs_on_small_inputs(name, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     bench = importlib.import_module("measuring").Bench(tmp_path, rehearsal=True)
-    assert list(importlib.import_module(f"cases.{name}").measure(bench))
+    figures = list(importlib.import_module(f"cases.{name}").measure(bench))
+    assert figures
+    if name in {"git", "watch"}:  # These are counts, which no other work on the machine can move.
+        assert [figure for figure in figures if not figure.holds] == []
