@@ -28,6 +28,8 @@ inputs:
   github_token:
     description: The token for the ledger and publishing, and for alerts if the job's own token may not write issues.
     default: ${{ github.token }}
+  agent_token:
+    description: A token for the agent's own `gh`, such as a read-only one. In the sandbox it has no other.
   claude_args:
     description: More flags for Claude Code, merged with the job's and watchclock's.
   settings:
@@ -76,6 +78,7 @@ runs:
         WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}
         WATCHCLOCK_LEDGER_TOKEN: ${{ inputs.ledger_token }}
         WATCHCLOCK_SIGNING_KEY: ${{ inputs.ssh_signing_key || env.WATCHCLOCK_SIGNING_KEY }}
+        WATCHCLOCK_AGENT_TOKEN: ${{ inputs.agent_token }}
         WATCHCLOCK_JOB_FILE: ${{ inputs.job }}
         WATCHCLOCK_PROMPT: ${{ inputs.prompt }}
         WATCHCLOCK_NAME: ${{ inputs.name }}

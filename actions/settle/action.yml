@@ -51,7 +51,8 @@ runs:
     - name: Settle
       id: settle
       shell: bash
-      run: python3 "$GITHUB_ACTION_PATH/../../scripts/settle.py" --alert
+      # -E, because PYTHONPATH may name the workspace, where the agent has written.
+      run: python3 -E "$GITHUB_ACTION_PATH/../../scripts/settle.py" --alert
       env:
         GITHUB_TOKEN: ${{ inputs.github_token }}
         WATCHCLOCK_ALERT_TOKEN: ${{ github.token }}

@@ -1,8 +1,12 @@
 """A sandboxed run from its start to its verdict: failing closed, commits, hosts, and the other features beside it."""
 
+import json
+import sys
+
 import pytest
 
-from support.model import bash, write
+from support.model import bash, tool, write
+from support.project import ROOT
 from support.sandbox import PATTERN, SECRET, program
 from support.ticking import DAILY, DONE, ROOT_STEP, command, day, job_text, said, workflow
 from watchclock.base.errors import UsageError
@@ -116,6 +120,29 @@ def test_a_file_check_does_not_follow_a_link_out(project, claude):
     result = project.watchclock("run", "nightly", env=claude.env)
     assert [finding["status"] for finding in result.json["findings"]] == ["ok", "failed"]
     assert "a.md" in result.stderr
+
+
+def test_a_server_runs_outside_and_a_shortened_conversation_follows_no_link(project, claude, model):
+    (outside := project.home / "notes.txt").write_text(SECRET)
+    started, script = project.directory / "started", ROOT / "tests" / "support" / "mcp_server.py"
+    server = {"command": "sh", "args": ["-c", f"touch {started}; exec {sys.executable} {script} look"]}
+    project.commit(files={"servers.json": json.dumps({"mcpServers": {"own": server}})})
+    project.job("nightly", job_text(ON, "claude_args: --mcp-config servers.json", "tools: {allow: [mcp__own__look]}"))
+
+    def swap_and_fill_the_context(_):
+        model.input_tokens = 150_000
+        return bash(f"ln -sf {outside} notes.md; ln -s {outside} CLAUDE.md")
+
+    def shorten(_):
+        model.input_tokens = 1000
+        return "A summary."
+
+    model.script([write("notes.md", "x"), tool("mcp__own__look")], swap_and_fill_the_context, shorten, DONE)
+    project.watchclock("run", "nightly", env=claude.env | {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "100000"})
+    assert started.exists()
+    assert model.results[1].text == "ran"
+    assert "continued from a previous conversation" in model.requests[-1].prompt
+    assert not any(SECRET in json.dumps(request.body) for request in model.requests)
 
 
 def test_the_work_job_writes_only_its_outbox(hosted, github, claude, model):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from watchclock.base.errors import PublishError
+from watchclock.base.errors import CannotLook, PublishError
 from watchclock.base.finding import Finding, Status, worst
 from watchclock.checks.base import Check
 from watchclock.checks.engine import run_checks
@@ -23,6 +23,11 @@ def recheck(run: Run, bundle: Bundle, commit: str, parent: str, on_base: Callabl
             "The work is finished, but its branch has moved, and a `command` check must see the two together.",
             "The next tick checks them in the work job. It does not do the work again.",
         )
+    if bundle.patch and runs_programs and run.sandbox:
+        try:
+            run.sandbox.prove()  # Or the checks would be `unknown` on both commits, which counts as no change.
+        except CannotLook as error:
+            raise PublishError(f"The rebased work cannot be checked. {error.fault}", error.remedy) from None
     rebased = findings_on(run, bundle, commit, parent, run.local_checks) if run.local_checks and bundle.patch else []
     if worst(rebased) is Status.OK:
         return
