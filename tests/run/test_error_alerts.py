@@ -67,6 +67,16 @@ def test_a_fault_of_github_is_told_only_when_it_repeats(hosted, github):
     assert (gate(hosted, day(1, "09:00")).code, len(github.issues())) == (3, 1)
 
 
+def test_one_long_rate_limit_or_unread_ledger_is_not_told(hosted, github):
+    hosted.job("nightly", job_text(DAILY, "limits: {open_prs: 1}", command("true")))
+    github.faults.rate_limit("GET", "/pulls$", retry_after=600)
+    assert (gate(hosted, day(1)).code, github.issues()) == (3, [])
+    assert tick(hosted, day(1, "04:00"), "--ledger", "origin").code == 0
+    github.faults.fail("GET", "/info/refs$", times=3, after=1)  # The first is for the branch's tip.
+    unread = gate(hosted, day(2))
+    assert ("The ledger of nightly cannot be read" in unread.stdout, github.issues()) == (True, [])
+
+
 def test_a_dry_run_tells_nobody(hosted, github):
     hosted.job("nightly", BROKEN["source"][0])
     assert (tick(hosted, day(1), "--alert", "--dry-run").code, github.issues()) == (3, [])

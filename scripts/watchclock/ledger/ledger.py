@@ -100,7 +100,7 @@ class Ledger:
         try:
             pages = self.store.read(job_key(self.name), WATCH)
         except GitError as error:
-            raise CannotLook(f"The ledger of {self.name} cannot be read: {error.fault}", error.remedy) from None
+            raise GitError(f"The ledger of {self.name} cannot be read: {error.fault}", error.remedy) from None
         self.watch = pages.get(WATCH, RefContent())
         return self._take(pages.get(job_key(self.name), RefContent()))
 

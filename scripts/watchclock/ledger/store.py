@@ -94,7 +94,7 @@ def rewrite(
             return page
         if len(faults) == _FAULTS:
             hint = "Where the host refuses refs outside branches, set `ledger.branch_prefix` in config.yml."
-            raise CannotLook(f"{label} cannot be written: {faults[-1].fault}", f"{faults[-1].remedy} {hint}")
+            raise GitError(f"{label} cannot be written: {faults[-1].fault}", f"{faults[-1].remedy} {hint}")
         try:
             if written := store.swap(key, page, *revision):
                 return written
@@ -104,7 +104,7 @@ def rewrite(
         try:
             page = store.read(key).get(key, RefContent())
         except GitError as error:
-            raise CannotLook(f"{label} cannot be read: {error.fault}", error.remedy) from None
+            raise GitError(f"{label} cannot be read: {error.fault}", error.remedy) from None
     raise CannotLook(
         f"{label} could not be written in {_RACES} tries.",
         "Look for a loop that starts it, or a stale lock on its ref.",

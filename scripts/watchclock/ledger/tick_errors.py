@@ -40,7 +40,8 @@ def error_records(history: History, problem: Problem, why: str) -> list[Record]:
 
 
 def why_of(error: Exception) -> str:
-    passing = isinstance(error, GitError) or (isinstance(error, GitHubError) and not 400 <= error.status < 500)
+    is_api_down = isinstance(error, GitHubError) and (error.status == 429 or not 400 <= error.status < 500)
+    passing = is_api_down or isinstance(error, GitError)
     return _IN_THE_SERVICE if passing else "tick"
 
 
