@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from watchclock.alerts.marker import Alert, Key
+from watchclock.alerts.marker import Alert, Key, Phase
 from watchclock.base.outcomes import FREE, Cause
 from watchclock.base.problem import Problem
 from watchclock.job.config import JOBS_FOLDER
@@ -51,6 +51,14 @@ def key_of(problem: Problem) -> Key:
 
 def replaces(cause: str, other: str) -> bool:
     return kind_of(other) in _REPLACES.get(cause, ())
+
+
+def stops_work(alert: Alert, subject: str) -> bool:
+    """Whether the alert tells people that this job's work is not being delivered."""
+    marker = alert.marker
+    if marker.phase is Phase.STANDBY or subject not in {marker.subject, *marker.affected}:
+        return False
+    return kind_of(marker.cause) in _TROUBLE | _ON_PURPOSE | ACCOUNT_WIDE | {"overdue", "never-started", "late"}
 
 
 def explains(alert: Alert, other: Alert, now: datetime) -> bool:

@@ -1,11 +1,11 @@
 """Decides what happens to every alert, from what is wrong, what is right again, and what was said before."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from watchclock.alerts import wording
-from watchclock.alerts.causes import LAPSE, RAISED, explains, key_of, kind_of, name_of
+from watchclock.alerts.causes import LAPSE, RAISED, explains, key_of, kind_of, name_of, stops_work
 from watchclock.alerts.flapping import after_relapse, is_calm
 from watchclock.alerts.marker import Alert, Key, Marker, Phase, Sighting
 from watchclock.alerts.step import Action, AlertStep
@@ -29,6 +29,7 @@ def plan(
         steps[duplicate.marker.key] = _absorb(steps[duplicate.marker.key], duplicate)
 
     silenced = {alert.marker.subject for alert in alerts if (alert.marker.silent_until or now) > now}
+    problems = [problem for problem in problems if not _was_told(problem, before.values())]
     for problem in sorted(problems, key=lambda problem: problem.at):
         key = key_of(problem)
         step = replace(steps.get(key) or AlertStep(key, Action.NONE, None, None), problem=problem)
@@ -72,6 +73,15 @@ def _without_duplicates(alerts: Iterable[Alert]) -> tuple[dict[Key, Alert], list
         if current.setdefault(alert.marker.key, alert) is not alert and alert.failing:
             duplicates.append(alert)
     return current, duplicates
+
+
+def _was_told(problem: Problem, alerts: Collection[Alert]) -> bool:
+    """Whether another alert about its job came in that time, or stood through all of it."""
+    since, key = problem.unless_told_since, key_of(problem)
+    if since is None or any(alert.failing and alert.marker.key == key for alert in alerts):
+        return False
+    markers = (alert.marker for alert in alerts if stops_work(alert, problem.subject))
+    return any(marker.told >= since or (marker.ended or problem.at) >= problem.at for marker in markers)
 
 
 def _absorb(step: AlertStep, duplicate: Alert) -> AlertStep:

@@ -20,6 +20,7 @@ class Problem:
     related: frozenset[str] = frozenset()  # Subjects whose trouble explains this one: its workflow, a heartbeat's job.
     zone: str = "UTC"  # Its job's time zone, in which its sentences give times.
     issue_remedy: str = ""  # The remedy as its own issue words it, where that differs: "Close this issue".
+    unless_told_since: datetime | None = None  # It is past, so it is news only if no alert has spoken of that time.
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from watchclock.watch.dispatch import TRIES
 from watchclock.watch.findings import over
 from watchclock.watch.gathering import Gathering
 from watchclock.watch.ledgers import Ledgers, read_ledgers
+from watchclock.watch.missed_slots import watch_missed
 from watchclock.watch.next_round import signed
 from watchclock.watch.survey import Survey, WatchFacts, survey
 
@@ -67,7 +68,7 @@ def watch(site: Site, options: WatchOptions) -> Round:
     findings = [*result.findings, *_dispatch(site, scene, result), *(_cancel(site, result) if options.cancel else ())]
     told = False
     if options.alert or notify.addresses(site.env):
-        undelivered = _alert(site, config, result, issues=options.alert)
+        undelivered = _alert(site, config, scene, result, issues=options.alert)
         findings += undelivered
         told = not undelivered
     return Round(findings, left_out, gathering.misconfigured, told)
@@ -146,10 +147,15 @@ def _cancel(site: Site, result: Survey) -> list[Finding]:
     return findings
 
 
-def _alert(site: Site, config: Config, result: Survey, *, issues: bool) -> list[Finding]:
+def _alert(site: Site, config: Config, scene: WatchFacts, result: Survey, *, issues: bool) -> list[Finding]:
     """A finding for an alert that could not be delivered, so that the step is red and says so."""
+    problems, recoveries = list(result.problems), [*result.recoveries, over(SUBJECT, site.now(), ERROR)]
+    # These have no finding: the job is well again, so the round is not red.
+    for missed, recovery in (watch_missed(each, site.now()) for each in scene.watched if each.name in result.late):
+        problems += missed
+        recoveries.append(recovery)
     try:
-        report(site, config, result.problems, [*result.recoveries, over(SUBJECT, site.now(), ERROR)], issues=issues)
+        report(site, config, problems, recoveries, issues=issues)
     except CannotLook as error:
         return [Finding("alert", Status.UNKNOWN, f"Alerts could not be delivered: {error.fault}", {}, error.remedy)]
     return []

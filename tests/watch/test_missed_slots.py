@@ -1,0 +1,65 @@
+"""A slot that ends undelivered between two rounds of the watch is still told, and only once."""
+
+from datetime import timedelta
+
+import pytest
+
+from support.alerts import Desk
+from support.watching import World, checks, cli, install
+from watchclock.ledger.history import History
+from watchclock.watch.facts import WatchedJob
+from watchclock.watch.missed_slots import watch_missed
+
+
+def missed(world):
+    problems, _ = watch_missed(WatchedJob(world.job, History(world.records)), world.now)
+    return [problem.unless_told_since.day for problem in problems]
+
+
+@pytest.mark.parametrize(
+    ("second_day", "told"),
+    [([], [2]), (["failed"], [2]), (["failed", "delivered"], []), (["empty"], []), (["waiting"], [])],
+)
+def test_a_slot_is_missed_once_a_later_one_begins(second_day, told):
+    world = World()
+    world.at(1, 4).tick()
+    for hour, outcome in enumerate(second_day, 4):
+        world.at(2, hour).tick(outcome)
+    assert missed(world) == []
+    world.at(3, 4).tick()
+    assert (missed(world), missed(world.at(6, 5))) == (told, [])
+
+
+def test_a_frequent_job_may_lose_ticks_for_less_than_its_overdue_limit():
+    world = World("schedule: '0 * * * *'")
+    for day, hour in ((1, 1), (1, 20)):
+        world.at(day, hour).tick()
+    assert missed(world) == []
+    world.at(2, 22).tick()
+    assert missed(world) == [1]
+
+
+@pytest.mark.parametrize(("cause", "is_news"), [("overdue", False), ("auth", False), ("cost-jump", True)])
+def test_it_is_no_news_after_an_alert_that_said_so(tmp_path, cause, is_news):
+    desk = Desk(tmp_path)
+    due = desk.github.now()
+    desk.wait(hours=25)
+    desk.fail(cause=cause)
+    desk.wait(hours=1)
+    desk.recover()
+    assert bool(desk.fail(cause="missed", unless_told_since=due)) is is_news
+    desk.wait(days=2)
+    desk.fail(cause="missed", unless_told_since=desk.github.now() - timedelta(days=1))
+    assert len(desk.open_numbers()) == 1
+
+
+def test_the_alert_names_the_slot_and_its_remedy_closes_it(hosted, github):
+    install(hosted, github)
+    for day in (1, 3):
+        cli(hosted, "run", "nightly", "--ledger", "origin", now=f"2026-10-0{day}T04:00:00Z")
+    result = cli(hosted, "watch", "--alert", now="2026-10-03T05:00:00Z")
+    [alert] = github.issues("open")
+    assert (checks(result), "retry nightly --slot 2026-10-02T03:00:00Z" in alert.body) == ([], True)
+    for command in (["retry", "nightly", "--slot", "2026-10-02T03:00:00Z"], ["run", "nightly"], ["watch", "--alert"]):
+        cli(hosted, *command, "--ledger", "origin", now="2026-10-03T06:00:00Z")
+    assert github.issues("open") == []
