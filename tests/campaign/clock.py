@@ -7,7 +7,8 @@ from datetime import timedelta
 
 
 class Clock:
-    def __init__(self, start):
+    def __init__(self, start, around):
+        self._around = around  # Gives the context in which the processes run.
         self._now = self._horizon = start
         self._queue = []  # (when, order of arrival, what wakes the process)
         self._arrivals = itertools.count()
@@ -41,12 +42,13 @@ class Clock:
 
     def run_until(self, horizon):
         self._horizon = horizon
-        while self._queue and self._queue[0][0] <= horizon:
-            self._now, _, wake = heapq.heappop(self._queue)
-            wake()
-            self._turn_ended.acquire()
-            if self._errors:
-                raise self._errors.pop()
+        with self._around():
+            while self._queue and self._queue[0][0] <= horizon:
+                self._now, _, wake = heapq.heappop(self._queue)
+                wake()
+                self._turn_ended.acquire()
+                if self._errors:
+                    raise self._errors.pop()
         self._now = horizon
 
     def run_for(self, **duration):

@@ -3,6 +3,7 @@
 import contextlib
 from unittest import mock
 
+from watchclock.alerts.sending import AlertSender
 from watchclock.base.finding import Status
 from watchclock.checks.counting import CountedCheck
 from watchclock.ledger.store import MemoryStore
@@ -23,10 +24,15 @@ def _take_its_word(check, context):
     return check.finding(Status.OK, "The agent says that it is done.")
 
 
+def _tell_nobody(sender, settings, *, thorough):
+    """As without `--alert`."""
+
+
 DEFENCES = {
     "compare-and-swap": (MemoryStore, "swap", _last_writer_wins),
     "look-before-create": (GitHub, "create", _create_blindly),
     "evidence": (CountedCheck, "look", _take_its_word),
+    "alerts": (AlertSender, "through_issues", _tell_nobody),
 }
 
 

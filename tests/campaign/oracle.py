@@ -2,49 +2,75 @@
 
 import re
 from collections import Counter
+from typing import NamedTuple
 
+from campaign.memory_git import blob_name
 from watchclock.alerts.marker import read_body
 from watchclock.base.outcomes import GOOD, Reason
 
-_REPORT = re.compile(r"reports/(?P<slot>[^/]+)/(?P<item>[^/]*)/\d+")
+_REPORT = re.compile(r"reports/(?P<slot>[^/\s]+)/(?P<item>[^/\s]*)-\d+")
+_LINK = re.compile(r"/(pull|commit)/")
 
 
-def report_path(slot, items, run_id):
-    """Each run writes a file of its own, so that a second delivery cannot hide behind the first."""
-    return f"reports/{slot}/{'+'.join(items)}/{run_id}"
+class Delivery(NamedTuple):
+    slot: str
+    item: str
+    is_whole: bool  # Everything that its run made has arrived, and nothing else.
+
+
+def report_path(slot, items, number):
+    """Each run of the agent writes a file of its own, so that a second delivery cannot hide behind the first."""
+    return f"reports/{slot}/{'+'.join(items)}-{number}"
 
 
 def deliveries(world):
-    """A (slot, item) for each pull request or commit that carries a report."""
-    if world.kind == "push":
-        commits = world.remote.ancestry(world.remote.resolve("main"))
-    else:
-        commits = (world.remote.commits[pull.head_sha] for pull in world.github.pulls())
-    reports = (_REPORT.fullmatch(path) for commit in commits for path in commit.added)
-    return [(report["slot"], report["item"]) for report in reports if report]
+    """One for each report in a pull request, a commit, an issue or a comment."""
+    github = world.github
+    if world.kind == "digest":
+        reports = (_REPORT.match(issue.body or "") for issue in github.issues())
+        return [Delivery(*found.groups(), True) for found in reports if found]
+    if world.kind == "triage":
+        reports = ((_REPORT.match(comment.body), comment.number) for comment in github.comments())
+        return [Delivery(*found.groups(), github.issue(n).labels == ["seen"]) for found, n in reports if found]
+    commits = world.remote.history("main") if world.kind == "push" else [pull.head_sha for pull in github.pulls()]
+    return [delivery for commit in commits for delivery in _in_commit(world, commit)]
+
+
+def _in_commit(world, commit):
+    changed = world.remote.blobs_changed_by(commit)
+    for report in filter(None, map(_REPORT.fullmatch, changed)):
+        is_whole = changed == {path: blob_name(text) for path, text in world.work[report[0]].items()}
+        yield Delivery(*report.groups(), is_whole and (not report["item"] or bool(_links_on(world, report["item"]))))
+
+
+def _links_on(world, item):
+    """An item's delivery includes the comment on its issue."""
+    return [comment for comment in world.github.comments(int(item)) if _LINK.search(comment.body)]
 
 
 def delivered_slots(world):
-    """An item's delivery includes the comment on its issue."""
-    return {slot for slot, item in deliveries(world) if not item or world.github.comments(int(item))}
+    return {delivery.slot for delivery in deliveries(world) if delivery.is_whole}
 
 
 def delivered_twice(world):
     found = deliveries(world)
-    counts = Counter(f"slot {slot}" for slot, _ in found) + Counter(f"item {item}" for _, item in found if item)
-    counts.update({f"comment on {item}": len(world.github.comments(int(item))) for _, item in found if item})
+    items = [delivery.item for delivery in found if delivery.item]
+    counts = Counter(f"slot {delivery.slot}" for delivery in found) + Counter(f"item {item}" for item in items)
+    counts.update({f"comment on {item}": len(_links_on(world, item)) for item in items})
     return [name for name, count in counts.items() if count > 1]
 
 
 def is_false_green(world, result):
     """Whether a tick says that a slot or an item is delivered, and the remote does not have it."""
+    if result.reason is Reason.DONE and "as stopped" in result.summary:
+        return False
     if result.reason is Reason.DONE or (result.reason is None and result.outcome in GOOD):
         return result.slot not in delivered_slots(world)
-    return result.outcome in GOOD and not {item for _, item in deliveries(world)} >= set(result.items)
+    return result.outcome in GOOD and not {each.item for each in deliveries(world) if each.is_whole} >= {*result.items}
 
 
 def alerts(world, state="all"):
-    return [issue for issue in world.github.issues(state) if issue.author.endswith("[bot]")]
+    return [issue for issue in world.github.issues(state) if issue.author.endswith("[bot]") and read_body(issue.body)]
 
 
 def duplicate_alerts(world):

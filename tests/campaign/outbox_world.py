@@ -1,11 +1,9 @@
 """The simulation for jobs with an outbox: two files of one kind, and what really arrived of them."""
 
-from dataclasses import replace
-
+from campaign.machine import current
 from campaign.runner import Runner
 from campaign.world import World
 from support.outbox import file_text
-from watchclock.job.job_file import parse_job
 from watchclock.system.executor import Finished
 
 ITEMS = "when: {issues: {label: todo}}"
@@ -32,11 +30,10 @@ OUTBOX_KINDS = {
 
 
 class OutboxWorld(World):
-    def __init__(self, kind, folder):
-        super().__init__("pr")
+    def __init__(self, kind):
         keys, self.file_for = OUTBOX_KINDS[kind]
-        self.outbox_kind, self.folder, self.messages = kind, folder, []
-        self.job = parse_job(f"---\nschedule: '47 8 * * *'\n{keys}\n---\nWork.", "daily.md", "daily", self.config)
+        super().__init__("pr", keys=keys)
+        self.outbox_kind, self.messages = kind, []
         for _ in range(2):
             self.file_issue()
 
@@ -57,24 +54,14 @@ class OutboxWorld(World):
 
 
 class OutboxRunner(Runner):
-    def _session(self):
-        session = super()._session()
-        session.site.post = lambda text: self._link.push("send", lambda: self.world.messages.append(text))
-        return session
-
-    def _agent(self, session, run, deadline):
-        folder = self.world.folder / f"{id(self.world)}-{self._id}"
-        folder.mkdir(exist_ok=True)
+    def do_the_work(self, machine, run, report):
+        if run.job.publishes:
+            super().do_the_work(machine, run, report)
         for number in (1, 2):
-            (folder / f"{number}.md").write_text(self.world.file_for(number, f"Run {self._id}"))
-        run.workplace = replace(run.workplace, outbox=folder)
-        return super()._agent(session, run, deadline)
-
-    def _open_own_pull(self, run, report):
-        """This agent has no token."""
+            (run.here.outbox / f"{number}.md").write_text(self.world.file_for(number, f"Run {report}"))
 
 
 def post_through_the_link(work, command, text):
     """Stands in for the command of `send`."""
-    work.site.post(text.decode())
+    current.machine.link.push("send", lambda: current.machine.world.messages.append(text.decode()))
     return Finished(0, "", "")

@@ -1,109 +1,160 @@
-"""One tick on its own runner: the real gate, settle and alerts around a scripted agent."""
+"""Workflow runs, through the functions that the commands `run`, `gate`, `work`, `settle` and `watch` call."""
 
-import contextlib
 from datetime import timedelta
-from pathlib import Path
 
-from campaign import oracle
-from campaign.adapters import Checkout, Link, RemoteBranches, RemoteStore
-from campaign.rates import FREEZE_HOURS
-from support.github.records import Lag
-from watchclock.base.ending import Ending
-from watchclock.base.errors import CannotLook
-from watchclock.base.markers import work_marker
-from watchclock.base.outcomes import Cause
-from watchclock.base.result_line import parse_result_line
-from watchclock.ledger.ledger import Ledger
-from watchclock.run.announce import announce
-from watchclock.run.claimed_run import Run
-from watchclock.run.evidence import gather
-from watchclock.run.gate import gate
-from watchclock.run.opening import TickRequest, read_tick
-from watchclock.run.session import Session
-from watchclock.run.settle import settle
-from watchclock.run.workplace import Workplace
-from watchclock.system.environment import Environment
-from watchclock.system.github.client import GitHub
-from watchclock.system.site import Site
+from campaign import agent, oracle
+from campaign.link import Crash
+from campaign.machine import Machine
+from campaign.rates import FREEZE_HOURS, RERUN_HOURS
+from support.github.records import PERSON
+from watchclock.alerts.errors import alerting_on_error
+from watchclock.ledger.watch_state import SUBJECT
+from watchclock.run.opening import TickRequest
+from watchclock.run.settle_job import settle_ticket
+from watchclock.run.tick import gate_job, run_job
+from watchclock.run.ticket_holder import TicketRequest
+from watchclock.run.work_job import work_on_ticket
+from watchclock.watch.one_round import WatchOptions, watch
 
-NOWHERE = Path("/nonexistent")
-WORK_SECONDS = (60, 1200)
+_QUEUE_SECONDS = (5, 60)
 
 
-class Crash(BaseException):
-    """The runner is gone. No handler in the product may catch this."""
-
-
-class Runner:
+class WorkflowRun:
     """`script` is {step's number: "crash" or "freeze"}, beside what the world's rates bring."""
 
-    def __init__(self, world, script=None, *, only_claims=False):
+    workflow = None
+    has_begun_work = False
+
+    def __init__(self, world, script=None, *, event="schedule", payload=None, listed=None):
         self.world = world
         self.steps = []
-        self.result = None
+        self.event, self.payload = event, payload
         self._script = script or {}
-        self._only_claims = only_claims
-        self._id = str(next(world.run_ids))
-        self._link = Link(world, self._step)
+        self._listed = listed  # The run as GitHub lists it.
 
     def __call__(self):
-        # Any other error would reach a user as a traceback, so it ends the campaign.
-        with contextlib.suppress(Crash, CannotLook):
-            self._tick()
+        github = self.world.github
+        listed = self._listed = self._listed or github.add_run(self.workflow, status="queued", event=self.event)
+        listed.status = "in_progress"
+        succeeded = self._jobs()
+        listed.status, listed.conclusion = "completed", "success" if succeeded else "failure"
+        self._afterwards(succeeded)
 
-    def _tick(self):
-        world, session = self.world, self._session()
-        tick = read_tick(session, TickRequest(world.job.name))
-        passed = gate(session, tick, lambda ticket: None)
-        self.result = passed.result
-        if passed.ticket:
-            run = Run(session, passed.ticket, Workplace(NOWHERE, "", (), world.clock.now().timestamp()))
-            self.result = settle(run, gather(run, self._agent(session, run, tick.now + world.job.limits.timeout)))
-        if oracle.is_false_green(world, self.result):
-            world.false_greens.append(f"run {self._id} for {self.result.slot}")
-        announce(session, news=bool(passed.ticket) or passed.news)
+    @property
+    def variables(self):
+        run = self._listed
+        return {
+            "GITHUB_EVENT_NAME": self.event,
+            "GITHUB_RUN_ID": str(run.id),
+            "GITHUB_RUN_ATTEMPT": str(run.attempt),
+            "GITHUB_ACTOR": run.actor,
+            "GITHUB_TRIGGERING_ACTOR": run.actor if run.attempt == 1 else PERSON,
+            "GITHUB_WORKFLOW_REF": f"{self.world.github.full_name}/.github/workflows/{self.workflow}@refs/heads/main",
+        }
 
-    def _session(self):
-        world = self.world
-        variables = {"GITHUB_ACTIONS": "true", "GITHUB_EVENT_NAME": "schedule", "GITHUB_RUN_ID": self._id}
-        site = Site(NOWHERE, Environment(world.github.env | variables), world.clock.now, world.clock.sleep)
-        site.github = GitHub(world.github.full_name, self._link.send, world.clock.sleep)
-        site.in_repository = False
-        ledger = Ledger(site, RemoteStore(self._link), world.job.name)
-        checkout, branches = Checkout(world.remote.resolve("main")), RemoteBranches(self._link)
-        return Session(site, world.job, world.config, ledger, checkout, "main", branches, issues=True)
-
-    def _agent(self, session, run, deadline):
-        world = self.world
-        self._step("before the work")
-        if world.clock.now() < world.signed_out_until:
-            return Ending(Cause.AUTH, "Claude answered 401.", "Renew the token.", cost_usd=0.0)
-        cost = round(world.random.uniform(0.1, world.job.limits.usd_per_run), 2)
-        world.agent_runs.append((run.claim, cost))
-        world.clock.sleep(world.random.uniform(*WORK_SECONDS))
-        self._step("during the work")
-        report = oracle.report_path(run.claim["slot"], [item.name for item in run.items], self._id)
-        if not (self._only_claims or world.strikes("only_claims")):
-            if world.job.keys.publish:
-                session.workspace.added.append(report)
-            elif world.clock.now() < deadline:
-                self._open_own_pull(run, report)
-            else:  # Nothing but its timeout can stop an agent that holds a token of its own.
-                return Ending(Cause.INTERRUPTED, "The run timed out.")
-        self._step("after the work")
-        return Ending(cost_usd=cost, result=parse_result_line("RESULT done=1 stopped=0"))
-
-    def _open_own_pull(self, run, report):
-        world = self.world
-        body = world.random.choice([work_marker(run.claim["work"][0]), "It forgot the marker."])
-        pull = world.github.add_pull("The report", body, "claude[bot]", f"claude/{self._id}", files=[report])
-        pull.lag = Lag(0, world.clock.now() + timedelta(seconds=self._link.lag()))
-
-    def _step(self, name):
+    def step(self, name):
         world, scripted = self.world, self._script.get(len(self.steps))
         self.steps.append(name)
         if scripted == "crash" or world.strikes("crash"):
-            world.struck[f"crash {name}"] += 1
+            self._note_crash(name)
             raise Crash
         if scripted == "freeze" or world.strikes("freeze"):
+            world.note_trouble(f"a freeze {name}")
             world.clock.sleep(world.hours(FREEZE_HOURS).total_seconds())
+
+    def _note_crash(self, step):
+        """Only a run that does a job's work leaves something to tell."""
+
+
+class Runner(WorkflowRun):
+    """One tick: a single job or, in a world that has them, three."""
+
+    workflow = "daily.yml"
+
+    def __init__(self, world, script=None, *, only_claims=False, **options):
+        super().__init__(world, script, **options)
+        self.only_claims = only_claims
+        self.result = None
+        self._ticket = None
+        self._bundle = None  # The artifact. A re-run finds the last one that was uploaded.
+
+    @property
+    def has_begun_work(self):
+        return bool(self._ticket) or "before the work" in self.steps
+
+    def do_the_work(self, machine, run, report):
+        agent.do_the_work(machine, run, report)
+
+    def step(self, name):
+        if name == "during the work" and self.world.three_jobs and self.world.strikes("work_job_dies"):
+            self._note_crash(name)
+            raise Crash
+        super().step(name)
+
+    def _note_crash(self, step):
+        self.world.note_trouble(f"a crash {step}")
+
+    def _jobs(self):
+        name = self.world.job.name
+        if not self.world.three_jobs:
+            request = TickRequest(name, issues=True, own_worktree=True)
+            return self._judged(lambda site: run_job(site, request).result)
+        if self._ticket is None:  # A re-run of the later jobs keeps the gate's outputs.
+            gated = self._judged(lambda site: self._gate(site, TickRequest(name, issues=True, hands_over=True)))
+            if not (gated and self._ticket):
+                self._ticket = None
+                return gated
+        request = TicketRequest(self._ticket, name, None, issues=True)
+        self._bundle = self.world.folder / f"bundle-{self._listed.id}"
+        self._queue()
+        Machine(self, may_write=False).run(lambda site: work_on_ticket(site, request, self._bundle, only_prepare=False))
+        self._queue()
+        return self._judged(lambda site: settle_ticket(site, request, self._bundle))
+
+    def _gate(self, site, request):
+        answer = gate_job(site, request)
+        self._ticket = answer.launch["ticket"]
+        return answer.result
+
+    def _queue(self):
+        self.world.clock.sleep(self.world.random.uniform(*_QUEUE_SECONDS))
+
+    def _judged(self, command):
+        """Runs one job, holds its answer against the remote, and says whether it was green."""
+        self.result = result = Machine(self).run(command)
+        if result and oracle.is_false_green(self.world, result):
+            self.world.false_greens.append(f"run {self._listed.id} for {result.slot}")
+        return bool(result) and result.exit_code == 0
+
+    def _afterwards(self, succeeded):
+        world = self.world
+        if world.strikes("rerun_of_green" if succeeded else "rerun_of_red"):
+            world.clock.start(world.clock.now() + world.hours(RERUN_HOURS), self._rerun)
+
+    def _rerun(self):
+        self._listed.attempt += 1
+        self._listed.created_at = self.world.clock.now().replace(microsecond=0)
+        self()
+
+
+class WatchRound(WorkflowRun):
+    workflow = "watch.yml"
+
+    def __init__(self, world, *, dispatch):
+        super().__init__(world)
+        self._options = WatchOptions(alert=True, dispatch=dispatch)
+
+    def _jobs(self):
+        return Machine(self).run(self._watch) is not None
+
+    def _watch(self, site):
+        with alerting_on_error(site, SUBJECT, "the watch", issues=True):
+            return watch(site, self._options)
+
+    def _afterwards(self, succeeded):
+        world = self.world
+        for run in (run for run in world.github.runs if run.status == "queued"):
+            run.status = "in_progress"
+            world.struck["dispatch"] += 1
+            start = world.clock.now() + timedelta(seconds=world.random.uniform(*_QUEUE_SECONDS))
+            world.clock.start(start, Runner(world, event="workflow_dispatch", listed=run))

@@ -7,6 +7,7 @@ import pytest
 
 from campaign import oracle
 from campaign.outbox_world import OUTBOX_KINDS, OutboxRunner, OutboxWorld, post_through_the_link
+from campaign.people import work_as_people_do
 from campaign.runner import Runner
 from campaign.world import KINDS, World
 from watchclock.ledger.gate_records import lease_length
@@ -58,7 +59,7 @@ def test_a_mishap_at_any_step_still_gives_one_delivery(kind, mishap):
         world = due(kind)
         tick(world, {number: mishap})
         tick(world, minutes=25)
-        world.work_as_people_do()  # A frozen runner wakes to find the pull request merged, and its branch gone.
+        work_as_people_do(world)  # A frozen runner wakes to find the pull request merged, and its branch gone.
         world.clock.run_for(hours=7)
         tick(world)
 
@@ -68,9 +69,9 @@ def test_a_mishap_at_any_step_still_gives_one_delivery(kind, mishap):
 
 @pytest.mark.parametrize("mishap", ["crash", "freeze"])
 @pytest.mark.parametrize("kind", OUTBOX_KINDS)
-def test_a_mishap_at_any_step_still_sends_each_outbox_file_once(kind, mishap, tmp_path, monkeypatch):
+def test_a_mishap_at_any_step_still_sends_each_outbox_file_once(kind, mishap, monkeypatch):
     def fresh():
-        world = OutboxWorld(kind, tmp_path)
+        world = OutboxWorld(kind)
         world.clock.run_for(hours=9)
         return world
 
@@ -111,7 +112,7 @@ def test_a_runner_that_wakes_to_comment_and_loses_the_reply_takes_its_copy_back(
 
 def test_an_agents_pull_request_that_is_listed_late_is_found_before_a_retry(monkeypatch):
     world = due("own-pr")
-    monkeypatch.setattr("campaign.adapters.Link.lag", lambda link: 200)
+    monkeypatch.setattr("campaign.link.Link.lag", lambda link: 200)
     assert tick(world).result.outcome == "failed"
     assert tick(world).result.outcome == "delivered"
     assert len(world.agent_runs) == 1
@@ -146,7 +147,7 @@ def test_a_lease_that_ends_while_the_gate_decides_is_not_claimed_over():
     world = due("own-pr")
     tick(world, {4: "crash"}, minutes=30)
     assert oracle.delivered_slots(world) == {SLOT}
-    world.clock.run_until(world.history().attempts[0].lease_until - timedelta(seconds=1))
+    world.clock.run_until(world.history().attempts[0].lease_until - timedelta(seconds=3))
     world.store.read = partial(_slowly, world, world.store.read)
     assert tick(world).result.reason == "running"
     del world.store.read

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from campaign import oracle
+from campaign.people import work_as_people_do
 from campaign.runner import Runner
 from campaign.world import KINDS, World
 from watchclock.ledger.records import time_of
@@ -52,7 +53,7 @@ class Ticks(RuleBasedStateMachine):
 
     @rule()
     def people_work(self):
-        self.world.work_as_people_do()
+        work_as_people_do(self.world)
         self.world.file_issue()
 
     @invariant()
