@@ -12,22 +12,25 @@ sys.path.insert(0, str(ROOT / "scripts"))
 BLOCK = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
-def with_tables(page, tables):
-    text = (ROOT / page).read_text(encoding="utf-8")
-    if unmatched := tables.keys() ^ {name for _, name, _ in BLOCK.findall(text)}:
-        sys.exit(f"{page} needs one `<!-- generated: NAME -->` block for each table. Mend: {sorted(unmatched)}")
-    return BLOCK.sub(lambda block: f"{block[1]}\n{tables[block[2]]}\n\n{block[3]}", text)
+def with_tables(tables):
+    """Each page of the docs, with its generated blocks filled."""
+    pages = {str(path.relative_to(ROOT)): path.read_text(encoding="utf-8") for path in ROOT.glob("docs/**/*.md")}
+    if unmatched := tables.keys() ^ {name for text in pages.values() for _, name, _ in BLOCK.findall(text)}:
+        sys.exit(f"docs/ needs a `<!-- generated: NAME -->` block for each table. Add or remove: {sorted(unmatched)}")
+    return {
+        page: BLOCK.sub(lambda block: f"{block[1]}\n{tables[block[2]]}\n\n{block[3]}", text)
+        for page, text in pages.items()
+    }
 
 
 def generated():
     from json_schemas import config_schema, job_schema
-    from reference_tables import action_tables, key_tables
+    from reference_tables import action_tables, check_tables, key_tables
 
     return {
         "schemas/job.schema.json": json.dumps(job_schema(), indent=2) + "\n",
         "schemas/config.schema.json": json.dumps(config_schema(), indent=2) + "\n",
-        "docs/actions.md": with_tables("docs/actions.md", action_tables(ROOT)),
-        "docs/job-keys.md": with_tables("docs/job-keys.md", key_tables()),
+        **with_tables(key_tables() | check_tables() | action_tables(ROOT)),
     }
 
 

@@ -16,6 +16,7 @@ from watchclock.job.config import parse_config
 from watchclock.job.job_file import parse_job
 
 SCHEMAS = {name: json.loads((ROOT / f"schemas/{name}.schema.json").read_bytes()) for name in ("job", "config")}
+ACTIONS = [ROOT / "action.yml", *sorted(ROOT.glob("actions/*/action.yml"))]
 TEMPLATES = sorted((ROOT / "workflows-templates/jobs").glob("*.md"))
 
 
@@ -23,6 +24,14 @@ def test_nothing_is_stale():
     done = subprocess.run([sys.executable, ROOT / "tools/generate.py", "--check"], capture_output=True, text=True)
 
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("path", ACTIONS, ids=lambda path: str(path.relative_to(ROOT)))
+def test_the_shortened_tables_name_every_input_and_output(path):
+    action = yaml.safe_load(path.read_bytes())
+    pages = "".join((ROOT / f"docs/{name}.md").read_text(encoding="utf-8") for name in ("actions", "heartbeat"))
+
+    assert [name for name in [*action["inputs"], *action["outputs"]] if f"`{name}`" not in pages] == []
 
 
 @pytest.mark.parametrize("name", SCHEMAS)
