@@ -12,16 +12,16 @@ inputs:
   name:
     description: The job's name in the ledger, in place of its own. Give one to each leg of a matrix that shares a job file.
   step:
-    description: What tells this step and its matrix leg from others, to name an inline job. Leave it as it is.
+    description: Names an inline job. Do not set it.
     default: ${{ github.action }} ${{ toJSON(matrix) }}
   force:
-    description: Run in a slot of its own, even if the work is done. Leases, budgets and the kill switch still hold.
+    description: Run even if the work is done. Leases, budgets and the kill switch still apply.
     default: "false"
   doctor:
     description: Run `watchclock doctor` in place of the job, with this run's token and secrets.
     default: "false"
   preview:
-    description: Do the work and show the patch and the outbox in the summary. It sends nothing, and leaves the slot open.
+    description: Do the work and show it in the summary, but send nothing.
     default: "false"
   paused:
     description: The kill switch. Pass a repository variable.
@@ -30,13 +30,13 @@ inputs:
   ledger_token:
     description: A token for the ledger alone.
   github_token:
-    description: The token for the agent, the ledger and publishing. Without it the agent uses the Claude App, and the rest the job's own token.
+    description: The token for the agent, the ledger and publishing. Without it, the agent uses the Claude App, and watchclock uses the job's token.
   agent_token:
     description: A token for the agent's own `gh`, such as a read-only one. In the sandbox it has no other.
   claude_args:
-    description: More flags for Claude Code, merged with the job's and watchclock's.
+    description: More flags for Claude Code, merged with the job's.
   settings:
-    description: More Claude Code settings, as JSON or a file's path, merged likewise.
+    description: More Claude Code settings, as JSON or a file's path.
   allowed_bots:
     description: Bots that may start the run. The actor of a schedule or a dispatch always may.
 
@@ -82,7 +82,7 @@ inputs:
     description: Let the agent commit through GitHub's API, signed.
     default: "false"
   ssh_signing_key:
-    description: An SSH key that signs published commits, and the agent's own. It belongs to the account of `publish.author`, or else of `bot_id` and `bot_name`.
+    description: An SSH key that signs published commits, and the agent's own.
   base_branch:
     description: The base of a branch that claude-code-action makes.
   branch_prefix:
@@ -121,9 +121,9 @@ inputs:
     description: Print all of Claude's output in the log, secrets that it saw included.
     default: "false"
   path_to_claude_code_executable:
-    description: A Claude Code of your own.
+    description: The path of your own Claude Code.
   path_to_bun_executable:
-    description: A Bun of your own.
+    description: The path of your own Bun.
 
 outputs:
   decision:
@@ -133,19 +133,19 @@ outputs:
     description: "Why a tick was skipped: `done`, `running`, `idle`, `waiting`, `paused`, `gave-up` or `late`."
     value: ${{ steps.gate.outputs.reason }}
   slot:
-    description: The slot that the tick served.
+    description: The tick's slot.
     value: ${{ steps.gate.outputs.slot }}
   outcome:
     description: "`delivered`, `empty`, `unverified`, `stopped`, `waiting` or `failed`."
     value: ${{ steps.settle.outputs.outcome || steps.gate.outputs.outcome }}
   cause:
-    description: What explains a run that did not deliver.
+    description: Why the run did not deliver.
     value: ${{ steps.settle.outputs.cause || steps.gate.outputs.cause }}
   cost_usd:
     description: The run's cost, or its reservation where none was reported.
     value: ${{ steps.settle.outputs.cost_usd || steps.gate.outputs.cost_usd }}
   conclusion:
-    description: claude-code-action's own word for the ending. `outcome` is the one to trust.
+    description: claude-code-action's own result. Trust `outcome` instead.
     value: ${{ steps.claude.outputs.conclusion }}
   execution_file:
     description: The path of Claude's log.
@@ -194,7 +194,7 @@ runs:
         WATCHCLOCK_CLAUDE_ARGS: ${{ inputs.claude_args }}
         WATCHCLOCK_SETTINGS: ${{ inputs.settings }}
         WATCHCLOCK_ALLOWED_BOTS: ${{ inputs.allowed_bots }}
-        # The gate turns away what claude-code-action would refuse.
+        # The gate skips what claude-code-action would refuse.
         WATCHCLOCK_NON_WRITE_USERS: ${{ inputs.github_token != '' && inputs.allowed_non_write_users || '' }}
         WATCHCLOCK_TRACK_PROGRESS: ${{ inputs.track_progress || 'false' }}
         WATCHCLOCK_STEP: ${{ inputs.step }}

@@ -17,6 +17,7 @@ from watchclock.job.config import ConfigKeys
 from watchclock.job.limits import Limits
 
 CHECKS_IN_ONE_TABLE = ("pr", "issue", "comment")
+GROUPS_WITH_A_ROW = ("sandbox", "publish", "outbox")
 HEADERS = {"inputs": ("Input", "Default", "Meaning"), "outputs": ("Output", "Meaning")}
 
 
@@ -63,8 +64,6 @@ def action_tables(root):
         owners = _owners(rows)
         shared.append(_table((*header, "Actions"), [(*row, ", ".join(by)) for row, by in owners.items() if by[1:]]))
         for name in actions:
-            common = ", ".join(row[0] for row in rows[name] if owners[row] != [name])
-            own[name].append(common and f"[Shared](#shared-inputs-and-outputs) {part}: {common}.")
             own[name].append(_table(header, [row for row in rows[name] if owners[row] == [name]]))
 
     def passed_on(part):
@@ -98,14 +97,15 @@ def _action_rows(action, part, leave_out):
 
 
 def _keys(model, prefix="", unset=""):
-    """A row for each key, followed by the rows of the keys below it. Limits have a table of their own."""
+    """A row for each key that takes a value. Limits have a table of their own."""
     for name, field in model.model_fields.items():
         key = prefix + (field.alias or name)
         default = "required" if field.is_required() else _code(None if field.default_factory else field.default)
-        yield f"`{key}`", default or unset, field.description
-        for inner in _models_in(field.annotation):
-            if inner is not Limits:
-                yield from _keys(inner, f"{key}.")
+        groups = [inner for inner in _models_in(field.annotation) if inner is not Limits]
+        if not groups or key in GROUPS_WITH_A_ROW:
+            yield f"`{key}`", default or unset, field.description
+        for inner in groups:
+            yield from _keys(inner, f"{key}.")
 
 
 def _models_in(annotation):
@@ -116,7 +116,7 @@ def _models_in(annotation):
 
 def _about(check):
     lone = check.shorthand or check.kind
-    return check.__doc__.splitlines()[0] + (f" A lone value stands for `{lone}`." if lone in check.model_fields else "")
+    return check.__doc__.splitlines()[0] + (f" A single value means `{lone}`." if lone in check.model_fields else "")
 
 
 def _owners(rows_by_owner):

@@ -6,7 +6,7 @@ inputs:
     description: The job's status or result. `failure` and `cancelled` raise the alert, `success` resolves it, and `skipped` does nothing.
     default: ${{ job.status }}
   key:
-    description: The alert's name; one key has one issue. By default the workflow's file, the job and its matrix leg.
+    description: The alert's name. By default the workflow's file, the job and its matrix leg.
     default: ""
   title:
     description: The issue's title. By default the key and how the job ended.

@@ -1,5 +1,5 @@
 name: watchclock audit
-description: Fails unless this workflow run really delivered the pull request, comment, commit or file that it promised.
+description: Fails unless this workflow run delivered what it promised.
 
 inputs:
   expect:
@@ -9,13 +9,13 @@ inputs:
     description: Where the window starts, as a time or a duration back from now. By default this workflow run's start.
     default: ""
   execution_file:
-    description: The output of that name from claude-code-action, to say why the agent fell short.
+    description: claude-code-action's `execution_file`, to explain a failure.
     default: ""
   alert:
-    description: Whether a failure opens an issue, which success closes. With `auto`, a token that cannot is only a warning; with `true`, an error.
+    description: Whether a failure opens an issue. If the token cannot, `auto` gives a warning and `true` an error.
     default: auto
   name:
-    description: The alert's name; one name has one issue. By default made from the workflow, the job and its matrix leg.
+    description: The alert's name. By default the workflow, the job and its matrix leg.
     default: ""
   github_token:
     description: A token that may read what the checks look at.
@@ -26,7 +26,7 @@ outputs:
     description: The worst finding's status, which is `ok`, `waiting`, `unknown` or `failed`.
     value: ${{ steps.audit.outputs.status }}
   findings:
-    description: Every finding with its evidence, as JSON.
+    description: The findings with their evidence, as a JSON list.
     value: ${{ steps.audit.outputs.findings }}
 
 runs:

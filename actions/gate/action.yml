@@ -1,5 +1,5 @@
 name: watchclock gate
-description: Claims a job's slot, or says why not. Follow it with your own steps, and then with the settle action.
+description: Claims a job's slot, or skips. Follow it with your own steps, and then the settle action.
 
 inputs:
   job:
@@ -9,10 +9,10 @@ inputs:
   name:
     description: The job's name in the ledger, in place of its own. Give one to each leg of a matrix that shares a job file.
   step:
-    description: What tells this step and its matrix leg from others, to name an inline job. Leave it as it is.
+    description: Names an inline job. Do not set it.
     default: ${{ github.action }} ${{ toJSON(matrix) }}
   force:
-    description: Run in a slot of its own, even if the work is done. Leases, budgets and the kill switch still hold.
+    description: Run even if the work is done. Leases, budgets and the kill switch still apply.
     default: "false"
   doctor:
     description: Run `watchclock doctor` in place of the job, with this run's token and secrets.
@@ -24,16 +24,16 @@ inputs:
   ledger_token:
     description: A token for the ledger alone.
   ssh_signing_key:
-    description: An SSH key that signs published commits, as the account of `publish.author`. Give it to both actions, since a gate finishes what an earlier run could not publish.
+    description: An SSH key that signs published commits. Give it to both gate and settle.
   github_token:
     description: The token for the ledger and publishing, and for alerts if the job's own token may not write issues.
     default: ${{ github.token }}
   agent_token:
     description: A token for the agent's own `gh`, such as a read-only one. In the sandbox it has no other.
   claude_args:
-    description: More flags for Claude Code, merged with the job's and watchclock's.
+    description: More flags for Claude Code, merged with the job's.
   settings:
-    description: More Claude Code settings, as JSON or a file's path, merged likewise.
+    description: More Claude Code settings, as JSON or a file's path.
   allowed_bots:
     description: Bots that may start the run. The actor of a schedule or a dispatch always may.
 
@@ -45,7 +45,7 @@ outputs:
     description: "Why a tick was skipped: `done`, `running`, `idle`, `waiting`, `paused`, `gave-up` or `late`."
     value: ${{ steps.gate.outputs.reason }}
   slot:
-    description: The slot that the tick served.
+    description: The tick's slot.
     value: ${{ steps.gate.outputs.slot }}
   name:
     description: The job's name, for the settle action.

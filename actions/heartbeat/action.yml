@@ -21,10 +21,10 @@ inputs:
     description: Only what watchclock published for this job is work.
     default: ""
   authors:
-    description: Only these names or addresses work, one a line; `*` is a wildcard.
+    description: Only these names or addresses count, one a line; `*` is a wildcard.
     default: ""
   ignore_authors:
-    description: These names or addresses never work, one a line.
+    description: These names or addresses never count, one a line.
     default: ""
   subject:
     description: Only a commit whose subject holds this regular expression is work.
@@ -42,13 +42,13 @@ inputs:
     description: Until this long after `since`, silence is `waiting`.
     default: ""
   replay:
-    description: Whether the summary also lists the dates on which these settings would have rung.
+    description: Whether the summary also lists the dates on which these settings would have failed.
     default: "false"
   alert:
-    description: Whether a failure opens an issue, which success closes.
+    description: Whether a problem opens an issue.
     default: "true"
   name:
-    description: The alert's name; one name has one issue. By default made from the workflow, the job and its matrix leg.
+    description: The alert's name. By default the workflow, the job and its matrix leg.
     default: ""
   github_token:
     description: A token that may read the repository and, for the alert, write issues.
@@ -56,10 +56,10 @@ inputs:
 
 outputs:
   status:
-    description: One of `ok`, `waiting`, `unknown` and `failed`.
+    description: The worst finding's status, which is `ok`, `waiting`, `unknown` or `failed`.
     value: ${{ steps.heartbeat.outputs.status }}
   findings:
-    description: The finding with its evidence, as a JSON list.
+    description: The findings with their evidence, as a JSON list.
     value: ${{ steps.heartbeat.outputs.findings }}
   sha:
     description: The last work commit, if there is one.

@@ -9,13 +9,13 @@ inputs:
     description: Where the page is written.
     default: watchclock-report.html
   paused:
-    description: The kill switch, as the jobs are given it.
+    description: The kill switch. Pass a repository variable.
     default: ""
   ledger:
     description: The git remote that has the ledgers. By default `origin`.
     default: ""
   ledger_token:
-    description: A token that may read the ledger, if `github_token` may not.
+    description: A token for the ledger alone.
     default: ""
   github_token:
     description: A token that may read the contents of each repository.

@@ -12,9 +12,9 @@ inputs:
     description: With `ticket`, the file that the work action wrote. If it is missing, the run is `lost`.
     default: ${{ runner.temp }}/watchclock-bundle/bundle
   ledger:
-    description: With `ticket`, the gate's `ledger`, if that is a URL.
+    description: In three jobs, the gate's `ledger`, if that is a URL.
   status:
-    description: The `outcome` of the step that did the work. The default is `failure` or `cancelled` if the job so far is.
+    description: The `outcome` of the step that did the work. By default, the job's status if it failed or was cancelled.
   execution_file:
     description: Claude's log. The default is where claude-code-action leaves it.
   github_token:
@@ -23,7 +23,7 @@ inputs:
   ledger_token:
     description: A token for the ledger alone.
   ssh_signing_key:
-    description: An SSH key that signs published commits, as the account of `publish.author`.
+    description: An SSH key that signs published commits. Give it to both gate and settle.
 
 outputs:
   decision:
@@ -33,13 +33,13 @@ outputs:
     description: "Why a tick was skipped: `done`, `running`, `idle`, `waiting`, `paused`, `gave-up` or `late`."
     value: ${{ steps.settle.outputs.reason }}
   slot:
-    description: The slot that the tick served.
+    description: The tick's slot.
     value: ${{ steps.settle.outputs.slot }}
   outcome:
     description: "`delivered`, `empty`, `unverified`, `stopped`, `waiting` or `failed`."
     value: ${{ steps.settle.outputs.outcome }}
   cause:
-    description: What explains a run that did not deliver.
+    description: Why the run did not deliver.
     value: ${{ steps.settle.outputs.cause }}
   cost_usd:
     description: The run's cost, or its reservation where none was reported.

@@ -1,24 +1,24 @@
 name: watchclock watch
-description: Looks, with no AI, for jobs that are overdue, stuck or running away, and keeps one issue for each problem.
+description: Finds, with no AI, jobs that are overdue or stuck, or that run too often.
 
 inputs:
   ledger:
-    description: Where the jobs' ledgers are, as a git remote or `none`. By default `origin`.
+    description: A git remote, `local` or `none`. The default is `origin`.
     default: ""
   ledger_token:
-    description: A token that may read and write the ledger, if `github_token` may not.
+    description: A token for the ledger alone.
     default: ""
   alert:
-    description: Whether a problem opens an issue, which its end closes.
+    description: Whether a problem opens an issue.
     default: "true"
   dispatch:
-    description: Whether the workflow of a slot that is two hours late is started again, at most three times.
+    description: Whether a late slot's workflow is started again.
     default: "true"
   cancel:
     description: Whether stuck workflow runs are cancelled.
     default: "false"
   ping_url:
-    description: An outside monitor's ping URL, which hears of every round. Keep it in a secret.
+    description: An outside monitor's URL, requested after every round. Keep it in a secret.
     default: ""
   github_token:
     description: A token that may write actions, contents and issues, and read pull requests.
@@ -26,7 +26,7 @@ inputs:
 
 outputs:
   status:
-    description: One of `ok`, `waiting`, `unknown` and `failed`.
+    description: The worst finding's status, which is `ok`, `waiting`, `unknown` or `failed`.
     value: ${{ steps.watch.outputs.status }}
   findings:
     description: The findings with their evidence, as a JSON list.

@@ -9,15 +9,15 @@ inputs:
     description: Where to write the bundle. Upload it as an artifact, for the settle job.
     default: ${{ runner.temp }}/watchclock-bundle/bundle
   ledger:
-    description: The gate's `ledger`, if that is a URL.
+    description: In three jobs, the gate's `ledger`, if that is a URL.
   ledger_token:
-    description: A token that may read that ledger.
+    description: A token for the ledger alone.
   agent_token:
     description: A token for the agent's own `gh`, such as a read-only one. In the sandbox it has no other.
   claude_args:
-    description: More flags for Claude Code, merged with the job's and watchclock's.
+    description: More flags for Claude Code, merged with the job's.
   settings:
-    description: More Claude Code settings, as JSON or a file's path, merged likewise.
+    description: More Claude Code settings, as JSON or a file's path.
   allowed_bots:
     description: Bots that may start the run. The actor of a schedule or a dispatch always may.
   anthropic_api_key:
@@ -53,9 +53,9 @@ inputs:
     description: Print all of Claude's output in the log, secrets that it saw included.
     default: "false"
   path_to_claude_code_executable:
-    description: A Claude Code of your own.
+    description: The path of your own Claude Code.
   path_to_bun_executable:
-    description: A Bun of your own.
+    description: The path of your own Bun.
 
 outputs:
   decision:

@@ -65,7 +65,7 @@ class DenyInput(Model):
 
 
 class Tools(Model):
-    allow: Many[Rules] = Field(default=(), description="Claude Code permission rules, added to the baseline.")
+    allow: Many[Rules] = Field(default=(), description="Claude Code permission rules, added to the defaults.")
     deny: Many[Rules] = Field(default=(), description="Claude Code rules that are refused.")
     domains: Many[str] = Field(default=(), description="The only hosts that the agent may reach.")
     protect: Many[Glob] = Field(default=(), description="More paths that the agent cannot write.")
@@ -85,7 +85,7 @@ class Publish(Model):
     message: Text | None = Field(default=None, description="The commit message.")
     draft: Flag = Field(default=True, description="Whether the pull request is a draft.")
     labels: Many[Text] = Field(default=(), description="Labels for the pull request.")
-    revisions: Count = Field(default=0, description="How often a request for changes revises the pull request.")
+    revisions: Count = Field(default=0, description="How many times reviews may have the pull request revised.")
     author: Annotated[str, AfterValidator(_author)] | None = Field(
         default=None, description="The commit's `Name <address>`."
     )
@@ -103,18 +103,18 @@ class JobKeys(Model):
     run: Command | None = Field(default=None, description="A shell command in place of the prompt.")
     context: Many[Glob] = Field(default=(), description="Files placed in the prompt.")
     state: Many[Annotated[RelativePath, AfterValidator(_state_file)]] = Field(
-        default=(), description="Files that carry over between runs, inside the ledger."
+        default=(), description="Files that the ledger keeps between runs."
     )
     model: str | None = Field(default=None, description="The Claude model.")
     claude_args: Many[Words] = Field(default=(), description="More flags for Claude Code.")
     settings: Any = Field(default=None, description="More Claude Code settings: a mapping, JSON text or a file's path.")
     tools: Tools = Field(default_factory=Tools, description="What the agent may do.")
-    sandbox: SandboxKey = Field(default=None, description="A whole shell for the agent, held by the kernel.")
+    sandbox: SandboxKey = Field(default=None, description="`true` gives the agent a whole shell in a sandbox.")
     publish: Publish | None = Field(default=None, description="watchclock delivers the changed files.")
-    outbox: Any = Field(default=None, description="watchclock delivers the files that the work writes to the outbox.")
+    outbox: Any = Field(default=None, description="The issues, comments and messages that it may send.")
     expect: Any = Field(default=None, description="Checks that must hold after the run.")
-    allow_empty: Flag = Field(default=False, description='Whether "there was nothing to do" is a good ending.')
-    limits: Limits = Field(default_factory=Limits, description="What every loop counts down from.")
+    allow_empty: Flag = Field(default=False, description="Whether having nothing to do is a success.")
+    limits: Limits = Field(default_factory=Limits, description="Limits on time, cost and attempts.")
 
     @model_validator(mode="after")
     def _protect_for_the_sandbox(self) -> "JobKeys":

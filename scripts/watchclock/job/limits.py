@@ -39,16 +39,14 @@ class Limits(Model):
     usd_per_run: Dollars = Field(default=5.0, description="Dollars for one run, reserved when it starts.")
     attempts: Times = Field(default=3, description="Tries per slot, and per item.")
     retry_after: Delay = Field(default=timedelta(minutes=10), description="The wait after a failed try.")
-    repairs: TimesOrNone = Field(default=2, description="How often the stop hook sends the agent back.")
+    repairs: TimesOrNone = Field(default=2, description="How many times the stop hook sends the agent back.")
     failures: Times = Field(default=3, description="Failed slots in a row before an agent job pauses.")
     max_wait: Span = Field(default=timedelta(days=8), description="How long a job may wait before it alerts.")
-    overdue: Span = Field(
-        default=timedelta(hours=24), description="How long a slot may go unserved before the watch alerts."
-    )
+    overdue: Span = Field(default=timedelta(hours=24), description="How late a slot may be before the watch alerts.")
     usd_per_day: Dollars = Field(default=None, description="Dollars per calendar day.")
     usd_per_month: Dollars = Field(default=None, description="Dollars per calendar month.")
     open_prs: Times = Field(default=None, description="The job waits while this many of its pull requests are open.")
-    start_within: Span = Field(default=None, description="A slot that is later than this is not started.")
+    start_within: Span = Field(default=None, description="A slot later than this is skipped, with an alert.")
     runs: Times = Field(default=None, description="The job ends after this many finished runs.")
     until: LastDay = Field(default=None, description="The job ends after this date or time.")
 

@@ -22,7 +22,7 @@ class CommandCheck(Check):
     runs_program = True
     shorthand = "run"
 
-    run: Command = Field(description="The command, run by bash at the top of the repository. Also spelled `command`.")
+    run: Command = Field(description="The command, run by bash at the top of the repository.")
     timeout: Duration = Field(timedelta(minutes=10), description="After this it is ended, and the answer is `unknown`.")
 
     @model_validator(mode="before")

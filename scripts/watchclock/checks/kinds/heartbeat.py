@@ -40,14 +40,14 @@ class HeartbeatCheck(Check):
     takes_turns = True
     shorthand = "max_age"
 
-    max_age: Duration | None = Field(None, description="The oldest that it may be. 7d, unless there is a `schedule`.")
+    max_age: Duration | None = Field(None, description="Its greatest age. 7d, unless there is a `schedule`.")
     schedule: Many[Annotated[str, AfterValidator(parse_cron)]] = Field((), description="When work is due: crons.")
     misses: Positive = Field(2, description="With `schedule`: it fails when this many slots in a row had no work.")
     timezone: ZoneName | None = Field(None, description="The zone of `schedule`. By default the job's, or UTC.")
     branch: Text | None = Field(None, description="The branch to read. By default, the default branch.")
     job: Text | None = Field(None, description="Only what watchclock published for this job is work.")
-    authors: Many[Text] = Field((), description="Only these names or addresses work; * is a wildcard.")
-    ignore_authors: Many[Text] = Field((), description="These names or addresses never work.")
+    authors: Many[Text] = Field((), description="Only these names or addresses count; * is a wildcard.")
+    ignore_authors: Many[Text] = Field((), description="These names or addresses never count.")
     subject: Regex | None = Field(None, description="Only a commit whose subject holds this expression is work.")
     paths: Many[Glob] = Field((), description="Only a commit that changes one of these is work.")
     ignore_paths: Many[Glob] = Field((), description="A commit that changes only these is not work.")

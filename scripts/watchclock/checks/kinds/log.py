@@ -29,12 +29,12 @@ class LogCheck(Check):
     shorthand = "path"
 
     path: Text = Field(description="The log: a path from the top of the repository, or an absolute one.")
-    max_age: Duration | None = Field(None, description="The last entry's greatest age. Else `since` decides, or 24h.")
+    max_age: Duration | None = Field(None, description="The last entry's greatest age. By default `since`, or 24h.")
     time_format: Annotated[Text, AfterValidator(parse_time_format)] | None = Field(
-        None, description="How entries are dated, for strptime. The usual spellings need none."
+        None, description="The format of the dates, for strptime."
     )
-    timezone: ZoneName | None = Field(None, description="The zone of times that name none; else the job's, or UTC.")
-    failure: Regex | None = Field(None, description="A run that matches is bad. By default ERROR, FAILED and such.")
+    timezone: ZoneName | None = Field(None, description="The zone of times. By default the job's, or UTC.")
+    failure: Regex | None = Field(None, description="A run that matches is bad. By default, common errors.")
 
     def describe(self) -> str:
         options = self.options_in_words("path", "max_age")

@@ -47,7 +47,7 @@ class ReleaseCheck(Check):
     min_lead: Duration = Field(timedelta(0), description="How far ahead that time must be.")
     max: Count | None = Field(None, description="How many articles any one period may hold.")
     per: Annotated[timedelta, *scalar(_period, "string")] = Field(timedelta(days=1), description="That period.")
-    timezone: ZoneName | None = Field(None, description="The zone of times that name none; else the job's, or UTC.")
+    timezone: ZoneName | None = Field(None, description="The zone of times. By default the job's, or UTC.")
 
     @property
     def proves_delivery(self) -> bool:

@@ -87,7 +87,7 @@ class UrlCheck(Check):
 
     url: Annotated[Text, AfterValidator(_template)] = Field(description="The address, with any `{{ placeholders }}`.")
     status: Many[Annotated[int, *scalar(_status, "integer", "string")]] = Field(
-        (), description="The HTTP statuses that will do; by default any 2xx, after redirects."
+        (), description="The accepted HTTP statuses; by default any 2xx, after redirects."
     )
     matches: Regex | None = Field(None, description="What the page must match.")
     json_fields: Fields | None = Field(None, alias="json", description="What the JSON answer's fields must hold.")
@@ -99,7 +99,7 @@ class UrlCheck(Check):
     grace_from: Annotated[Text, AfterValidator(_key_or_time)] | None = Field(
         None, description="Where `grace` starts: `previous`, `commit`, a front-matter key or a time."
     )
-    timezone: ZoneName | None = Field(None, description="The zone of times that name none; else the job's, or UTC.")
+    timezone: ZoneName | None = Field(None, description="The zone of times. By default the job's, or UTC.")
     timeout: Duration = Field(timedelta(seconds=10), description="How long one request may take.")
 
     _needs_new_file: bool = False

@@ -26,7 +26,7 @@ class IssueKeys(Model):
         description="Open issues with this label, or with all of these. With none, those by people with write access.",
         min_length=1,
     )
-    exclude_labels: Many[Text] = Field(default=(), description="Issues with any of these are passed over.")
+    exclude_labels: Many[Text] = Field(default=(), description="Issues with any of these are skipped.")
     authors: Annotated[Literal["anyone"], BeforeValidator(lambda value: plain(str(value)))] | None = Field(
         default=None, alias="from", description="With no `label`, `anyone` takes the issues of strangers too."
     )
