@@ -3,11 +3,11 @@ name: chores
 
 on:
   schedule:
-    # In UTC: at the job's slot, soon after, and spares. A tick that finds the slot delivered skips.
+    # In UTC: at the job's time, and later in case that run is dropped or fails. They skip once the work is done.
     - cron: "47 8 * * *"
     - cron: "27 9 * * *"
     - cron: "7 0,5,14,19 * * *"
-  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] An answer or /retry, from a writer only.
+  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] For answers and /retry. Needs write access.
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}
 

@@ -1,13 +1,13 @@
-# Sends the due row of a Markdown table to a webhook, with no AI, and stamps it as sent.
+# Sends the due row of a Markdown table to a webhook, with no AI, and marks it as sent.
 name: daily-send
 
 on:
   schedule:
-    # In UTC: at the job's slot, soon after, and spares. A tick that finds the slot delivered skips.
+    # In UTC: at the job's time, and later in case that run is dropped or fails. They skip once the work is done.
     - cron: "47 8 * * *"
     - cron: "27 9 * * *"
     - cron: "7 0,5,14,19 * * *"
-  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] An answer or /retry, from a writer only.
+  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] For answers and /retry. Needs write access.
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}
 
@@ -26,7 +26,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
-      contents: write # The ledger, and the stamp in the table.
+      contents: write # The ledger, and the sent date in the table.
       issues: write # Alerts.
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

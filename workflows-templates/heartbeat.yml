@@ -3,7 +3,7 @@ name: heartbeat
 
 on:
   schedule:
-    # In UTC. Every tick looks afresh, so the second makes up for a dropped first.
+    # In UTC. There are two, because GitHub may drop one.
     - cron: "23 3 * * *"
     - cron: "53 15 * * *"
   workflow_dispatch:

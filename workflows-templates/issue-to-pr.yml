@@ -5,10 +5,10 @@ on:
   issues:
     types: [labeled]
   schedule:
-    # In UTC. Each tick sweeps up one issue whose event was dropped, or that a workflow labelled.
+    # In UTC. Each tick takes one issue whose event was dropped, or that a workflow labelled.
     - cron: "17 2,14 * * *"
     - cron: "43 8,20 * * *"
-  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] An answer or /retry, from a writer only.
+  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] For answers and /retry. Needs write access.
   pull_request_review: {types: [submitted]}
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}

@@ -3,12 +3,12 @@ name: review
 
 on:
   schedule:
-    # In UTC: at the job's slot, soon after, and spares. A tick that finds the slot delivered skips.
+    # In UTC: at the job's time, and later in case that run is dropped or fails. They skip once the work is done.
     - cron: "47 8 * * 1"
     - cron: "27 9 * * 1"
     - cron: "7 14 * * 1"
     - cron: "7 19 * * 1,2,4,6"
-  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] An answer or /retry, from a writer only.
+  issue_comment: {types: [created]} # zizmor: ignore[dangerous-triggers] For answers and /retry. Needs write access.
   pull_request_review: {types: [submitted]}
   workflow_dispatch:
     inputs: {doctor: {type: boolean, description: Only check the set-up}}
@@ -37,10 +37,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - name: Fetch the ledgers, since the agent has no token
-        run: sh .github/watchclock/review.sh fetch
-        env:
-          GITHUB_TOKEN: ${{ github.token }}
+      - run: sh .github/watchclock/review.sh fetch # The agent has no token, so this step fetches the ledgers.
+        env: {GITHUB_TOKEN: "${{ github.token }}"}
       - uses: OWNER/watchclock@v1
         with:
           job: .github/watchclock/review.md

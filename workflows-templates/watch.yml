@@ -1,9 +1,9 @@
-# Watches every job with no AI: overdue slots, stuck runs, runaway cost and disabled workflows.
+# Watches every job with no AI: overdue slots, stuck runs, rising cost and disabled workflows.
 name: watch
 
 on:
   schedule:
-    # In UTC. Every tick looks afresh, so each makes up for a dropped one.
+    # In UTC. Each run checks everything, so a dropped one loses nothing.
     - cron: "23 0,6,12,18 * * *"
     - cron: "53 3,9,15,21 * * *"
   workflow_dispatch:

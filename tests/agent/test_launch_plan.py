@@ -69,7 +69,7 @@ REFUSED = {
     "everything allowed": ("claude_args: --dangerously-skip-permissions", "tools.allow"),
     "an old session": ("claude_args: -c", "--continue chooses the session"),
     "no number of turns": ("claude_args: --max-turns many", "'many' is not a whole number"),
-    "no budget": ("claude_args: --max-budget-usd 0", "pays for nothing"),
+    "no budget": ("claude_args: --max-budget-usd 0", "allows no work"),
     "an open rule": ("tools: {allow: ['Bash(git add']}", "'Bash(git add' is not a permission rule"),
     "missing context": ("context: [docs/*.md]", "no file matches 'docs/*.md'"),
     "too much context": ("context: ['big-*']", "pass the limit"),

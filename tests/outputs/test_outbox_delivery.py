@@ -70,7 +70,11 @@ def test_a_command_that_fails_sends_nothing(project):
     outbox_job(project, SEND, also="false")
     will_write(project, file_text("send"))
     result = tick(project)
-    assert (said(result), sent(project), "did not go out: 1.md" in result.stderr) == ("failed command-failed", [], True)
+    assert (said(result), sent(project), "could not be sent: 1.md" in result.stderr) == (
+        "failed command-failed",
+        [],
+        True,
+    )
 
 
 def test_a_retry_on_another_runner_sends_only_what_is_left(hosted, tmp_path):

@@ -78,7 +78,7 @@ def test_an_answer_on_the_alert_is_acted_on_once(owner):
     owner.says(owner.alert.number, "The admin port")
     owner.ends("true")
     assert [owner.tick(day(2, "07:00")), owner.tick(day(2, "08:00"))] == ["delivered", "skip done"]
-    assert owner.heard(owner.alert.number) == ["`nightly` will go on with your answer."] * 2
+    assert owner.heard(owner.alert.number) == ["`nightly` will continue with your answer."] * 2
     assert [each["text"] for each in owner.requests[-1]["thread"]] == ["8080 にしてください", "The admin port"]
     assert owner.alert.state == "closed"
 
@@ -140,7 +140,7 @@ def test_a_request_for_an_item_that_is_gone_is_withdrawn(owner, github):
     owner.says(issue.number, "8080")
     github.unlabel_issue(issue.number, "ready")
     assert owner.tick(day(2, "04:00")) == "skip idle"
-    assert "does not run this again after all" in github.comments(issue.number)[-1].body
+    assert "will not run this again" in github.comments(issue.number)[-1].body
 
 
 def test_a_comment_starts_no_scheduled_work_but_an_answer_does(owner, github):

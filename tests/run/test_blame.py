@@ -14,7 +14,9 @@ from watchclock.run.verdict import Work, judge
 TESTS = Finding("command", Status.FAILED, "The command 'npm test' exited 1.")
 NO_PR, NO_FILE = Finding("pr", Status.FAILED, "No PR."), Finding("file", Status.FAILED, "There is no file at out.md.")
 SHORT = Finding("file", Status.FAILED, "out.md has 1 byte.", {"faults": ["out.md has 1 byte."]})
-NO_CHANGE = Finding("publish", Status.FAILED, "No change.", {}, "Write. If no work can be normal, set `allow_empty`.")
+NO_CHANGE = Finding(
+    "publish", Status.FAILED, "No change.", {}, "Write. If having no work is normal, set `allow_empty`."
+)
 NOTHING, DONE = ResultLine(0, 0), ResultLine(1, 0)
 
 

@@ -15,7 +15,7 @@ def test_jobs_notice_a_watch_that_has_gone_quiet(hosted, github):
     assert github.issues() == []
     tick = cli(hosted.on_actions(run_id=3), "run", "nightly", "--alert", now="2026-10-03T03:05:00Z")
     [issue] = github.issues("open")
-    assert (tick.json["outcome"], issue.title) == ("delivered", "watchclock: the watch has gone quiet")
+    assert (tick.json["outcome"], issue.title) == ("delivered", "watchclock: the watch has stopped running")
 
     cli(hosted.on_actions(workflow="watch"), "watch", "--alert", now="2026-10-03T06:30:00Z")
     assert issue.state == "closed"

@@ -80,7 +80,7 @@ def test_the_owner_only_comments_reviews_edits_the_job_and_presses_buttons(hoste
     assert hosted.watchclock("pause", "--all", "--until", f"{now + timedelta(days=3):%Y-%m-%d}").code == 0
     calls = len(model.requests)
     assert (labelled("After the holiday"), len(model.requests)) == ("paused", calls)
-    assert "goes on by itself" in alerts()[0].body
+    assert "resumes by itself" in alerts()[0].body
     back = hosted.watchclock("run", "issue-to-pr", "--dry-run", now=now + timedelta(days=4))
     assert (back.json["decision"], len(back.json["items"])) == ("run", 1)
     assert len(github.pulls()) == 3

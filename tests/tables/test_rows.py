@@ -87,7 +87,7 @@ REFUSED = {
     "missing column": (CLEAN.replace("Sent", "Sent at"), r"t.md:1: .*no column 'Sent'. Did you mean 'Sent at'"),
     "repeated column": (CLEAN.replace("Name", "due"), "two columns are named"),
     "full-width pipes": (CLEAN + "｜e｜2026-10-15｜｜\n", "t.md:7: .*full-width"),
-    "title on the header's line": ("Sends " + CLEAN, "t.md:1: text stands before"),
+    "title on the header's line": ("Sends " + CLEAN, "t.md:1: there is text before"),
     "no table": ("Nothing here.\n", "holds no table"),
     "shift-jis": ((CLEAN + "| 予定 |").encode("shift_jis"), "t.md:7: .*not UTF-8"),
     "too large": (CLEAN + " " * 2**20, "larger than the limit"),

@@ -124,7 +124,7 @@ def _on_one_line(name: str, value: str) -> str:
         return json.dumps(json.loads(value), ensure_ascii=False).replace("'", "\\u0027")
     except (ValueError, RecursionError):
         raise UsageError(
-            f"claude_args: claude-code-action would garble the value of {name}, {shown(value)}.",
+            f"claude_args: claude-code-action would damage the value of {name}, {shown(value)}.",
             "Start no line of it with #, and put no backslash before a quote or at its end.",
         ) from None
 

@@ -17,7 +17,7 @@ from watchclock.base.outcomes import FREE, Cause
 
 _GUARD_OFF = Ending(
     Cause.GUARD_OFF,
-    "The agent ran without watchclock's hooks, so nothing guarded it.",
+    "The agent ran without watchclock's hooks, so the guard did not check its calls.",
     "Start Claude Code with the gate's `claude_args`, and look for a wrongly typed value in `settings`, "
     "or for managed settings that turn hooks off.",
 )

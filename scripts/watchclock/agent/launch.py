@@ -219,7 +219,7 @@ def _fitted(brief: Brief, task: str, sections: list[str]) -> tuple[str, list[str
     if _input_size(task) > MAX_ACTION_PROMPT_BYTES:
         raise UsageError(
             f"{brief.job.label}: the prompt is larger than the limit of {MAX_ACTION_PROMPT_BYTES:,} bytes on Actions.",
-            "Move the bulk of it to a file, and list that under `context`.",
+            "Move most of it to a file, and list that under `context`.",
         )
     return f"{task}\n\nThe files and items for this task are at the end of the system prompt.", sections
 
@@ -277,7 +277,7 @@ def _limits(brief: Brief, flags: Sequence[Flag]) -> list[Flag]:
         raise UsageError(f"{brief.job.label}: claude_args: --max-turns: {error}") from None
     budget = budget_of(brief.job, brief.extra_args)
     if budget == 0:
-        raise UsageError(f"{brief.job.label}: a budget of $0 a run pays for nothing.", "Raise it, or pause the job.")
+        raise UsageError(f"{brief.job.label}: a budget of $0 a run allows no work.", "Raise it, or pause the job.")
     model = [brief.job.keys.model, *values_of(flags, "--model")][-1]
     chosen = {"--model": model, "--max-turns": turns, "--max-budget-usd": budget}
     return [Flag(name, (str(value).removesuffix(".0"),)) for name, value in chosen.items() if value]

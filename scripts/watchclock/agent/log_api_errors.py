@@ -91,8 +91,8 @@ _USAGE_LIMIT = re.compile(
 _LASTING = (
     (
         r"output token maximum|max_tokens: \d+ > \d+",
-        "A reply did not fit the cap on output tokens",
-        "Change the cap, `CLAUDE_CODE_MAX_OUTPUT_TOKENS` under the job's `settings.env`, or split the task.",
+        "A reply was over the limit on output tokens",
+        "Change the limit, `CLAUDE_CODE_MAX_OUTPUT_TOKENS` under the job's `settings.env`, or split the task.",
     ),
     (
         r"usage policy|legal/aup|safeguards flagged|content filtering policy|can't help with this",
@@ -147,7 +147,7 @@ def api_ending(failure: ApiFailure, session: ClaudeSession, variables: Mapping[s
         f"The API failed{f' with {status}' if status else ''}{quoted(text)}.",
         "Check the job's `model`, its access and the size of its prompt."
         if lasting
-        else f"Try again later. If it goes on, see {page}.",
+        else f"Try again later. If it continues, see {page}.",
     )
 
 

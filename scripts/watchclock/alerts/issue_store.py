@@ -177,4 +177,6 @@ class IssueStore:
             if error.status != 403:
                 raise
             # A locked issue takes no comment, but can still be edited, closed and reopened.
-            log.warning("Issue #%d takes no comment (%s). Unlock it to be notified.", issue.number, error.message)
+            log.warning(
+                "Issue #%d does not accept comments (%s). Unlock it to be notified.", issue.number, error.message
+            )

@@ -100,7 +100,7 @@ def comment(step: AlertStep, now: datetime, see: int | None) -> str:
     if step.before is None or step.after is None:
         return ""
     if step.before.open and step.action is Action.SUPERSEDED:
-        return f"#{see} gives the cause of this, so it is followed there."
+        return f"#{see} gives the cause of this, so follow that issue instead."
     marker = step.after.marker
     # Between its first flap and its calm end, the closing or reopening is notice enough.
     flapping = marker.calm if step.after.open else marker.flaps and not marker.calm

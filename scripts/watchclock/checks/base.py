@@ -56,7 +56,7 @@ def parse_since(text: str, now: datetime, zone: tzinfo = UTC) -> datetime:
     try:
         return parse_time(text, zone)
     except ValueError as error:
-        raise ValueError(f"{error} A duration back from now, like 2h or 6d, will also do.") from None
+        raise ValueError(f"{error} A duration back from now, like 2h or 6d, also works.") from None
 
 
 def branch_name(typed: str) -> str:

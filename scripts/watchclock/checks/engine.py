@@ -102,4 +102,6 @@ def look_safely(check: Check, context: Context) -> Finding:
         return check.finding(Status.UNKNOWN, f"Could not look: {error}.", remedy="Check that path's permissions.")
     except Exception as error:
         summary = f"The check broke ({type(error).__name__}: {shown(error, 200)})."
-        return check.finding(Status.UNKNOWN, summary, remedy="Try again. If it stays, report it as a watchclock bug.")
+        return check.finding(
+            Status.UNKNOWN, summary, remedy="Try again. If it happens again, report it as a watchclock bug."
+        )

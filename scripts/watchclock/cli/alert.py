@@ -51,7 +51,7 @@ def command() -> None:
 @click.option("--body", default="", help="What happened. It is quoted as plain text.")
 @standard
 def raise_alert(site: Site, output: Output, key: str, title: str, body: str) -> int:
-    """Open KEY's issue, or update it in silence."""
+    """Open KEY's issue, or update it with no notification."""
     return _raise(site, output, key, title.strip() or f"{key} needs attention", body)
 
 

@@ -62,7 +62,7 @@ def _read_checks(site: Site, expect: Sequence[str]) -> list[Check]:
     documents = [_read_document(site, text) for text in expect]
     checks = [check for document in documents for check in parse_checks(document)]
     if all(check.is_hearsay for check in checks):
-        fault = "the agent's own word proves nothing." if checks else "there is no check, so nothing could fail."
+        fault = "the agent's own report proves nothing." if checks else "there is no check, so nothing could fail."
         remedy = "Say what must exist, like `- pr` or `- file: {path: report.md, changed: true}`."
         raise documents[0].error(fault, remedy)
     return checks

@@ -34,13 +34,15 @@ _LEFT_ON = Finding(
 )
 @standard
 def command(site: Site, output: Output, *, jobs: tuple[str, ...], ledger: str | None) -> int:
-    """Find what the first scheduled run would meet, and whether a run that does nothing would be green."""
+    """Find problems before the first scheduled run, and whether a run that does nothing would be green."""
     return _answer(output, examine(site, jobs, ledger or None))
 
 
 def in_place_of_gate(site: Site, output: Output, job: str | None, name: str | None, ledger: str | None) -> int:
     """To the steps that follow, this is a tick that was skipped."""
-    skipped = TickResult(name_from(name or PurePath(job or "prompt").stem), "", "Doctor ran in its place.", Reason.IDLE)
+    skipped = TickResult(
+        name_from(name or PurePath(job or "prompt").stem), "", "Doctor ran instead of the job.", Reason.IDLE
+    )
     leave_note(site, job or "prompt", skipped, None)
     output.outputs({"decision": skipped.decision, "reason": skipped.reason, "name": skipped.job})
     findings = examine(site, [job] if job else [], ledger or None)

@@ -17,7 +17,7 @@ _DENIAL_KEYS = ("tool", "call", "rule", "guard")
 
 @click.command("explain")
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--record", metavar="JOB", help="Book the run's cost in this job's ledger, once.")
+@click.option("--record", metavar="JOB", help="Record the run's cost in this job's ledger, once.")
 @click.option("--ledger", help="The ledger for --record: a git remote, or local.")
 @standard
 def command(site: Site, output: Output, file: Path, record: str | None, ledger: str | None) -> int:

@@ -70,7 +70,7 @@ def _report(output: Output, written: Written) -> None:
     if written.runner_minutes:
         output.say(
             f"\nThe ticks cost about {counted(written.runner_minutes, 'runner minute')} a month, one each, "
-            "beside the work itself. Public repositories are not billed for them."
+            "plus the work itself. Public repositories are not billed for them."
         )
     output.say("\nStill to do:")
     for number, need in enumerate(written.needs, 1):

@@ -83,7 +83,7 @@ class Output:
 
     def error(self, error: WatchclockError) -> int:
         self._log("error", str(error))
-        self.summary(f"### watchclock could not go on\n\n{inline(error.fault)}\n\n{inline(error.remedy)}")
+        self.summary(f"### watchclock could not continue\n\n{inline(error.fault)}\n\n{inline(error.remedy)}")
         self.json({"status": Status.UNKNOWN.value, "findings": [], "error": error.fault, "remedy": error.remedy})
         return error.exit_code
 

@@ -24,7 +24,7 @@ def chosen(site: Site, job: str | None, ledger: str | None, *, every: bool, aler
 @click.command("pause")
 @click.argument("job", required=False)
 @all_option
-@click.option("--until", metavar="TIME", help="Go on after this time, or after this day, in the job's time zone.")
+@click.option("--until", metavar="TIME", help="Resume after this time, or after this day, in the job's time zone.")
 @click.option("--note", default="", help="Why, for whoever finds the job paused.")
 @ledger_option
 @alert_option
@@ -40,7 +40,7 @@ def command(
     for sessions, end in zip(books, ends, strict=True):
         changed = [session for session in sessions if pause(session, note, end)]
         name, zone = sessions[-1].job.name, sessions[-1].job.zone
-        then = f" until {spoken_time(end, zone)}." if end else f". To go on: watchclock resume {name}"
+        then = f" until {spoken_time(end, zone)}." if end else f". To resume: watchclock resume {name}"
         output.say(f"{name} {'is' if changed else 'was already'} paused{then}")
         answers.append({"job": name, "paused": True, "until": end and iso(end)})
     for sessions in books:

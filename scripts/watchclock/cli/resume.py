@@ -23,9 +23,9 @@ def command(site: Site, output: Output, *, job: str | None, every: bool, ledger:
         announce(sessions[-1], news=True)
         name = sessions[-1].job.name
         still = [record for session in sessions for record in session.ledger.history.pauses.values()]
-        output.say(f"{name} is resumed." if changed else f"{name} was not paused by hand or by its breaker.")
+        output.say(f"{name} is resumed." if changed else f"{name} was not paused by hand or after failures.")
         for record in still:
-            output.say(f"It still stands until this is over: {record.get('note', record.get('why'))}")
+            output.say(f"It is still paused for another reason: {record.get('note', record.get('why'))}")
         answers.append({"job": name, "paused": bool(still)})
     output.json({"jobs": answers, "paused": any(each["paused"] for each in answers)} if every else answers[0])
     return 0

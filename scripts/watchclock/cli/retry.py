@@ -19,7 +19,7 @@ from watchclock.system.site import Site
 def command(
     site: Site, output: Output, *, job: str, slot: str | None, item: str | None, note: str, ledger: str | None
 ) -> int:
-    """Have JOB's next tick try work again that stopped, failed or was missed."""
+    """Make JOB's next tick retry work that stopped, failed or was missed."""
     if slot is not None and item is not None:
         raise UsageError("Both --slot and --item were given.", "Give one of them.")
     session = last_used(open_books(site, job, ledger))
@@ -28,6 +28,6 @@ def command(
     output.say(f"The next tick of {name} tries {', '.join(items) or record['slot']} again.")
     for pause in session.ledger.history.pauses.values():
         if pause.get("why") not in {"runs", "breaker"}:
-            output.say(f"It starts when this is over: {pause.get('note', pause.get('why'))}")
+            output.say(f"It starts when this pause ends: {pause.get('note', pause.get('why'))}")
     output.json({"job": name, "slot": record["slot"], "items": items})
     return 0

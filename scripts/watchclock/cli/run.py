@@ -21,7 +21,7 @@ from watchclock.system.site import Site
 @click.option("--gated", is_flag=True, hidden=True)  # For the root action: only the command of a job already gated.
 @standard
 def command(site: Site, output: Output, job: str | None, *, alert: bool, gated: bool, **options: Any) -> int:
-    """Gate, work and settle: do JOB's work if its slot needs it, and prove that it was delivered."""
+    """Do JOB's work if it is due, and check that it was delivered."""
     if gated:
         work_gated(site, options["name"])
         return 0

@@ -20,13 +20,13 @@ log = logging.getLogger(__name__)
 @click.command("watch")
 @click.option("--ledger", default="", help="A git remote, `local` or `none`. Off Actions, both local and origin.")
 @click.option("--alert", **SWITCH, help="Open an issue for each problem, and close it when it is over.")
-@click.option("--dispatch", **{**SWITCH, "default": "true"}, help="`false` leaves a late slot's workflow unstarted.")
+@click.option("--dispatch", **{**SWITCH, "default": "true"}, help="`false` does not start a late slot's workflow.")
 @click.option("--cancel", **SWITCH, help="Cancel workflow runs that are stuck.")
 @standard
 def command(site: Site, output: Output, ledger: str, alert: bool, dispatch: bool, cancel: bool) -> int:
-    """Look for every way in which a job can stop or run away, once, with no AI.
+    """Look once, with no AI, for jobs that have stopped, or that run or cost too much.
 
-    WATCHCLOCK_PING_URL names an outside monitor, which hears of every round.
+    WATCHCLOCK_PING_URL names an outside monitor, which is told of every round.
     """
     url = site.env.get("WATCHCLOCK_PING_URL")
     options = WatchOptions(ledger.strip() or None, alert, dispatch, cancel, pinged=bool(url))

@@ -46,7 +46,7 @@ class Scheduled:
     def telling(self) -> str:
         """The first thing to do. An issue would not do: GitHub tells nobody what their own token did."""
         return (
-            "Choose how you hear of a failure; until then it reaches only a log. Install watchclock[notify], and set "
+            "Set up notifications, or a failure is only written to a log. Install watchclock[notify], and set "
             f"WATCHCLOCK_NOTIFY to an Apprise URL (mail, Slack, Discord and more) {self.secrets_go}. "
             "Try the URL: apprise -b test URL"
         )

@@ -17,7 +17,7 @@ _OPTIONAL = {"WATCHCLOCK_PING_URL": "If you have an outside monitor, set the sec
 def needs_on_actions(template: Template, job: Job | None, uses: str) -> Iterator[str]:
     yield from _edits(template, job)
     if job and job.schedule and outpaces_ticks(job.schedule):
-        yield "Keep the slots five minutes apart, or some will be missed: GitHub ticks no more often."
+        yield "Keep the slots five minutes apart, or some will be missed: GitHub runs a cron no more often."
     if uses == PLACEHOLDER:
         yield f"Replace {PLACEHOLDER} in {template.workflow_path} with the repository and ref that you use (--uses)."
     if job and job.is_agent:
@@ -34,7 +34,7 @@ def needs_on_actions(template: Template, job: Job | None, uses: str) -> Iterator
 def needs_locally(template: Template, job: Job) -> Iterator[str]:
     yield from _edits(template, job)
     if job.is_agent:
-        yield "Sign `claude` in as the user whom the scheduler runs it as."
+        yield "Sign in to `claude` as the user that the scheduler uses."
     variables = _other_secrets(template)
     source = source_of(job)
     if any(output.needs_github for output in outputs_of(job)) or (source and source.permissions):

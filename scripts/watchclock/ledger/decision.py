@@ -132,7 +132,7 @@ def _slot_closed(job: Job, history: History, tick: Tick, slot: str) -> Skip | No
     if out_of_attempts(job, failures := history.slot_failures(slot)):
         return Skip(Reason.GAVE_UP, f"This slot has used its {counted(failures, 'attempt')}.")
     if any(attempt.is_unfinished for attempt in history.in_slot(slot)):
-        return Skip(Reason.WAITING, "The work is done; a later tick tries again to publish it or to see it arrive.")
+        return Skip(Reason.WAITING, "The work is finished, but not confirmed on GitHub. The next tick will try again.")
     due, window = due_time(slot), job.limits.start_within
     if due and window and tick.now > due + window:
         late = f"The slot was due {spoken_duration(tick.now - due)} ago"
@@ -143,7 +143,7 @@ def _slot_closed(job: Job, history: History, tick: Tick, slot: str) -> Skip | No
 def _waiting(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Skip | Need | None:
     last = history.attempts[-1] if history.attempts else None
     if last and last.cause == Cause.USAGE_LIMIT and (reset := next_try(job, last)) > tick.now:
-        return Skip(Reason.WAITING, f"Claude's usage limit lifts on {spoken_time(reset, job.zone)}.", "usage-limit")
+        return Skip(Reason.WAITING, f"Claude's usage limit resets on {spoken_time(reset, job.zone)}.", "usage-limit")
     if (tried := history.in_slot(slot)) and (retry := next_try(job, tried[-1])) > tick.now:
         return Skip(Reason.WAITING, f"The next attempt is not before {spoken_time(retry, job.zone)}.")
     if job.limits.open_prs is None:
@@ -151,7 +151,7 @@ def _waiting(job: Job, history: History, tick: Tick, slot: str, facts: Facts) ->
     if facts.open_prs is None:
         return Need.OPEN_PRS
     if facts.open_prs >= job.limits.open_prs:
-        sentence = f"The job has {counted(facts.open_prs, 'open pull request')}, and waits for a person to look."
+        sentence = f"The job has {counted(facts.open_prs, 'open pull request')}, and waits for a review."
         return Skip(Reason.WAITING, sentence, "open-prs")
     return None
 

@@ -23,12 +23,12 @@ REPOSITORY = "repository"
 _ITEM_NEWS = timedelta(days=8)
 _RESUME = "Run `watchclock resume {job}`."
 _RESUME_ON_ISSUE = "Close this issue, or run `watchclock resume {job}`."
-_ENDS_BY_ITSELF = "Nothing: the job goes on by itself. To go on sooner, close this issue."
-_BUDGET = "Wait for the next period, when work goes on by itself, or raise the limit."
+_ENDS_BY_ITSELF = "Nothing: the job resumes by itself. To resume sooner, close this issue."
+_BUDGET = "Raise the limit, or wait: the job resumes in the next day or month."
 _PAUSES = {
     "breaker": ("paused-breaker", "paused itself after failing", _RESUME),
     "manual": ("paused-manual", "is paused", _RESUME),
-    "switch": ("paused-switch", "is stopped by the kill switch", "Unset WATCHCLOCK_PAUSED when work should go on."),
+    "switch": ("paused-switch", "is stopped by the kill switch", "Unset WATCHCLOCK_PAUSED to resume the jobs."),
     "budget": ("paused-budget", "has spent its budget", _BUDGET),
     "shared-budget": ("paused-budget", "have spent their budget", _BUDGET),
     "runs": ("ended", "has ended", "Remove its workflow, or raise `limits.runs`."),
@@ -49,7 +49,7 @@ _TITLES: dict[str | None, str] = {
     Cause.SANDBOX_OFF: "has no working sandbox",
     Cause.COMMAND_FAILED: "has a failing command",
     Cause.PUBLISH_FAILED: "cannot publish its work",
-    Cause.LOST: "vanished while it ran",
+    Cause.LOST: "never reported the end of its run",
 }
 
 
@@ -196,15 +196,18 @@ def _long_wait(job: Job, history: History, now: datetime) -> Problem | None:
         return None
     why = waits[0].get("why") or waits[0].get("cause")
     cause = why if why in _WAITS else "waiting"
-    what, remedy = _WAITS.get(cause) or ("its work to show", waits[0].get("remedy", "Look at the last run."))
+    what, remedy = _WAITS.get(cause) or ("its work to appear", waits[0].get("remedy", "Look at the last run."))
     summary = f"The job has waited since {spoken_time(time_of(waits[-1]), job.zone)} for {what}."
     title = f"{job.name} has waited for more than {spoken_duration(min(waited, job.limits.max_wait))}"
     return Problem(subject_of(job.name), cause, title, summary, remedy, now, remind=cause != "open-prs")
 
 
 _WAITS = {
-    "open-prs": ("a person to look at its pull requests", "Merge or close them, or raise `limits.open_prs`."),
-    "usage-limit": ("Claude's usage limit to lift", "Run less often, or use a plan or an API key with more room."),
+    "open-prs": ("a person to review its pull requests", "Merge or close them, or raise `limits.open_prs`."),
+    "usage-limit": (
+        "Claude's usage limit to reset",
+        "Run less often, or use a plan or an API key with a higher limit.",
+    ),
 }
 
 

@@ -10,7 +10,7 @@ def on_the_page(job: Job, attempt: Attempt) -> str:
     """For the issue or pull request on which it is written."""
     settle, rerun = attempt.settles[-1], is_for_one_event(job, attempt)
     if settle.get("outcome") == Outcome.STOPPED and settle.get("cause") != Cause.DENIED:
-        goes_on = "the job goes on from its saved work" if "saved" in settle else "the job runs again"
+        goes_on = "the job continues from its saved work" if "saved" in settle else "the job runs again"
         then = "then press Re-run on the last run" if rerun else f"and {goes_on}"
         return f"Reply here with your answer, {then}."
     if rerun:

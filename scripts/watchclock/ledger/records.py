@@ -1,4 +1,4 @@
-"""The ledger's format: one JSON record a line. docs/ledger.md describes each field."""
+"""The ledger's format: one JSON record a line. docs/internals/ledger-format.md describes each field."""
 
 import json
 import os
@@ -84,7 +84,7 @@ def _refusal(error: ErrorDetails, label: str, line: int) -> CannotLook:
     else:
         fault = f"{error['loc'][0]} cannot be {json.dumps(error['input'])[:60]}"
     return CannotLook(
-        f"{label} is damaged on line {line} ({fault}).", "Nothing runs until it is mended: see docs/ledger.md."
+        f"{label} is damaged on line {line} ({fault}).", "Nothing runs until it is repaired: see docs/ledger.md."
     )
 
 

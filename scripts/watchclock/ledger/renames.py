@@ -28,7 +28,7 @@ class FormerName:
     @property
     def fault(self) -> str:
         return (
-            f"This job was named {self.name}, and its ledger still is. "
+            f"This job was named {self.name}, and its ledger still has that name. "
             f"As {self.job.name} it does delivered work again, and its budgets start from nothing."
         )
 

@@ -19,7 +19,7 @@ def wait_of(job: Job, history: History, tick: Tick, request: Request) -> Skip | 
     """Why the request's next attempt cannot start yet. Other work goes on meanwhile."""
     last = request.attempts[-1] if request.attempts else None
     if last and last.is_unfinished:
-        return Skip(Reason.WAITING, "The work is done; a later tick tries again to publish it or to see it arrive.")
+        return Skip(Reason.WAITING, "The work is finished, but not confirmed on GitHub. The next tick will try again.")
     limited = [each for each in history.attempts[-1:] if each.cause == Cause.USAGE_LIMIT]
     tried = [last] if last and not last.is_open else []
     if (start := max((next_try(job, each) for each in (*limited, *tried)), default=tick.now)) > tick.now:

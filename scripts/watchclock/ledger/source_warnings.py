@@ -37,6 +37,6 @@ def warning_health(job: Job, history: History, subject: str, now: datetime) -> t
         return [], []
     if "summary" not in record or not job.has("when"):
         return [], [Recovery(subject, now, frozenset({CAUSE}))]
-    title = f"{job.name} passes over some of its work"
-    summary = "This work is not being done, and the rest goes on."
+    title = f"{job.name} skips some of its work"
+    summary = "This work is not being done, but the rest continues."
     return [Problem(subject, CAUSE, title, summary, record.get("remedy", ""), time_of(record), record["summary"])], []

@@ -105,7 +105,7 @@ def quiet_problem(data: bytes, now: datetime) -> Problem | None:
     return Problem(
         SUBJECT,
         QUIET,
-        title="the watch has gone quiet",
+        title="the watch has stopped running",
         summary=f"The watch last ran on {spoken_time(state.last_run)}, {spoken_duration(now - state.last_run)} ago. "
         "Until it runs again, nobody notices a job that stops.",
         remedy=f"Check {start}; its next run closes this issue. If you removed it on purpose, close this issue.",

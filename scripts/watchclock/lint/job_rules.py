@@ -25,14 +25,14 @@ def job_hazards(job: Job, workflows: Sequence[Workflow], steps: Sequence[Step], 
         return
     flags = shell_flags(" ".join(job.keys.claude_args))
     if job.limits.turns is None and not values_of(flags, "--max-turns"):
-        failure = "The turn cap is off, so a confused run loops until it times out."
+        failure = "The limit on turns is off, so a confused run loops until it times out."
         yield hazard("no-turn-cap", limits.at("turns"), failure, "Set `limits.turns`, like 60.")
     if job.limits.usd_per_run is None and not values_of(flags, "--max-budget-usd"):
         failure = "The budget is off, so one run can use up the credit or the quota."
         yield hazard("no-budget", limits.at("usd_per_run"), failure, "Set `limits.usd_per_run`, like 5.")
     audited = any(step.watchclock == "audit" for workflow in workflows for step in workflow.steps)
     if not (job.keys.expect or job.delivers or audited):
-        failure = "The job promises nothing, so a run that did nothing ends as `unverified` and stays green."
+        failure = "The job has no check, so a run that did nothing ends as `unverified` and stays green."
         yield hazard("no-audit", job.document, failure, "Add `expect`, `publish` or `outbox`.")
     yield from _tools(job, flags)
     yield from no_sandbox(job)

@@ -37,7 +37,7 @@ def no_timeout(use: ClaudeStep) -> Iterator[Hazard]:
     if use.step.watchclock == "gate" and any(step.watchclock == "work" for step in use.workflow.steps):
         return  # The work has a job, and a timeout, of its own.
     if own and re.fullmatch(r"[0-9]{1,6}", minutes := text_of(of_job)) and timedelta(minutes=int(minutes)) < own:
-        failure = f"The job is cancelled before its own timeout of {spoken_duration(own)}, with no warning to wrap up."
+        failure = f"The job is cancelled before its own timeout of {spoken_duration(own)}, with no warning to finish."
         yield hazard("no-timeout", of_job, failure, "Set `timeout-minutes` ten minutes above `limits.timeout`.")
 
 
@@ -47,10 +47,10 @@ def no_caps(use: ClaudeStep) -> Iterator[Hazard]:
     where = "to the command" if use.step.claude_commands else "to claude_args"
     if not all(values_of(call, "--max-turns") for call in use.calls):
         fix = "Set `max_turns: 60`." if use.version == "v0" else f"Add `--max-turns 60` {where}."
-        yield use.hazard("no-turn-cap", "Nothing caps the turns, so a confused run loops until it times out.", fix)
+        yield use.hazard("no-turn-cap", "Nothing limits the turns, so a confused run loops until it times out.", fix)
     if not all(values_of(call, "--max-budget-usd") for call in use.calls):
         fix = f"{'Move to @v1, and add' if use.version == 'v0' else 'Add'} `--max-budget-usd 5` {where}."
-        yield use.hazard("no-budget", "Nothing caps the spend, so one run can use up the credit or the quota.", fix)
+        yield use.hazard("no-budget", "Nothing limits the cost, so one run can use up the credit or the quota.", fix)
 
 
 def broad_tools(use: ClaudeStep) -> Iterator[Hazard]:

@@ -63,9 +63,7 @@ def no_alert(use: ClaudeStep) -> Iterator[Hazard]:
     if not use.is_unwatched or use.is_gated:
         return
     if _failure_is_hidden(use):
-        failure = (
-            "Claude's failure is excused and no later step asks for it, so the job stays green and nobody is told."
-        )
+        failure = "Claude's failure is ignored and no later step checks it, so the job stays green and nobody is told."
         fix = "Remove `continue-on-error` or `|| true`; or give the step an `id`, and report `steps.ID.outcome`."
         excuse = use.step.source.at("continue-on-error")
         yield use.hazard("no-alert", failure, fix, at=excuse if excuse.value else None)

@@ -82,7 +82,9 @@ def self_trigger(use: ClaudeStep) -> Iterator[Hazard]:
         )
         events |= _WRITES["git push"][1] if pushes and not _SKIPS_CI.search(str(use.parent.source.value)) else set()
     for event in [event for event in use.route.events if event in events and _fires(use.workflow.triggers[event])][:1]:
-        failure = f"What Claude or another bot writes fires {event} again, and the runs can feed each other all night."
+        failure = (
+            f"What Claude or another bot writes fires {event} again, so the runs can start each other without end."
+        )
         fix = (
             "Filter by author, like `if: github.event.sender.type != 'Bot'`, or by `github.actor` for a person's token."
         )

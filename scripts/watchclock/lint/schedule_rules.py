@@ -112,12 +112,14 @@ def _coverage(use: ClaudeStep, job: Job, slots: Schedule, ticks: Sequence[Schedu
         if len(serving) == 1 and following - slot > _FREQUENT:
             lone = lone or due
     if lone:
-        yield _needs_crons(use, "single-cron", f"One tick serves {lone}: {_DROPPED}", slots)
+        yield _needs_crons(use, "single-cron", f"Only one tick can run {lone}: {_DROPPED}", slots)
 
 
 def _needs_crons(use: ClaudeStep, rule: str, failure: str, slots: Schedule) -> Hazard:
     place = use.workflow.source.at("on", "schedule", 0)
     if outpaces_ticks(slots):
-        return hazard(rule, place, failure, "Keep the job's slots five minutes apart: GitHub ticks no more often.")
+        return hazard(
+            rule, place, failure, "Keep the job's slots five minutes apart: GitHub runs a cron no more often."
+        )
     crons = ", ".join(f'"{cron}"' for cron in crons_for(slots))
     return hazard(rule, place, failure, f"Give the workflow these crons, in UTC: {crons}.")

@@ -31,7 +31,7 @@ def notices_of(overview: Overview) -> list[Notice]:
 
 
 def _problems(repository: RepositoryStanding, now: datetime) -> Iterator[tuple[Problem, Standing | None]]:
-    title = "Some ledgers are out of reach" if repository.jobs else "The repository cannot be read"
+    title = "Some ledgers cannot be read" if repository.jobs else "The repository cannot be read"
     yield from ((Problem("", _UNREAD, title, error.fault, error.remedy, now), None) for error in repository.errors)
     yield from ((problem, None) for problem in repository.problems)
     for job in repository.jobs:

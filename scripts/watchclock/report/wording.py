@@ -37,7 +37,7 @@ _RESULTS = {
     r"(?:^|/commit/)([0-9a-f]{7})[0-9a-f]{33,}$": "commit {}",
 }
 _WAITS = {
-    "open-prs": "It waited for a person to look at its pull requests.",
+    "open-prs": "It waited for a person to review its pull requests.",
     "usage-limit": "It waited for Claude's usage limit.",
     "retry": "It waited to try an item again.",
     "late": "The first tick came after `limits.start_within`.",
@@ -57,9 +57,9 @@ LOOKS: dict[str, Look] = {
     Outcome.STOPPED: Look("!", "bad", "The agent stopped, and needs a person."),
     UNSETTLED: Look("¿", "odd", "A run never reported its end. The next tick looks for its work."),
     MISSED: Look("/", "odd", "No tick came in time."),
-    Outcome.WAITING: Look("…", "busy", "Something held it up, such as a usage limit."),
+    Outcome.WAITING: Look("…", "busy", "Something delayed it, such as a usage limit."),
     DUE: Look("◇", "busy", "No tick has come yet."),
-    RUNNING: Look("»", "busy", "A run is at work."),
+    RUNNING: Look("»", "busy", "A run is in progress."),
     Outcome.UNVERIFIED: Look("?", "odd", "The agent ended cleanly, but the job has no check of its work."),
     Outcome.DELIVERED: Look("✓", "good", "The work arrived."),
     Outcome.EMPTY: Look("○", "quiet", "The agent found nothing to do."),

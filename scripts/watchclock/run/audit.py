@@ -43,7 +43,7 @@ def read_execution_file(path: Path) -> Ending | None:
     try:
         return explain_file(path)
     except UsageError as error:
-        log.warning("%s The audit goes on without it.", error.fault)
+        log.warning("%s The audit continues without it.", error.fault)
         return None
 
 
@@ -73,9 +73,7 @@ def _run_start(site: Site) -> datetime:
         try:
             return github_posts.run_start(site.github, site.env.run_id)
         except CannotLook:
-            log.info(
-                "GitHub did not say when this run began (that takes `actions: read`), so the job's start stands in."
-            )
+            log.info("GitHub did not say when this run began (that takes `actions: read`), so the job's start is used.")
     if (began := _job_start(site)) is None:
         log.warning(
             "Nothing says when the run began, so the last %s counts. Give `since`.", spoken_duration(_BLIND_GUESS)

@@ -34,7 +34,9 @@ def pressed(session: Session, tick: Tick, writers: Writers) -> list[Record]:
     if not may_ask or (number == "1" and _is_the_watch(session, tick)):
         return []
     if presses(history, attempt) >= MAX_PRESSES:
-        log.warning("The buttons have asked for this work %d times. Comment `/retry` on its alert.", MAX_PRESSES)
+        log.warning(
+            "Run workflow and Re-run have retried this work %d times. Comment `/retry` on its alert.", MAX_PRESSES
+        )
         return []
     return [retry_record(job, history, attempt, tick.now, why="button", by=person, keys=[key])]
 

@@ -126,7 +126,7 @@ class CommentRequests:
         if attempt.is_unfinished:
             what = "will try again to publish its finished work"
         else:
-            what = "will go on with your answer" if None in notes else "will try this again"
+            what = "will continue with your answer" if None in notes else "will try this again"
         when = " when you press Re-run on its last run" if is_for_one_event(self.job, attempt) else ""
         for number, asked in found.items():
             self._acknowledge(number, asked[-1], what + when)

@@ -43,7 +43,7 @@ _NEWS = frozenset({"sent", "remember", "proposals"})  # What only one `prepared`
 _RECORDED_FINDINGS = 8
 SUPERSEDED = Verdict(
     Outcome.FAILED,
-    "This run outlived its lease and another took the job over, so nothing of it is published.",
+    "This run took too long and another run has claimed the job, so its work is not published.",
     Cause.LOST,
     "Raise `limits.timeout` if the work needs longer.",
 )
@@ -80,7 +80,7 @@ class Delivery:
 
     def name_unsent(self) -> None:
         if names := [file.name for _, file in self.outbox.outbox.to_send]:
-            self._warn(f"{counted(len(names), 'file')} of the outbox did not go out: {', '.join(names[:20])}.")
+            self._warn(f"{counted(len(names), 'file')} of the outbox could not be sent: {', '.join(names[:20])}.")
 
     def _warn(self, sentence: str) -> None:
         log.warning("%s", sentence)

@@ -105,7 +105,7 @@ def _unpublishable(changes: Changes, paths: Sequence[str]) -> Finding:
     elsewhere = "".join(f" {reason.summary}" for reason in reasons)
     under = "" if "**" in paths else f" under {', '.join(paths)}"
     summary = f"No file{under} was changed, so there is nothing to publish.{elsewhere}"
-    remedy = "The work must be written to files under `publish.paths`. If no work can be normal, set `allow_empty`."
+    remedy = "The work must be written to files under `publish.paths`. If having no work is normal, set `allow_empty`."
     left_out = [path for reason in reasons for path in reason.evidence["paths"]][:50]
     if reasons and LeftOut.OUTSIDE not in written.values():
         remedy = " ".join(reason.remedy for reason in reasons)

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_NOTHING_ASKED = Skip(Reason.IDLE, "This event asks nothing of the job.")
+_NOTHING_ASKED = Skip(Reason.IDLE, "This event has no request for the job.")
 
 _FEW_ITEMS = 100  # With more, listing them has used up the few requests that an idle tick may make.
 

@@ -36,7 +36,7 @@ def say_once(site: Site, number: int, text: str, tag: str) -> bool:
 def acknowledge(session: Session, number: int, what: str, about: str) -> None:
     name, pauses = session.job.name, session.ledger.history.pauses
     holds = [pauses[why].get("note", "") for why in ("manual", "until", "budget", "shared-budget") if why in pauses]
-    later = f" It starts when this is over: {inline(holds[0])}" if holds else ""
+    later = f" It starts when this pause ends: {inline(holds[0])}" if holds else ""
     say_once(session.site, number, f"`{name}` {what}.{later}", f"{NOTICE}heard {name} {about} -->")
 
 

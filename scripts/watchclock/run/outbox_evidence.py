@@ -18,7 +18,7 @@ _NOTHING = Finding(
     "outbox",
     Status.FAILED,
     f"No file was written to {OUTBOX}/, so there is nothing to send.",
-    remedy="The work must be written to files in the outbox. If no work can be normal, set `allow_empty`.",
+    remedy="The work must be written to files in the outbox. If having no work is normal, set `allow_empty`.",
 )
 
 

@@ -25,7 +25,7 @@ def note_fates(session: Session, history: History, record: Record) -> None:
         if changed := changed_fates(session.site.github, known):
             record["proposals"] = changed
     except CannotLook as error:
-        log.warning("What became of the job's proposals could not be read. %s", error)
+        log.warning("The state of the job's pull requests and issues could not be read. %s", error)
 
 
 def proposals_section(history: History, claim: Record) -> list[str]:

@@ -20,7 +20,7 @@ def recheck(run: Run, bundle: Bundle, commit: str, parent: str, on_base: Callabl
     runs_programs = any(leaf.runs_program for check in run.local_checks for leaf in check.leaves)
     if bundle.patch and bundle.commands is not None and runs_programs:
         raise NeedsChecks(
-            "The work is finished, but its branch has moved, and a `command` check must see the two together.",
+            "The work is finished, but its branch has moved, and a `command` check must run on the rebased work.",
             "The next tick checks them in the work job. It does not do the work again.",
         )
     if bundle.patch and runs_programs and run.sandbox:

@@ -56,7 +56,7 @@ def _look_before_retry(session: Session, attempt: Attempt) -> TickResult | None:
         return None
     delivery.look(checks, patient=False)
     if unknown := next((finding for finding in delivery.findings if finding.status is Status.UNKNOWN), None):
-        raise CannotLook(f"Whether the last run delivered after all cannot be seen. {unknown.summary}", unknown.remedy)
+        raise CannotLook(f"It is not known whether the last run delivered. {unknown.summary}", unknown.remedy)
     # The run's own look knew its workspace, so what it turned down stays turned down.
     ended, turned_down = time_of(attempt.last), attempt.last.get("not_counted", ())
     found = [post for finding in leaves_of(delivery.findings) for post in finding.evidence.get("found", ())]
@@ -111,7 +111,7 @@ def _from_evidence_alone(delivery: Delivery) -> Verdict:
     if worst(delivery.findings) is Status.FAILED:
         return _LOST
     if worst(delivery.findings) is not Status.OK:
-        summary = "The run never reported back, and whether it delivered cannot be seen yet."
+        summary = "The run never reported back, and it is not known yet whether it delivered."
         return Verdict(Outcome.WAITING, summary, remedy=delivery.findings[0].remedy, unfinished=True)
     return delivery.confirmed(Verdict(Outcome.DELIVERED, "The run never reported back, but its work is there."))
 

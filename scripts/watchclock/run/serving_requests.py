@@ -130,6 +130,6 @@ def _withdrawn(session: Session, request: Request, tick: Tick, reason: str, *, d
     name = session.job.name
     log.warning("What a person asked of %s is not done. %s", name, reason)
     if not dry_run and "issue" in request.record and "revises" not in request.record:
-        text = f"`{name}` does not run this again after all. {reason}"
+        text = f"`{name}` will not run this again. {reason}"
         say_once(session.site, request.record["issue"], text, f"{NOTICE}withdrawn {request.id} -->")
     return withdrawal(request, tick.now, reason)

@@ -1,4 +1,4 @@
-"""A ticket and its bundle in the ledger, until the delivery ends. docs/ledger.md has the format."""
+"""A ticket and its bundle in the ledger, until the delivery ends. docs/internals/ledger-format.md has the format."""
 
 import json
 from dataclasses import replace

@@ -75,7 +75,7 @@ def _by_the_evidence(job: Job, work: Work, findings: Sequence[Finding], *, can_l
         return Verdict(Outcome.DELIVERED, "The command exited with 0.")
     if ending.result and _is_empty(job, work, missing):
         return _undelivered(job, work, missing)
-    return Verdict(Outcome.UNVERIFIED, "The run ended cleanly. The job promises nothing, so nothing was checked.")
+    return Verdict(Outcome.UNVERIFIED, "The run ended cleanly. The job has no check, so its work was not verified.")
 
 
 def _proves_nothing(job: Job, work: Work, findings: Sequence[Finding]) -> bool:

@@ -30,7 +30,7 @@ class Search:
     notes: dict[str, str] = field(default_factory=dict)  # The source's own, from tick to tick. They can be lost.
     stored_notes: Mapping[str, str] = field(default_factory=dict)
     is_asked: bool = False  # A person has asked for the items that are pending, so they need not wait for anything.
-    warnings: list[Finding] = field(default_factory=list)  # The source adds one if it passes over some of its work.
+    warnings: list[Finding] = field(default_factory=list)  # The source adds one if it skips some of its work.
 
 
 class Source(Model):

@@ -43,7 +43,7 @@ class DueRows:
         if not (count := len(self.passed_over)):
             return ""
         more = f" And {count - most} more." if count > most else ""
-        return f"Passed over {counted(count, 'row')}. {' '.join(map(str, self.passed_over[:most]))}{more}"
+        return f"Skipped {counted(count, 'row')}. {' '.join(map(str, self.passed_over[:most]))}{more}"
 
     def finding(self) -> Finding:
         evidence = {"passed_over": [row.to_json() for row in self.passed_over[:50]]}

@@ -91,7 +91,7 @@ def _table(header: Line, rule: Line, label: str) -> Table:
     headers = header.cells()
     if rule.text.startswith("|") and not header.text.startswith("|") and len(headers) > len(rule.cells()):
         raise UsageError(
-            f"{label}:{header.number}: text stands before the header's first pipe, which shifts every column.",
+            f"{label}:{header.number}: there is text before the header's first pipe, which shifts every column.",
             "Move it to a line of its own.",
         )
     if len(headers) > MAX_COLUMNS:

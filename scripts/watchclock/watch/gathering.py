@@ -86,7 +86,7 @@ class Gathering:
                     changed_fates(self.site.github, known, lists, thorough=self.only_reads) if must_ask else []
                 )
             except CannotLook as error:
-                self.left_out.append(f"What became of the proposals of {each.name}: {error.fault}")
+                self.left_out.append(f"The state of the proposals of {each.name}: {error.fault}")
         return fates
 
     def _with_resumes(self, watched: list[WatchedJob]) -> list[WatchedJob]:

@@ -71,7 +71,7 @@ def watch_slots(
     evidence = {"slot": iso(late.slot), "late_seconds": int((now - late.slot).total_seconds())}
     if limit is None or now - late.since < limit:
         until = f" It is overdue on {spoken_time(late.since + limit, job.zone)}." if limit else ""
-        summary = f"{job.name} waits for a tick to serve the slot due {due}.{until}"
+        summary = f"{job.name} waits for a tick to run the slot due {due}.{until}"
         yield Finding("slot", Status.WAITING, summary, {"job": job.name, **evidence})
         return
     ever = watched.history.attempts or watched.history.latest_served or watched.history.snapshot
@@ -80,7 +80,7 @@ def watch_slots(
         watched.subject,
         "overdue" if ever else "never-started",
         title=f"{job.name} is overdue" if ever else f"{job.name} has never started",
-        summary=f"No tick has served the slot due {due}, {spoken_duration(now - late.slot)} ago, or any since.",
+        summary=f"No tick has served the slot due {due}, {spoken_duration(now - late.slot)} ago, or any later slot.",
         remedy=f"{remedy} To stop the job for now, run `watchclock pause {job.name}`.",
         issue_remedy=remedy,
         at=now,
@@ -98,5 +98,5 @@ def _remedy(watched: WatchedJob, late: Unserved, actions: ActionsFacts | None) -
         return f"Its workflow is disabled: enable it on the Actions tab, or run `gh workflow enable {disabled}`.", ""
     runs = [run for run in (actions.runs if actions else ()) if run.workflow in files and run.started >= late.since]
     if run := next((run for run in runs if run.conclusion), None):
-        return f"{run.workflow} ran ({run.conclusion}) and served no slot: read that run's log.", run.url
+        return f"{run.workflow} ran ({run.conclusion}) and worked on no slot: read that run's log.", run.url
     return f"Check that {', '.join(files)} is on the default branch with a cron, and press Run workflow.", ""

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 _CANCELS = {
     None: (Status.OK, "was cancelled"),
     "completed": (Status.OK, "has ended by itself"),
-    "queued": (Status.WAITING, "is still queued: GitHub refused to cancel it. The watch passes over it"),
+    "queued": (Status.WAITING, "is still queued: GitHub refused to cancel it. The watch ignores it"),
 }
 
 

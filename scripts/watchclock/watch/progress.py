@@ -63,7 +63,7 @@ def standing_of(watched: WatchedJob, now: datetime) -> Finding:
     if last and last.is_live(now):
         words = f"has been running since {spoken_time(last.started, job.zone)}"
     elif watched.resuming:
-        words = "goes on at its next tick, because its issue was closed"
+        words = "resumes at its next tick, because its issue was closed"
     elif newest and newest["type"] == "idle":
         status = Status.WAITING if newest.get("why") else Status.OK
         words = f"is waiting ({newest['why']})" if newest.get("why") else "is idle"
@@ -71,7 +71,7 @@ def standing_of(watched: WatchedJob, now: datetime) -> Finding:
         status = Status.OK if last.outcome in FINAL else Status.WAITING
         cause = f" ({last.cause})" if last.cause and status is Status.WAITING else ""
         words = f"last ended as {last.outcome}{cause} on {spoken_time(time_of(last.last), job.zone)}"
-        words += ", until the limit lifts" if last.cause == Cause.USAGE_LIMIT else ""
+        words += ", until the limit resets" if last.cause == Cause.USAGE_LIMIT else ""
     else:
         words = "has had no run yet"
     return Finding("job", status, f"{job.name} {words}.", {"job": job.name})

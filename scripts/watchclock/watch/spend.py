@@ -64,7 +64,7 @@ def _extra_runs(watched: WatchedJob, now: datetime) -> Problem | None:
         summary=f"In 24 hours it had {len(today)} runs for ${sum(today):.2f}, {beyond}.",
         remedy=f"Disable its workflow on the Actions tab, or run `watchclock pause {watched.name}`. "
         "Then find what starts it: often a bot's comment or push. "
-        "`limits.usd_per_day` caps the damage.",
+        "`limits.usd_per_day` limits the cost.",
         at=now,
         link=watched.history.attempts[-1].run.get("url", "") if watched.history.attempts else "",
         runs=len(today),
@@ -96,7 +96,7 @@ def _cost_jump(watched: WatchedJob, now: datetime) -> Problem | None:
         COST_JUMP,
         title=f"{watched.name} costs much more than usual",
         summary=f"The run of {spoken_time(at, watched.job.zone)} cost ${cost:.2f}, where ${usual:.2f} is usual.",
-        remedy="Look at what it read and how many turns it took. `limits.usd_per_run` caps a run.",
+        remedy="Look at what it read and how many turns it took. `limits.usd_per_run` limits a run's cost.",
         at=now,
         link=url,
         cost_usd=cost,
@@ -122,7 +122,7 @@ def _idle_spend(watched: WatchedJob, now: datetime) -> Problem | None:
                 IDLE_SPEND,
                 title=f"{watched.name} spends money on idle days",
                 summary=f"It had no work on {day}, yet {counted(len(costs), 'run')} cost ${sum(costs):.2f}.",
-                remedy="Find what starts it outside its schedule, and put that behind the gate.",
+                remedy="Find what starts it outside its schedule, and run that through the gate too.",
                 at=now,
                 runs=len(costs),
                 cost_usd=round(sum(costs), 6),

@@ -34,7 +34,7 @@ def watch_claim(watched: WatchedJob, actions: ActionsFacts | None, now: datetime
         return
     zone, running = watched.job.zone, overrun(watched, actions, now) is not None
     began = f"The run of {spoken_time(last.started, zone)} had until {spoken_time(last.lease_until, zone)}"
-    booked = f" ${last.cost_usd:.2f} stays booked for it." if last.cost_usd else ""
+    booked = f" ${last.cost_usd:.2f} is counted as its cost." if last.cost_usd else ""
     problem = Problem(
         watched.subject,
         Cause.LOST.value,
@@ -69,14 +69,14 @@ def watch_stalled(
     file, subject = workflow.file_name, workflow_subject(workflow.file_name)
     yield over(subject, now, STUCK)
     if passed := [run for run in stalled if actions.is_passed_over(run)]:
-        summary = f"{_stalled_for(passed[-1], now)}. Later runs of {file} have gone past it, so it is ignored."
+        summary = f"{_stalled_for(passed[-1], now)}. Later runs of {file} have started, so it is ignored."
         yield Finding(STUCK, Status.WAITING, summary, {"workflow": file, "runs": [run.id for run in passed]})
     if holding := [run for run in stalled if run not in passed]:
         run = holding[-1]
-        summary = f"{_stalled_for(run, now)}, and can hold up later ticks."
+        summary = f"{_stalled_for(run, now)}, and can delay later ticks."
         remedy = f"{_CANCEL} Check its runner, and give its jobs a `timeout-minutes`."
         if run.status == "queued":
-            remedy = "Check that a runner is free for it. If a later run gets past it, this one is ignored."
+            remedy = "Check that a runner is free for it. If a later run starts first, this one is ignored."
         problem = Problem(subject, STUCK, f"{file} is stuck", summary, remedy, now, link=run.url)
         yield from trouble(problem, runs=[each.id for each in holding])
 

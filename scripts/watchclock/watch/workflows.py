@@ -43,7 +43,7 @@ def watch_enabled(
         by_github = listed.state == "disabled_inactivity"
         retired = bool(jobs) and all(is_resting(each, now) for each in jobs)
         if listed.is_disabled and (by_github or file in ours or file in namesakes) and not retired:
-            why = "GitHub disabled it after 60 days with no activity" if by_github else "It is switched off on GitHub"
+            why = "GitHub disabled it after 60 days with no activity" if by_github else "It is disabled on GitHub"
             stopped = f", and neither does {', '.join(each.name for each in jobs)}" if jobs else ""
             summary = f"{why}, so it does not run{stopped}."
             remedy = f"Enable it on the Actions tab (`gh workflow enable {file}`), or delete the workflow."
@@ -124,7 +124,7 @@ def watch_unrecorded(
             title=f"{file} runs Claude with no record of the cost",
             summary=f"{counted(len(missing), 'run')} since {spoken_time(missing[-1].started)} left no ledger record, "
             "so no budget counts them.",
-            remedy="Run it as a watchclock job, or book each run with `watchclock explain FILE --record JOB`.",
+            remedy="Run it as a watchclock job, or record each run with `watchclock explain FILE --record JOB`.",
             at=now,
             link=missing[0].url,
             runs=len(missing),

@@ -30,7 +30,7 @@ _LISTED = 50
 
 def _period(text: str) -> timedelta:
     if not (length := parse_duration(_PERIODS.get(plain(text), text))):
-        raise ValueError("a period of no length holds nothing. Write it like 1d or 1w.")
+        raise ValueError("the period has no length. Write it like 1d or 1w.")
     return length
 
 

@@ -93,9 +93,9 @@ class ResultCheck(Check):
         statuses = {proof.status for proof in proofs}
         kinds = ", ".join(dict.fromkeys(f"`{proof.check}`" for proof in proofs))
         if done and statuses == {Status.FAILED}:
-            summary = f"The RESULT line says done={done}, but nothing of it shows in {kinds}."
+            summary = f"The RESULT line says done={done}, but there is no such work in {kinds}."
         elif not (done or stopped or self._may_be_empty) and statuses == {Status.OK}:
-            summary = f"The RESULT line says that nothing was done, but there is work to see in {kinds}."
+            summary = f"The RESULT line says that nothing was done, but there is work in {kinds}."
         else:
             return finding
         return self.finding(Status.FAILED, summary, finding.evidence, _COUNT_TRULY)

@@ -46,7 +46,7 @@ class TableCheck(Check):
     @model_validator(mode="after")
     def _can_tell_done(self) -> Self:
         if self.done is None and self.evidence_matches is None:
-            raise ValueError("nothing tells a done row from one that was put off. Add `done` or `evidence_matches`.")
+            raise ValueError("a done row cannot be told from a postponed one. Add `done` or `evidence_matches`.")
         return self
 
     def within(self, job: Job, *, alone: bool) -> Self:
@@ -145,7 +145,7 @@ class TableCheck(Check):
             summary = f"{counted(len(rows), 'row')} due in {self.path}: {done} done, {len(rows) - done} with a reason."
             return self.finding(Status.OK, summary if rows else f"No row of {self.path} was due.", evidence)
         told = " ".join(f"{shown(row.key)} ({self.path}:{row.line}) {why}." for row, _, why in bad[:5])
-        summary = told + (f" So it is with {len(bad) - 5} more." if len(bad) > 5 else "")
+        summary = told + (f" {len(bad) - 5} more rows also fail." if len(bad) > 5 else "")
         evidence["line"] = bad[0][0].line
         if bad[0][1] is RowAnswer.FAULTY:
             return self.finding(Status.FAILED, summary, evidence, self._how())

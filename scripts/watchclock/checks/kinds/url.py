@@ -29,7 +29,7 @@ _PREVIOUS = {"previous", "previous_publication", "previous_published", "last", "
 _LISTED = 50
 _REMEDIES = {
     Status.FAILED: "Look at the service's deploy log. If a quota or a delay explains it, set `grace`.",
-    Status.WAITING: "Nothing needs doing yet.",
+    Status.WAITING: "There is nothing to do yet.",
     Status.UNKNOWN: "Try again later. If the service keeps refusing, check an API or a feed that it offers instead.",
 }
 
@@ -175,7 +175,9 @@ class UrlCheck(Check):
     def _filled(self, context: Context, article: Article | None, zone: tzinfo) -> Target:
         def lookup(name: str) -> str:
             if (value := (article.placeholder(name) if article else None) or context.values.get(name)) is None:
-                raise ValueError(f"nothing fills {{{{ {name} }}}}. Add that key to the front matter, or respell it.")
+                raise ValueError(
+                    f"nothing fills {{{{ {name} }}}}. Add that key to the front matter, or correct its spelling."
+                )
             return value
 
         def moment(text: str) -> datetime | None:
@@ -274,7 +276,7 @@ class UrlCheck(Check):
         if not self.each:
             evidence = targets[0].evidence()
         if not others:
-            passed_over = f"{counted(skipped['drafts'], 'draft')} and {skipped['scheduled']} scheduled passed over"
+            passed_over = f"{counted(skipped['drafts'], 'draft')} and {skipped['scheduled']} scheduled were skipped"
             summary = f"{len(targets)} of {len(targets)} published files are online; {passed_over}."
             return self.finding(Status.OK, summary if self.each else targets[0].sentence(zone), evidence)
         count = f"{evidence['online']} of {len(targets)} published files are known to be online. " if self.each else ""

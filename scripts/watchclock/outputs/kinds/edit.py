@@ -84,7 +84,7 @@ class EditOutput(TargetedKind[EditKeys, EditFileKeys]):
         if keys.close and issue["state"] == "open":
             github.write("PATCH", f"issues/{number}", {"state": "closed"})
         if file.body:
-            work.warn(f"{file.name}: an edit has no text, so what stands below its front matter was not posted.")
+            work.warn(f"{file.name}: an edit has no text, so the text below its front matter was not posted.")
         changes = [*(f"added {label}" for label in keys.add), *(f"removed {label}" for label in keys.remove)]
         link = f"{issue['html_url']}#issue-{issue['id']}"  # A plain link to a pull request would read as a proposal.
         return Sent(f"Edited #{number} ({', '.join(changes + ['closed it'] * keys.close)})", link)

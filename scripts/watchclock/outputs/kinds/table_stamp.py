@@ -60,5 +60,5 @@ class TableStamp(RunOutput):
             replace_file(place, work.edits[self.table.path](place.read_bytes()))
         except (OSError, WatchclockError) as error:
             remedy = "Correct it; a later tick tries again."
-            raise PublishError(f"The table could not be stamped: {error}", remedy) from None
+            raise PublishError(f"The row could not be marked as done: {error}", remedy) from None
         return None

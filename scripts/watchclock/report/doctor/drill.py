@@ -50,7 +50,7 @@ def drill(run: Run, *, is_whole: bool, is_made_up: bool) -> Iterator[Finding]:
         "checks": [each.to_json() for each in findings],
     }
     idle = f"A run of {job.name} that does nothing and claims success"
-    passed = f" These hold with no work: {_listed(held)}" if held else ""
+    passed = f" These pass with no work: {_listed(held)}" if held else ""
     if outcome is Outcome.EMPTY:
         yield ok("drill", f"{idle} would end as `empty`, which is green because of `allow_empty`.{passed}", **evidence)
     elif outcome in GOOD:
@@ -60,7 +60,7 @@ def drill(run: Run, *, is_whole: bool, is_made_up: bool) -> Iterator[Finding]:
         missing = [each for each in findings if each.status is not Status.OK]
         sure = [each for each in missing if not any(_is_doubtful(leaf, is_whole=is_whole) for leaf in each.leaves)]
         if missing and not sure:
-            summary = f"The drill cannot tell whether an idle run of {job.name} is green. {_listed(missing)}{passed}"
+            summary = f"The drill cannot tell whether {job.name} is green with no work. {_listed(missing)}{passed}"
             yield unknown("drill", summary, _how_to_tell(missing, is_whole=is_whole), **evidence)
             return
         notes = " There was no item, so the drill made one up." if is_made_up else ""

@@ -112,7 +112,7 @@ def _sandbox(run: Run, *, runs_here: bool) -> Iterator[Finding]:
     if run.sandbox is None:
         return
     if (fault := run.sandbox.fault()) is None:
-        yield ok("sandbox", "The sandbox starts on this machine, and holds.")
+        yield ok("sandbox", "The sandbox starts on this machine, and passes its test.")
     elif runs_here:
         yield from_error("sandbox", fault, Status.FAILED)
     else:

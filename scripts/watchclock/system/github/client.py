@@ -103,7 +103,7 @@ def _refusal(method: str, url: str, reply: Reply) -> GitHubError:
         fault = fault if status else f"GitHub did not answer {method} {url} ({message})."
         return _TryAgain(fault, "Check the network and GitHub's status, and try again.", status=status, message=message)
     if (wait := _rate_limit_wait(reply, message)) is not None:
-        remedy = f"The rate limit lifts in about {wait:.0f} seconds; try again then."
+        remedy = f"The rate limit resets in about {wait:.0f} seconds; try again then."
         if wait > LONGEST_WAIT:
             return GitHubError(fault, remedy, status=429, message=message)
         error = _TryAgain(fault, remedy, status=429, message=message)
