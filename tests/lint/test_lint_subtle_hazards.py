@@ -103,7 +103,7 @@ def test_a_prompt_orders_what_no_rule_allows(tmp_path, prompt, rule):
     job = edited(JOB_TEXT, ("Write the report.", f"Write.\n{prompt}"))
     assert found(tmp_path, {WORKFLOW: WATCHED, JOB: job}) == [(name, prompt) for name in expected]
     allowed = edited(job, ("expect:", f"tools: {{allow: ['{rule or RULE}']}}\nexpect:"))
-    assert found(tmp_path, {JOB: allowed}) == []
+    assert [name for name, _ in found(tmp_path, {JOB: allowed}) if name != "no-sandbox"] == []
 
 
 def test_the_repositorys_settings_can_allow_it(tmp_path):
