@@ -125,7 +125,7 @@ def _on_one_line(name: str, value: str) -> str:
     except (ValueError, RecursionError):
         raise UsageError(
             f"claude_args: claude-code-action would damage the value of {name}, {shown(value)}.",
-            "Start no line of it with #, and put no backslash before a quote or at its end.",
+            "Do not start a line of it with #, and put no backslash before a quote or at its end.",
         ) from None
 
 

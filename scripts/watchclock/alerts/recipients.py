@@ -20,7 +20,7 @@ _NO_PERSON = frozenset({"web-flow", "ghost"})
 
 class Recipients:
     def __init__(self, github: GitHub, env: Environment, settings: AlertSettings, writer: str) -> None:
-        """`writer` is the login that writes the alert. GitHub tells nobody what their own token did."""
+        """`writer` is the login that writes the alert. GitHub notifies nobody of what their own token did."""
         self._github = github
         self._env = env
         self._writer = writer

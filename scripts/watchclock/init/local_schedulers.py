@@ -44,7 +44,7 @@ class Scheduled:
 
     @property
     def telling(self) -> str:
-        """The first thing to do. An issue would not do: GitHub tells nobody what their own token did."""
+        """The first thing to do. An issue would not do: GitHub notifies nobody of what their own token did."""
         return (
             "Set up notifications, or a failure is only written to a log. Install watchclock[notify], and set "
             f"WATCHCLOCK_NOTIFY to an Apprise URL (mail, Slack, Discord and more) {self.secrets_go}. "

@@ -225,7 +225,7 @@ def _late(job: Job, history: History) -> Problem | None:
         return None
     summary = f"No tick came within `limits.start_within` of the slot due {spoken_time(due, job.zone)}."
     remedy = "Add backup crons soon after the slot, or allow a later start. To do the work now, "
-    problem = Problem(subject_of(job.name), "late", f"{job.name} came too late", summary, "", time_of(served))
+    problem = Problem(subject_of(job.name), "late", f"{job.name} was started too late", summary, "", time_of(served))
     return replace(
         problem, remedy=f"{remedy}run `watchclock retry {job.name}`.", issue_remedy=f"{remedy}comment `/retry` here."
     )

@@ -23,7 +23,7 @@ def wait_of(job: Job, history: History, tick: Tick, request: Request) -> Skip | 
     limited = [each for each in history.attempts[-1:] if each.cause == Cause.USAGE_LIMIT]
     tried = [last] if last and not last.is_open else []
     if (start := max((next_try(job, each) for each in (*limited, *tried)), default=tick.now)) > tick.now:
-        return Skip(Reason.WAITING, f"What a person asked for is not tried before {spoken_time(start, job.zone)}.")
+        return Skip(Reason.WAITING, f"A person's request will not be tried before {spoken_time(start, job.zone)}.")
     return None
 
 

@@ -24,7 +24,7 @@ _MOVES_TO_TIP = re.compile(
     r"\bgit (?:-[Cc] \S+ )*(?:pull\b|(?:reset|checkout|switch|merge|rebase)\b.{0,80}(?:origin/|FETCH_HEAD))"
 )
 _NOT_ON_GITHUB = re.compile(r"#|(?<![a-z])l|(?<![/\d])7\S*$", re.IGNORECASE)  # The last, the nth, and Sunday as 7.
-_DROPPED = "GitHub drops and delays scheduled runs, and nothing makes up for one."
+_DROPPED = "GitHub drops and delays scheduled runs, and nothing replaces a dropped one."
 
 
 def no_concurrency(use: ClaudeStep) -> Iterator[Hazard]:

@@ -27,7 +27,7 @@ def comment_once(work: FinishedWork, number: int, body: str, is_it: Callable[[st
 
 def _post(work: FinishedWork, number: int, body: str, is_it: Callable[[str], bool]) -> Json:
     site, github, path = work.site, work.site.github, f"issues/{number}/comments"
-    unseen = PublishError(f"Whether the comment on #{number} arrived cannot be seen yet.", "A later tick looks again.")
+    unseen = PublishError(f"It is not known yet whether the comment on #{number} arrived.", "A later tick looks again.")
     account = Issues(github, site.env.token or "")
 
     def ours(comments: list[Json]) -> list[Json]:

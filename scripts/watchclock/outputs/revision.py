@@ -24,7 +24,7 @@ def revise(output: FileOutput, work: FinishedWork, number: int) -> str:
     try:
         comment_once(work, number, redact(body, site.env.secrets), lambda text: work.markers[0] in work_in(text))
     except IssueClosedOff as error:
-        work.warn(f"{error.fault} It was not told what the revision changed.")
+        work.warn(f"{error.fault} It got no comment on what the revision changed.")
     return str(pull["html_url"])
 
 

@@ -50,7 +50,7 @@ def why_refused(site: Site, label: str) -> str | None:
     try:
         reasons = [_refusal(site, event, actor, step) for step in steps]
     except CannotLook as error:
-        log.info("Whether %s may start the agent is left to claude-code-action. %s", actor, error.fault)
+        log.info("claude-code-action will decide whether %s may start the agent. %s", actor, error.fault)
         return None
     return reasons[0] if all(reasons) else None
 

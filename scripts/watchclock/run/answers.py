@@ -51,7 +51,7 @@ def _or_later(session: Session) -> Iterator[None]:
     try:
         yield
     except CannotLook as error:
-        log.warning("What people have asked of %s could not be read. %s", session.job.name, error)
+        log.warning("The comments and reviews for %s could not be read. %s", session.job.name, error)
 
 
 def _news(history: History, records: Sequence[Record], tick: Tick) -> list[Record]:

@@ -75,9 +75,7 @@ def _run_start(site: Site) -> datetime:
         except CannotLook:
             log.info("GitHub did not say when this run began (that takes `actions: read`), so the job's start is used.")
     if (began := _job_start(site)) is None:
-        log.warning(
-            "Nothing says when the run began, so the last %s counts. Give `since`.", spoken_duration(_BLIND_GUESS)
-        )
+        log.warning("The run's start is not known, so the last %s counts. Give `since`.", spoken_duration(_BLIND_GUESS))
         return site.now() - _BLIND_GUESS
     return site.now() - min(timedelta(seconds=int(time.time()) - int(began)), LONGEST_JOB)
 

@@ -70,4 +70,4 @@ def _check_undelivered(session: Session, attempt: Attempt, item: str | None) -> 
 def _check_untried(session: Session, history: History, slot: str) -> None:
     due = due_time(slot)
     if history.recall(slot_key(slot)) or (due and (session.site.now() - due).days >= _REMEMBERED_DAYS):
-        raise UsageError(f"The slot {slot} is too old for the ledger to show that it was not delivered.", _FORCE)
+        raise UsageError(f"The slot {slot} is too old: the ledger no longer shows whether it was delivered.", _FORCE)

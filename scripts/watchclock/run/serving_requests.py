@@ -128,7 +128,7 @@ def _stand_on_pull(session: Session, revises: Revision) -> Revision | Withdraw:
 
 def _withdrawn(session: Session, request: Request, tick: Tick, reason: str, *, dry_run: bool) -> Record:
     name = session.job.name
-    log.warning("What a person asked of %s is not done. %s", name, reason)
+    log.warning("A person's request for %s is not done. %s", name, reason)
     if not dry_run and "issue" in request.record and "revises" not in request.record:
         text = f"`{name}` will not run this again. {reason}"
         say_once(session.site, request.record["issue"], text, f"{NOTICE}withdrawn {request.id} -->")

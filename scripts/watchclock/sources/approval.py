@@ -43,7 +43,7 @@ def _read(search: Search, item: Item) -> Json:
     if issue := ((answer.get("data") or {}).get("repository") or {}).get("issue"):
         return dict(issue)
     said = "; ".join(str(error.get("message")) for error in answer.get("errors", ()))[:300]
-    raise CannotLook(f"Who edited #{item.issue} cannot be read ({said}).", "Give the token `issues: read`.")
+    raise CannotLook(f"The edit history of #{item.issue} cannot be read ({said}).", "Give the token `issues: read`.")
 
 
 def _editor(edit: Json) -> str:

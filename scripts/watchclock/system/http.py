@@ -49,9 +49,9 @@ class Visitor:
     def _page(self, url: str, deadline: float) -> WebPage:
         host = urlsplit(url).netloc
         if self._refusals[host] >= MAX_REFUSALS:
-            return WebPage(trouble="was not asked for, because the service is refusing requests")
+            return WebPage(trouble="was not requested, because the service is refusing requests")
         if time.monotonic() >= deadline:
-            return WebPage(trouble=f"was not asked for, because the limit of {self.total_seconds:g} seconds ran out")
+            return WebPage(trouble=f"was not requested, because the limit of {self.total_seconds:g} seconds ran out")
         page: WebPage = Retrying(
             retry=retry_if_result(lambda page: self._refused(page) and page.retry_after <= MAX_PAUSE_SECONDS),
             stop=stop_after_attempt(ATTEMPTS) | stop_after_delay(2 * self.timeout),
@@ -105,7 +105,7 @@ class Visitor:
                 raise TimeoutError
             if not (piece := reply.read1(65_536)):
                 if reply.length:
-                    return WebPage(trouble="broke off in the middle")
+                    return WebPage(trouble="stopped in the middle of its answer")
                 break
             body += piece
         text = body.decode(_charset(reply), "replace").removeprefix("\ufeff")

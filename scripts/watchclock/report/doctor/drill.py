@@ -65,7 +65,7 @@ def drill(run: Run, *, is_whole: bool, is_made_up: bool) -> Iterator[Finding]:
             return
         notes = " There was no item, so the drill made one up." if is_made_up else ""
         if job.keys.allow_empty:
-            notes += " One that says that there was nothing to do is green, because of `allow_empty`."
+            notes += " A run that says that there was nothing to do is green, because of `allow_empty`."
         yield ok("drill", f"{idle} would not be delivered. {_listed(sure)}{passed}{notes}", **evidence)
 
 

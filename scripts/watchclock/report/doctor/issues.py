@@ -109,7 +109,7 @@ def _why_not_reached(repository: Repository, name: str, writer: str) -> str | No
     if not is_login(name):
         return "an alert cannot notify a team or an app"
     if name.casefold() == writer.casefold():
-        return "GitHub tells nobody what their own token did"
+        return "GitHub notifies nobody of what their own token did"
     try:
         access = repository.get(f"collaborators/{quote(name)}/permission")["permission"]
     except CannotLook as error:

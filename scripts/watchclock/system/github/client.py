@@ -53,7 +53,9 @@ class GitHub:
             if link is None:
                 return
             query.update(parse_qsl(urlsplit(link[1]).query))
-        raise GitHubError(f"GitHub's list of {path} is longer than {MAX_PAGES} pages.", "Narrow what is asked for.")
+        raise GitHubError(
+            f"GitHub's list of {path} is longer than {MAX_PAGES} pages.", "Use a narrower filter or a shorter period."
+        )
 
     def query(self, url: str, text: str, **variables: Any) -> Json:
         """A GraphQL query. Its `errors` come with the status 200, so they are for the caller to read."""
