@@ -16,6 +16,7 @@ from watchclock.ledger.fact_index import FactIndex
 from watchclock.ledger.health import assess
 from watchclock.ledger.ledger import LedgerWrite, patch_file
 from watchclock.ledger.records import new_record
+from watchclock.ledger.requests import retry_record, words
 from watchclock.ledger.source_warnings import standing_warning
 from watchclock.ledger.store import MemoryStore
 
@@ -97,6 +98,41 @@ def test_a_fact_outlasts_its_record_and_the_newest_value_wins():
         recalled = [job.ledger().history.recall(key) for key in ("key 週報", "key other", "key unused")]
         assert recalled == ["merged", "kept", None]
         deliver(job, 30, first)
+
+
+def test_a_kept_record_does_not_bring_back_an_old_fact():
+    job = TickingJob(HOURLY)
+    job.add(new_record("lost", job.now, remember={"key": "old"}))
+    job.add(new_record("resume", job.later(days=100).now, remember={"key": "new"}))
+    for _ in range(12):
+        job.later(hours=1).tick()
+        assert job.ledger().history.recall("key") == "new"
+
+
+def test_the_slots_of_a_long_holiday_are_not_missed():
+    job = TickingJob('schedule: "7 0 * * 1"')
+    job.tick()
+    job.add(new_record("pause", job.now, why="manual"))
+    job.add(new_record("resume", job.later(days=100).now))
+    job.tick()
+    assert "missed" not in {record["type"] for record in job.written}
+
+
+@pytest.mark.parametrize("outcome", ["stopped", "failed", "delivered"])
+def test_what_people_said_lasts_until_the_item_is_delivered(outcome):
+    job, item = TickingJob(HOURLY, ITEMS, "limits: {attempts: 1}"), Item("asked")
+    job.tick("stopped", [item])
+    for answer in ("first", "second"):
+        history = job.ledger().history
+        asked = retry_record(job.job, history, history.attempts[-1], job.now, why="button", said=[words("a", answer)])
+        claim = history.attempts[-1].claim | {"id": answer, "request": asked["id"]}
+        ending = {"outcome": outcome if answer == "second" else "stopped", "uses_attempt": outcome == "failed"}
+        job.add(asked, claim, new_record("settle", job.now, claim=answer, **ending))
+    deliver(job, 30)
+    history = job.ledger().history
+    assert history.open_requests == []
+    said = [[each["text"] for each in request.record["thread"]] for request in history.requests[-1:]]
+    assert said == ([] if outcome == "delivered" else [["first", "second"]])
 
 
 def test_a_warning_stands_until_another_ends_it():

@@ -123,7 +123,7 @@ class Request:
     record: Record
     attempts: list[Attempt] = field(default_factory=list)
     failures: int = 0
-    ended: bool = False  # Its work ended, it was withdrawn, or a later request took its place.
+    ended_by: str = ""  # The claim that ended its work, its withdrawal, or a later request that took its place.
 
     @property
     def id(self) -> str:
@@ -135,7 +135,7 @@ class Request:
 
     @property
     def is_open(self) -> bool:
-        return not self.ended and ("tries" not in self.record or self.failures < self.record["tries"])
+        return not self.ended_by and ("tries" not in self.record or self.failures < self.record["tries"])
 
     def take(self, attempt: Attempt) -> None:
         attempt.request = self
@@ -195,7 +195,8 @@ class History:
 
     def _take_request(self, record: Record) -> None:
         for earlier in self.requests:
-            earlier.ended |= earlier.id == record["ends"] if "ends" in record else bool(earlier.work & work_of(record))
+            if earlier.id == record["ends"] if "ends" in record else earlier.work & work_of(record):
+                earlier.ended_by = earlier.ended_by or record["id"]
         if "ends" not in record:
             self.requests.append(Request(record))
             followed = self._attempts.get(record.get("follows", ""))
@@ -205,9 +206,9 @@ class History:
     def _count_for_requests(self, attempt: Attempt, settle: Record) -> None:
         if attempt.request:
             attempt.request.failures += bool(settle.get("uses_attempt"))
-            attempt.request.ended |= attempt.outcome in FINAL
-        for request in self.requests if attempt.outcome in GOOD else ():
-            request.ended |= bool(request.work & attempt.work)
+        for request in self.requests if attempt.outcome in FINAL else ():
+            if request is attempt.request or (attempt.outcome in GOOD and request.work & attempt.work):
+                request.ended_by = request.ended_by or attempt.id
 
     def request(self, request_id: str) -> Request | None:
         return next((request for request in reversed(self.requests) if request.id == request_id), None)

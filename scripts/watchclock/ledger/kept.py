@@ -44,9 +44,12 @@ def kept_ids(history: History, oldest: datetime, oldest_work: datetime) -> set[s
     kept = {record.get("claim", record["id"]) for record in young if record and time_of(record) >= oldest}
     kept |= {attempt.id for attempt in work if time_of(attempt.last) >= oldest_work}
     kept |= {record["id"] for record in _in_force(history)}
-    # An open request counts its attempts, and goes on from the one that it follows.
-    for request in (each for each in history.open_requests if time_of(each.record) >= oldest_work):
-        kept |= {request.id, request.record.get("follows", request.id), *(attempt.id for attempt in request.attempts)}
+    # Until its work is delivered, a request counts its attempts, and holds what people have said.
+    for request in history.requests:
+        is_owed = any(each.id in kept and each.outcome not in GOOD for each in request.attempts)
+        if request.id in kept or ((request.is_open or is_owed) and time_of(request.record) >= oldest_work):
+            kept |= {request.id, request.record.get("follows", ""), request.ended_by} - {""}
+            kept |= {attempt.id for attempt in request.attempts}
     return kept | set(_sequels(history, kept))
 
 
@@ -66,6 +69,11 @@ def _in_force(history: History) -> Iterator[Record]:
     yield from {record["type"]: record for record in history.records if record["type"] not in _OWN_RULE}.values()
     if latest := history.latest_served:
         yield latest
+        # The next slot's tick must tell the slots of a holiday from those that were missed.
+        since = itertools.takewhile(lambda record: record is not latest, reversed(history.records))
+        yield from (
+            each for each in since if each["type"] in {"pause", "resume"} and each.get("why") in {"manual", None}
+        )
         yield from (attempt.claim for attempt in history.in_slot(latest["slot"]))
 
 

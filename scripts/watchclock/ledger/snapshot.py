@@ -46,7 +46,9 @@ def fold(history: History, now: datetime, added: int = 0) -> Fold | None:
     leaving = [record for record in records[start:cut] if record is not history.snapshot]
     jumped = any(time_of(record) > before - _SURELY_OLD for record in leaving) and not full
     past = history.of(record for record in records if record["id"] in going or record is history.snapshot)
-    snapshot = _summary(past, history.of(records[:cut]), now, last_slot=jumped)
+    until_cut = history.of(records[:cut])
+    until_cut.tail_start = start  # It may lack the record that marks the place.
+    snapshot = _summary(past, until_cut, now, last_slot=jumped)
     snapshot["v"] = ARCHIVED_FORMAT if full else history.snapshot.get("v", snapshot["v"])
     if cut < len(records):
         snapshot["tail_from"] = records[cut]["id"]
