@@ -110,6 +110,26 @@ def test_the_ledger_goes_on_folding_after_a_jump(monkeypatch):
     assert "missed" not in job.ledger().whole_history().snapshot.get("outcomes", {})
 
 
+def test_spend_that_was_folded_by_a_wrong_clock_counts_once(monkeypatch):
+    shrink(monkeypatch)
+    job = TickingJob(HOURLY, "limits: {usd_per_month: 10}")
+    job.tick()
+    job.later(days=365)
+    for _ in range(20):
+        job.later(hours=1).tick(cost_usd=1)
+    assert "spent" in gated(job.later(days=-365)).sentence
+    assert isinstance(gated(job.later(days=3)), Go)
+
+
+def test_the_tail_is_found_where_it_began_with_a_missed_slot_of_the_future():
+    job = TickingJob('schedule: "7 0 * * 1"')
+    for _ in range(7):
+        job.later(weeks=1).tick()
+    a_year_ahead(job)
+    history = job.ledger().history
+    assert [record["type"] for record in history.records[history.tail_start :]] == ["claim", "settle"]
+
+
 def test_a_clock_that_is_behind_rewrites_nothing(monkeypatch):
     shrink(monkeypatch)
     job = TickingJob(HOURLY)

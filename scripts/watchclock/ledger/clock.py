@@ -4,11 +4,11 @@ Nothing is rewritten, because it may be ours: the records are only read as if th
 """
 
 import itertools
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any, cast
 
 from watchclock.base.errors import CannotLook
-from watchclock.base.outcomes import FINAL
 from watchclock.base.times import CLOCK_SKEW, iso
 from watchclock.job.slots import due_time
 from watchclock.ledger.history import History
@@ -28,15 +28,28 @@ def as_of(records: list[Record], now: datetime) -> list[Record]:
     if all(time_of(record) <= limit for record in records):
         return records
     seen: list[Record] = []
+    moved_to, following = now, dict[str, str]()
     for record in reversed(records):
         if record["type"] == "snapshot":
-            seen.append(record)
+            seen.append(_moved_snapshot(record, moved_to, limit, following))
         elif time_of(record) <= limit:
             now = now if record["type"] == "error" else time_of(record)
             seen.append(record)
         elif record["type"] != "missed":
-            seen.append(_moved(record, now, limit))
+            seen.append(_moved(record, moved_to := now, limit))
+        elif seen:
+            following[record["id"]] = seen[-1]["id"]
     return seen[::-1]
+
+
+def _moved_snapshot(snapshot: Record, to: datetime, limit: datetime, following: Mapping[str, str]) -> Record:
+    """`following` has, for each record that is left out, the next one that is not."""
+    spend: dict[str, float] = {}
+    for at, cost in snapshot.get("spend", {}).items():
+        when = iso(to) if datetime.fromisoformat(at) > limit else at
+        spend[when] = spend.get(when, 0.0) + cost
+    changes = {"spend": spend, "tail_from": following.get(snapshot.get("tail_from", ""))}
+    return cast("Record", {**snapshot, **{name: value for name, value in changes.items() if value}})
 
 
 def _moved(record: Record, to: datetime, limit: datetime) -> Record:
@@ -69,7 +82,5 @@ def clock_error(name: str, history: History) -> CannotLook | None:
 
 
 def clock_records(history: History, now: datetime) -> list[Record]:
-    """A lease or a retry time from the future counts from the next record. If the job waits for one, this is it."""
-    last = history.attempts[-1] if history.attempts else None
-    waits = last and last.outcome not in FINAL and any(record is last.last for record in ahead(history))
-    return [new_record("clock", now)] if waits else []
+    """Leases, retry times and costs from the future count from the next record. A tick that skips may write none."""
+    return [new_record("clock", now)] if ahead(history) else []
