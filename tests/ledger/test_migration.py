@@ -108,6 +108,23 @@ def test_a_large_ledger_of_the_first_format_is_converted_by_one_slot(project, mo
     )
 
 
+def test_a_run_that_version_one_gated_is_settled(project):
+    project.job("nightly", job_text(HOURLY, command("true"), "publish: {as: push}"))
+    project.watchclock("gate", "nightly")
+    [file] = project.directory.glob("tmp/watchclock-*/run.json")
+    saved = json.loads(file.read_bytes())
+    ticket = saved["ticket"]
+    released = {
+        "run": {name: (saved | ticket)[name] for name in ("claim", "items", "baseline", "heads", "started_epoch")},
+        "job": {"name": "nightly", "label": ticket["label"], "text": ticket["job_text"], "attempts": 3},
+        "config": "",
+        **{name: saved[name] for name in ("workspace", "origin", "ledger", "ledger_url", "issues")},
+    }
+    file.write_text(json.dumps(released))
+    project.write("work", "Done")
+    assert said(project.watchclock("settle", "nightly")) == "delivered"
+
+
 def test_version_one_goes_on_reading_a_ledger_that_only_age_has_folded(released_parse):
     job = TickingJob('schedule: "7 0 * * 1"', ITEMS)
     for number in range(30):

@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from watchclock.base.errors import CannotLook
 from watchclock.ledger.ledger import Ledger, LedgerWrite, open_store
@@ -57,6 +58,12 @@ class Workplace:
         replace_file(self.folder / "run.json", json.dumps(saved, default=str).encode())
 
 
+def _from_release_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """watchclock was upgraded between the gate and settle."""
+    run, job = saved["run"], saved["job"]
+    return {**saved, **run, "ticket": {"v": 1, **run, **job, "job_text": job["text"], "config_text": saved["config"]}}
+
+
 def reopen(site: Site, folder: Path, *, issues: bool = False) -> tuple[Session, Ticket, Workplace]:
     """The run that was saved in this folder, in a later process: a hook, or settle."""
     try:
@@ -65,6 +72,8 @@ def reopen(site: Site, folder: Path, *, issues: bool = False) -> tuple[Session, 
         raise CannotLook(
             f"The gate's copy of this run is gone from {folder}.", "The next gate settles the run when its lease ends."
         ) from None
+    if "run" in saved:
+        saved = _from_release_1(saved)
     ticket = Ticket.from_json(saved["ticket"])
     site = replace(site, directory=Path(saved["workspace"]))
     site.git = Git(site.directory, site.env)
