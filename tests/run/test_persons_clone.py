@@ -128,7 +128,12 @@ def test_the_next_tick_sweeps_up_a_killed_run_of_release_1(project):
         saved = {"run": {"claim": {"lease_until": lease}}, "workspace": str(root)}
         (folder / "run.json").write_text(json.dumps(saved))
     project.git("worktree", "add", "--detach", temporary / "mine" / "demo")
+    for scratch in ("watchclock-fetch/0a", "worktree/watchclock-0a"):
+        project.git("update-ref", f"refs/{scratch}/refs/heads/main", "HEAD")
+    project.git("pack-refs", "--all")
+    os.utime(project.path / ".git/refs/watchclock-fetch", (0, 0))
     assert said(tick(project, day(2))) == "delivered"
+    assert "watchclock-" not in project.git("for-each-ref")
     left = sorted(path.name for path in temporary.iterdir())
     assert left == ["mine", "watchclock-alive000", "watchclock-nightly-alive000"]
     assert "killed00" not in project.git("worktree", "list")

@@ -22,6 +22,7 @@ from watchclock.system.branches import Branches
 from watchclock.system.files import read_text
 from watchclock.system.held_folders import sweep
 from watchclock.system.old_worktrees import sweep_release_1
+from watchclock.system.remotes import sweep_fetches
 from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
 
@@ -57,6 +58,7 @@ def open_session(site: Site, request: TickRequest) -> Session:
     sweep()
     if not request.dry_run:
         sweep_release_1(site)
+        sweep_fetches(site.git)
     head, branch = site.git.head()
     workspace = Workspace(site.git, head, remote=site.origin)
     branches = Branches(site.git, site.origin, {workspace.base}) if site.origin else None

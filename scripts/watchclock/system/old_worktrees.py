@@ -5,14 +5,19 @@ import json
 import os
 import re
 import tempfile
+import time
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from watchclock.base.errors import GitError
 from watchclock.system.held_folders import remove_folder
+from watchclock.system.remotes import remove_refs
 from watchclock.system.site import Site
 
 _TEMPORARY = re.compile(r"watchclock-[a-z0-9_]{8}")
 _UNCLAIMED = timedelta(days=1)  # A run is in its worktree for a moment before it has a claim.
+_FETCHES = "refs/watchclock-fetch/"
+_FETCH_SECONDS = 10  # A live run removes these refs as soon as it has read them.
 
 
 def sweep_release_1(site: Site) -> None:
@@ -34,6 +39,10 @@ def sweep_release_1(site: Site) -> None:
             if not leases.get(root, is_new) and (not root.parent.exists() or _is_ours(root.parent)):
                 remove_folder(root.parent)
                 remove_folder(record)
+    with contextlib.suppress(OSError, GitError):  # git leaves the folder, also when it packs the refs.
+        if time.time() - (fetches := site.git.folders.common / _FETCHES).stat().st_mtime > _FETCH_SECONDS:
+            remove_refs(site.git, _FETCHES)
+            remove_folder(fetches)
 
 
 def _worktrees(site: Site, temporary: Path) -> dict[Path, Path]:

@@ -1,10 +1,12 @@
 """Finds a remote and reads what it holds now, leaving no ref behind."""
 
+import contextlib
+import fcntl
 import os
 import re
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
 from watchclock.base.errors import GitError
@@ -14,6 +16,8 @@ _PAUSES = (0.25, 0.5)  # Seconds before each further try.
 _PASSING = re.compile(
     r"error: 5\d\d|HTTP 5\d\d|hung up|reset by peer|Empty reply|early EOF|shallow\.lock|bad object refs/"
 )
+# A work tree's own refs are never packed, so each is a file, unless the repository uses reftable.
+_SCRATCH = "refs/worktree/watchclock-"
 _MISSING = re.compile(r"couldn't find remote ref (\S+)")
 
 
@@ -45,8 +49,11 @@ def repository_of(url: str) -> str | None:
 
 def fetch(git: Git, remote: Remote, refs: Sequence[str], *options: str) -> dict[str, str]:
     """Fetches refs (full names, or patterns that end in `*`) and gives the commit of each one that exists."""
-    # A work tree's own refs are never packed, so each is a file, unless the repository uses reftable.
-    scratch = f"refs/worktree/watchclock-{os.urandom(8).hex()}/"
+    with _locked(git, fcntl.LOCK_SH):
+        return _fetch_into(git, remote, refs, f"{_SCRATCH}{os.urandom(8).hex()}/", options)
+
+
+def _fetch_into(git: Git, remote: Remote, refs: Sequence[str], scratch: str, options: Sequence[str]) -> dict[str, str]:
     flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", *options)
     wanted = list(refs)
     while wanted:
@@ -58,16 +65,40 @@ def fetch(git: Git, remote: Remote, refs: Sequence[str], *options: str) -> dict[
                 raise
             wanted.remove(missing[1])
     if (git.folders.common / "reftable").exists():
-        listing = git.text("for-each-ref", "--format=%(refname) %(objectname)", scratch)
-        found = dict(line.split() for line in listing.splitlines())
-        git.run("update-ref", "--stdin", stdin=os.fsencode("".join(f"delete {ref}\n" for ref in found)))
-        return {ref.removeprefix(scratch): commit for ref, commit in found.items()}
+        return {ref.removeprefix(scratch): commit for ref, commit in remove_refs(git, scratch).items()}
     folder = git.directory / scratch
     found = {
         path.relative_to(folder).as_posix(): path.read_text().strip() for path in folder.rglob("*") if path.is_file()
     }
     shutil.rmtree(folder, ignore_errors=True)
     return found
+
+
+def remove_refs(git: Git, prefix: str) -> dict[str, str]:
+    """Gives the commit that each one had."""
+    listing = git.text("for-each-ref", "--format=%(refname) %(objectname)", prefix)
+    found = dict(line.split() for line in listing.splitlines())
+    git.run("update-ref", "--stdin", stdin=os.fsencode("".join(f"delete {ref}\n" for ref in found)))
+    return found
+
+
+def sweep_fetches(git: Git) -> None:
+    """Removes the refs of fetches that were killed. It leaves them to a later tick while any fetch is running."""
+    with _locked(git, fcntl.LOCK_EX | fcntl.LOCK_NB) as is_alone:
+        for folder in git.directory.glob(f"{_SCRATCH}*") if is_alone else ():
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _locked(git: Git, how: int) -> Iterator[bool]:
+    folder, is_locked = os.open(git.directory, os.O_RDONLY), False
+    try:
+        with contextlib.suppress(OSError):  # It is taken, or the file system has no locks.
+            fcntl.flock(folder, how)
+            is_locked = True
+        yield is_locked
+    finally:
+        os.close(folder)
 
 
 def run_patiently(git: Git, remote: Remote, *args: str) -> bytes:
