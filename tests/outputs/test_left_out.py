@@ -91,7 +91,7 @@ def library(project):
     source = project.directory / "library"
     project.git("init", "-q", source)
     project.git("-C", source, "commit", "--allow-empty", "-m", "First")
-    project.git("submodule", "add", source, "lib", env=FILE_URLS)
+    project.git("submodule", "add", "../library", "lib", env=FILE_URLS)
     project.git("config", "--file", ".gitmodules", "submodule.lib.ignore", "all")
     project.commit()
     project.git("-C", source, "commit", "--allow-empty", "-m", "Second")
@@ -104,6 +104,12 @@ IN_SUBMODULES = {
     "a bump": (BUMP, ["LOG", "lib"], {}),
     "a bump and an edit": (f"{BUMP}; touch lib/new", ["LOG", "lib"], {"in-submodule": ["lib/new"]}),
     "an unpushed commit": (f"{BUMP}; git -C lib commit --allow-empty -m x", ["LOG"], {"unpushed-submodule": ["lib"]}),
+    "an unknown hash": (
+        f"git update-index --cacheinfo 160000,{'1' * 40},lib",
+        ["LOG"],
+        {"unpushed-submodule": ["lib"]},
+    ),
+    "a known hash": ("git update-index --cacheinfo 160000,$(git -C ~/../library rev-parse @),lib", ["LOG", "lib"], {}),
     "a new one": ("git submodule -q add $HOME/../library new", [".gitmodules", "LOG", "new"], {}),
     "one that is not checked out": ("touch lib/new", ["LOG"], {"in-submodule": ["lib/new"]}),
 }
@@ -136,6 +142,32 @@ def test_files_taken_from_a_fetch_are_not_work(project):
     project.job("nightly", job_text(PUSH, command("sh $HOME/pull; git reset -q ORIG_HEAD")))
     colleague_pushes(project)
     assert said(tick(project)) == "failed missing-artifact"
+
+
+@pytest.mark.parametrize(("then", "expected"), [("true", "failed publish-failed"), ("date > README.md", "delivered")])
+def test_a_conflict_is_published_only_once_it_is_resolved(project, then, expected):
+    work = "echo 1 > README.md; git stash -q; echo 2 > README.md; git commit -qam x; git stash pop"
+    project.job("nightly", job_text(PUSH, command(f"{work} || {then}")))
+    assert said(tick(project)) == expected
+
+
+CHECKOUTS = {
+    "an old commit": ("git checkout -q HEAD~; touch notes", "delivered", ["notes"]),
+    "another branch": ("git checkout -q origin/topic", "failed missing-artifact", None),
+    "a merge": ("git checkout -q origin/topic; git checkout -q -; git merge -q origin/topic", "delivered", ["theirs"]),
+}
+
+
+@pytest.mark.parametrize(("work", "expected", "files"), CHECKOUTS.values(), ids=CHECKOUTS)
+def test_a_checkout_is_not_work(project, work, expected, files):
+    project.job("nightly", job_text(PUSH, command(work)))
+    project.commit(files={"newer": "1"})
+    project.push()
+    project.commit(files={"theirs": "1"})
+    project.push("HEAD:topic")
+    result = tick(project)
+    assert (said(result), published(project)) == (expected, files or ["newer"])
+    assert ("checked-out" in named(result)) == (files != ["theirs"])
 
 
 def test_work_on_top_of_a_pull_is_published_alone(hosted, github):

@@ -72,6 +72,8 @@ def collect(
                 left_out[path] = LeftOut.EARLIER
         elif path in others.replaced:
             left_out[path] = LeftOut.REPLACED
+        elif path in others.checked_out:
+            left_out[path] = LeftOut.CHECKED_OUT
         elif why := _reason(workspace, path, old, new, sieve):
             left_out[path] = why
         else:
@@ -80,6 +82,8 @@ def collect(
     wanted = {path: entry for path, entry in wanted.items() if path not in left_out}
     whole = end if len(wanted) == len(differences) else None
     changes = _packed(workspace, others.ground, wanted, whole, sieve.secrets) if wanted else Changes()
+    if unresolved := [path for path in survey.in_conflict if path in wanted]:
+        changes = replace(changes, refusal=changes.refusal or f"A merge conflict was left in {listed(unresolved)}.")
     named = {path: why for path, why in (left_out | dict(changes.left_out)).items() if sieve.may_be_work(path)}
     return replace(changes, left_out=named, mixed=tuple(path for path in changes.paths if path in before))
 
@@ -128,11 +132,12 @@ def _was_edited(place: Path, old: Entry | None, new: Entry | None) -> bool:
 
 
 def _reason(workspace: Workspace, path: str, old: Entry | None, new: Entry | None, sieve: PathFilter) -> LeftOut | None:
-    if _is_repository(new) and not _is_repository(old) and not submodules.is_added_submodule(workspace.git, path):
+    git = workspace.git
+    if _is_repository(new) and not _is_repository(old) and not submodules.is_added_submodule(git, path):
         return LeftOut.NESTED
     if not sieve.allows(path):
         return LeftOut.PROTECTED if sieve.is_protected(path) else LeftOut.OUTSIDE
-    if new and _is_repository(new) and submodules.is_unpushed(workspace.git, path, new.name):
+    if new and _is_repository(new) and submodules.is_unpushed(git, path, new.name, workspace.base, workspace.remote):
         return LeftOut.UNPUSHED_SUBMODULE
     return None
 

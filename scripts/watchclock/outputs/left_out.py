@@ -23,6 +23,7 @@ class LeftOut(StrEnum):
     REPLACED = "replaced-by-action"
     UNCOMMITTED = "uncommitted"
     SET_ASIDE = "set-aside"
+    CHECKED_OUT = "checked-out"
     NESTED = "nested-repository"
     IGNORED = "ignored"
     EARLIER = "earlier-step"
@@ -51,6 +52,10 @@ _WORDS = {
         "Commit or discard those edits before the gate, or use `watchclock run`, which keeps out of your files.",
     ),
     LeftOut.SET_ASIDE: ("left on another branch or in a stash", "Have the work leave its changes in the files."),
+    LeftOut.CHECKED_OUT: (
+        "the work checked out another commit, where it differs",
+        "Have the work return to its own branch. To take another branch's changes, have it merge them.",
+    ),
     LeftOut.NESTED: ("inside another git repository", "Remove its .git folder, or add it with `git submodule add`."),
     LeftOut.IGNORED: ("git ignores it", "Take them out of .gitignore, or have the work `git add --force` them."),
     LeftOut.EARLIER: (

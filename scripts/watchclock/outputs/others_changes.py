@@ -1,6 +1,7 @@
-"""Changes that appear in a workspace during a run and are not its work: a pull's, and claude-code-action's."""
+"""Changes that appear in a workspace during a run and are not its work: a pull's, a checkout's, the action's."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +22,7 @@ class OthersChanges:
     ground: str | None  # The commit that the work is measured from: the run's base, or what it pulled.
     pulled: Mapping[str, Entry | None] = field(default_factory=dict)  # Others' files from beyond `ground`.
     replaced: Mapping[str, Entry | None] = field(default_factory=dict)  # What the action put in a file's place.
+    checked_out: Collection[str] = ()  # The files that differ in another commit, on which the work now stands.
 
 
 def after_pull(git: Git, branches: Branches, branch: str, base: str, head: str) -> OthersChanges:
@@ -41,6 +43,23 @@ def after_pull(git: Git, branches: Branches, branch: str, base: str, head: str) 
     )
 
 
+def after_checkout(git: Git, base: str, ground: str, head: str, end: str) -> list[str]:
+    """Publishing these would pass another branch off as the work, or undo the commits that it lacks."""
+    since = itertools.takewhile(lambda move: move[0] != base, _moves(git))
+    made = git.commits_made_here()
+    arrival = next((commit for commit, is_checkout in since if is_checkout and commit not in made), None)
+    if arrival is None or not git.is_ancestor(arrival, head):
+        return []
+    builds_on_it = git.is_ancestor(base, head) and git.changed_paths(arrival, end)
+    return [] if builds_on_it else git.changed_paths(ground, arrival)
+
+
+def _moves(git: Git) -> list[tuple[str, bool]]:
+    """Where HEAD has been, newest first, and whether a checkout took it there."""
+    log = git.optional("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--") or ""
+    return [(commit, how.startswith("checkout: ")) for commit, _, how in (m.partition(" ") for m in log.split("\n"))]
+
+
 def is_on_pull_request(env: Environment) -> bool:
     return bool(env.event.get("pull_request") or _part(env.event, "issue").get("pull_request"))
 
@@ -50,8 +69,7 @@ def replaced_by_action(git: Git, base: str, end: str) -> dict[str, Entry | None]
     event, replaced = git.env.event, dict[str, Entry | None]()
     named = _part(_part(event, "pull_request"), "base").get("ref")
     if not named:  # A comment's event names no branch. The action may have checked the pull request's out.
-        moves = git.optional("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--") or ""
-        arrivals = [move.split()[0] for move in moves.split("\n") if " checkout: " in move]
+        arrivals = [commit for commit, is_checkout in _moves(git) if is_checkout]
         made = git.commits_made_here()
         if arrival := next((commit for commit in reversed(arrivals) if commit != base and commit not in made), None):
             replaced = {} if git.is_ancestor(arrival, base) else _new_entries(git, base, arrival)

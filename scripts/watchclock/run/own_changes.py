@@ -15,6 +15,7 @@ from watchclock.outputs.left_out import LeftOut, findings_of, listed
 from watchclock.outputs.others_changes import (
     ACTIONS_COPIES,
     OthersChanges,
+    after_checkout,
     after_pull,
     is_on_pull_request,
     replaced_by_action,
@@ -92,6 +93,9 @@ def _others(run: Run, tree: str, survey: Survey) -> OthersChanges:
         head = survey.head or session.workspace.head() or base
         if head != base or survey.has_fetched:
             others = after_pull(session.workspace.git, session.branches, session.branch, base, head)
+        if head != base:
+            strays = after_checkout(session.workspace.git, base, others.ground or base, head, tree)
+            others = replace(others, checked_out=frozenset(strays))
     if is_on_pull_request(session.site.env):
         git = session.workspace.git
         if run.job.is_agent or (git.root / ACTIONS_COPIES).exists():

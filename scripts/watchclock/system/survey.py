@@ -17,6 +17,7 @@ _CACHES = frozenset(
 )
 _CACHE_NAME = re.compile(r".*\.(pyc|egg-info|tsbuildinfo)|\..*[-_]cache")
 _CACHE_MARKS = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
+_CONFLICT = re.compile(rb"^<{7,} ", re.MULTILINE)
 _FILES_OF_A_FOLDER = 5
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 
@@ -32,6 +33,7 @@ class Survey:
     in_repositories: list[str] = field(default_factory=list)  # Those that are not submodules.
     untracked: list[str] = field(default_factory=list)  # A snapshot has these, unless git refused them.
     unreadable: list[str] = field(default_factory=list)
+    in_conflict: list[str] = field(default_factory=list)  # They still hold the marks of a merge.
     empty_placeholders: frozenset[str] = frozenset()
 
 
@@ -66,6 +68,8 @@ def survey(git: Git, by_the_work: Callable[[float], bool]) -> Survey:
                 found.in_submodules.extend(_changes_in(Git(git.root / path, git.env), path))
         elif (git.root / path).is_file() and not os.access(git.root / path, os.R_OK):
             found.unreadable.append(path)
+        elif kind == "u" and (git.root / path).is_file():
+            found.in_conflict.extend([path] if _CONFLICT.search((git.root / path).read_bytes()) else [])
         elif fields and "D" in fields[0] and (git.root / path).is_dir():  # `status` does not look into it.
             inside = git.text("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", path)
             found.ignored.extend(filter(None, inside.split("\0")))
