@@ -111,6 +111,7 @@ LAST_WORDS = [
     "bash: claude: コマンドが見つかりません", "エラー: 接続できません", "異常終了しました", "終了コード: 1",
     "Unable to connect to API (ConnectionRefused)", "There's an issue with the selected model (x).", "Bus error",
     "This organization has been disabled.", "! [rejected] main -> main", "gh: Bad credentials (HTTP 401)",
+    "ssh: connect to host x port 22: Connection refused", "rsync error: some files (code 23)", "Exceeded USD budget",
 ]  # fmt: skip
 HARMLESS = [
     "exit=0", "exit code 0", "error: none", "エラー: なし", "失敗: 0件", "Fixed the KeyError: it was a typo",

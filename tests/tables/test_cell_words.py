@@ -29,6 +29,7 @@ UNCLEAR = [
     "In progress", "WIP", "On hold", "Blocked by #12", "Cancelled", "Skip", "failed", "Failed 2026-10-02", "Bob", "?",
     "done?", "Almost done", "Done except Bob", "Not needed", "Scheduled for 2026-10-20", "~~2026-10-02~~", "×", "△",
     "Complete rewrite needed", "Yes, later", "Sent tomorrow", "完了していない",
+    "Started 2026-10-02", "Deferred to Oct 20", "by 10/20", "Rejected #12", "10/2 着手",
     "対応中", "保留", "中止", "予約済み", "完了予定", "10/20 予定", "一部完了", "未送信（10/2 確認）", "[ ] sent",
 ]  # fmt: skip
 DUE_CELLS = {

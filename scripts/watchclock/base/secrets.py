@@ -13,10 +13,12 @@ _SECRET_NAME = re.compile(
 )
 _NAMES_A_PLACE = ("_FILE", "_PATH", "_DIR", "_SOURCE", "_NAME", "_HELPER")
 _SHORTEST = 8
+_START = r"(?:\b|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"  # Of a word, also in escaped JSON or in a URL.
 _SHAPES = re.compile(
     r"sk-ant-[\w-]{16,}"
-    r"|\bgh[pousr]_(?:[0-9]{1,20}_eyJ[\w-]*|\w{30}[\w-]*(?=\.eyJ))(?:\.[\w-]+){0,4}"  # With a JWT, or its start.
-    r"|\bgh[pousr]_[A-Za-z0-9_]{30,}|\bgithub_pat_\w{30,}"
+    rf"|(?=g){_START}(?:"
+    r"gh[pousr]_(?:[0-9]{1,20}_eyJ[\w-]*|\w{30}[\w-]*(?=\.eyJ))(?:\.[\w-]+){0,4}"  # With a JWT, or its start.
+    r"|gh[pousr]_[A-Za-z0-9_]{30,}|github_pat_\w{30,})"
     r"|\b(?:AKIA|ASIA)(?!\w{9}EXAMPLE)[0-9A-Z]{16}\b"
     r"|\bxox[abprs]-[0-9][\w-]{10,}|\bAIza[\w-]{35}|\bnpm_[A-Za-z0-9]{36}"
     r"|https://hooks\.slack\.com/services/[\w/]{20,}|https://discord(?:app)?\.com/api/webhooks/[\w/-]{20,}"

@@ -32,11 +32,13 @@ _CLAUDE = (
     r"|(?:Claude (?:AI )?usage|5-hour|Weekly|Session|Opus weekly) limit reached|Execution error|Prompt is too long"
     r"|Request timed out|Unknown (?:slash command|skill|command):|Unable to connect to API|Request rejected \(\d"
     r"|There['’]s an issue with the selected model|(?:Your|This) organization (?:has been disabled|does not have)"
+    r"|Your account does not have access|Exceeded USD budget"
 )
 _PROGRAMS = (
     rf"(?:[Ee]rror|[Ff]atal(?: error)?|panic|[\w.]{{1,80}}(?:Error|Exception)|エラー) ?[:：]{_NONE}|npm (?:ERR!|error)"
     r"|curl: \(\d+\)|make(?:\[\d+\])?: \*\*\*|##\[error\]|::error|(?:Killed|Terminated|Aborted|強制終了)(?:: \d+)?$"
     r"|! \[(?:remote )?rejected\]|gh: .*\(HTTP [45]\d\d\)|Bus error|timeout: sending signal"
+    r"|rsync error:|E: (?:Unable|Could not|Failed)|Exception in thread|Out of memory: Kill"
     r"|Segmentation fault|Permission denied|(?:結果|状態|ステータス) ?[:：] ?(?:失敗|エラー)|失敗(?:$|[:：]"
     + _NONE
     + ")"
@@ -44,7 +46,7 @@ _PROGRAMS = (
 _SHELL = (
     r": (?:command not found|not found$|No such file or directory|Permission denied|Operation not permitted"
     r"|No space left on device|Read-only file system|Argument list too long|unbound variable|syntax error"
-    r"|bad interpreter|cannot execute"
+    r"|bad interpreter|cannot execute|Connection (?:refused|timed out)|Could not resolve host|Cannot allocate memory"
     r"|コマンドが見つかりません|そのようなファイルやディレクトリはありません|許可がありません)"
     r"|line \d+: +\d+ (?:Killed|Terminated|Segmentation fault)|\(core dumped\)|Please run /login"
     r"|API Error: (?:\d{3}|Connection|Request)|\bzsh:(?:\d+:)? (?:killed|terminated|no such file|permission denied)"

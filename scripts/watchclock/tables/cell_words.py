@@ -49,7 +49,9 @@ _DOUBT = re.compile(r"\?|\b(?:except|but|partly|partial\w*|half|almost|nearly|fa
 # Beside one of these, a date or a link is a plan or an excuse.
 _HEDGE = re.compile(
     r"\b(?:not|un(?:sent|til)|draft|pending|to ?do|tbd|eta|due|will|plan\w*|(?:re)?schedul\w+|postpon\w+|moved|hold"
-    r"|wait\w*|block\w*|cancel\w*|skip\w*|progress|wip|review|retry|error)\b"
+    r"|wait\w*|block\w*|cancel\w*|skip\w*|progress|wip|review|retry|error|undone|start\w*|defer\w*|delay\w*|paus\w*"
+    r"|reject\w*|abandon\w*|drop(?:ped)?|assigned|target\w*|expect\w*|deadline|next|queued)\b"
+    r"|^(?:by|before|after|from)\b|着手|開始|期限|目標|却下"
     r"|未|まだ|予定|予約|延期|保留|中止|見送|待|下書|キャンセル|エラー|まで|中(?!\w)|[×✗✘❌]"
 )
 
