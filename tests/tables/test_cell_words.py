@@ -83,7 +83,7 @@ def test_a_word_for_not_yet_is_stamped_over(word):
 
 
 ANSWERS = {
-    "Done": ("ok", "Passed over 1 row. 'b' at t.md:4"),
+    "Done": ("ok", "Skipped 1 row. 'b' at t.md:4"),
     "To do": ("failed", "no new reason"),
     "failed": ("failed", "neither a date nor a word for done"),
 }
