@@ -60,6 +60,12 @@ def test_a_ledger_that_cannot_be_written_is_told(hosted, github):
     assert ["contents: write" in issue.body for issue in github.issues()] == [True]
 
 
+def test_a_fault_of_git_after_the_claim_is_told(hosted, github):
+    hosted.job("nightly", job_text(DAILY, "publish: {as: push}", command("echo junk > .git/index")))
+    assert tick(hosted, day(1), "--alert").code == 3
+    assert ["index file" in issue.body for issue in github.issues()] == [True]
+
+
 def test_a_fault_of_github_is_told_only_when_it_repeats(hosted, github):
     hosted.job("nightly", job_text(DAILY, "limits: {open_prs: 1}", command("true")))
     github.faults.fail("GET", "/pulls$", status=502, times=ALWAYS)

@@ -1,5 +1,6 @@
 """An error that ended a tick, as the ledger holds it. With that, a healthy tick knows to close its alert."""
 
+import re
 from datetime import datetime, timedelta
 
 from watchclock.base.errors import GitError, GitHubError
@@ -41,8 +42,8 @@ def error_records(history: History, problem: Problem, why: str) -> list[Record]:
 
 def why_of(error: Exception) -> str:
     is_api_down = isinstance(error, GitHubError) and (error.status == 429 or not 400 <= error.status < 500)
-    passing = is_api_down or isinstance(error, GitError)
-    return _IN_THE_SERVICE if passing else "tick"
+    is_remote_down = isinstance(error, GitError) and re.search(r"\bgit (fetch|push|ls-remote|lfs)\b", error.fault)
+    return _IN_THE_SERVICE if is_api_down or is_remote_down else "tick"
 
 
 def is_told(error: Record) -> bool:
