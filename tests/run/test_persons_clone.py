@@ -62,7 +62,8 @@ def test_the_works_git_commands_do_not_reach_the_clone(project):
     project.job("nightly", job_text(PUSH, command(work)))
     seen = at_work(project)
     before = seen()
-    assert said(tick(project)) == "delivered"
+    in_a_hook = {"GIT_DIR": project.path / ".git", "GIT_INDEX_FILE": project.path / ".git/index"}
+    assert said(tick(project, env=in_a_hook)) == "delivered"
     assert (project.remote_git("show", "--name-only", "--format=", "main"), seen()) == ("v", before)
 
 

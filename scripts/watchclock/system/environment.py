@@ -28,6 +28,8 @@ _OURS_ALONE = frozenset(
         "SETTINGS",
     )
 )
+# git sets these for a hook. With them, a command in a temporary workspace would act on the person's clone.
+_OF_ONE_CLONE = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"})
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,10 @@ class Environment:
     @cached_property
     def inherited(self) -> dict[str, str]:
         """What the programs that we start may see."""
-        return {name: value for name, value in self.variables.items() if name not in _OURS_ALONE}
+        # Where the repository is not in a .git folder, git cannot find it without being told.
+        is_found = ".git" in Path(self.variables.get("GIT_DIR", ".git")).parts
+        hidden = _OURS_ALONE | _OF_ONE_CLONE if is_found else _OURS_ALONE
+        return {name: value for name, value in self.variables.items() if name not in hidden}
 
     @cached_property
     def secrets(self) -> tuple[str, ...]:
