@@ -32,7 +32,7 @@ def test_after_a_tick_a_year_ahead_present_slots_are_served_once(project):
     scheduled = [(each["slot"][:10], each["outcome"]) for each in status["slots"] if each["slot"][0].isdigit()]
     assert scheduled == [(f"2026-10-0{number}", "delivered") for number in (3, 2, 1)]
     assert project.watchclock("watch", now=day(3, "06:00")).code == 0
-    assert "No tick has served" in project.watchclock("watch", now=day(6)).stdout
+    assert "No tick has run" in project.watchclock("watch", now=day(6)).stdout
 
 
 def test_a_ledger_that_is_wholly_ahead_is_one_alert_and_its_remedy_works(hosted, github):

@@ -49,7 +49,7 @@ _WORDS = {
     ),
     LeftOut.UNCOMMITTED: (
         "it had uncommitted edits before the work began",
-        "Commit or discard those edits before the gate, or use `watchclock run`, which keeps out of your files.",
+        "Commit or discard those edits before the gate, or use `watchclock run`, which does not touch your files.",
     ),
     LeftOut.SET_ASIDE: ("left on another branch or in a stash", "Have the work leave its changes in the files."),
     LeftOut.CHECKED_OUT: (

@@ -80,7 +80,7 @@ def watch_slots(
         watched.subject,
         "overdue" if ever else "never-started",
         title=f"{job.name} is overdue" if ever else f"{job.name} has never started",
-        summary=f"No tick has served the slot due {due}, {spoken_duration(now - late.slot)} ago, or any later slot.",
+        summary=f"No tick has run the slot due {due}, {spoken_duration(now - late.slot)} ago, or any later slot.",
         remedy=f"{remedy} To stop the job for now, run `watchclock pause {job.name}`.",
         issue_remedy=remedy,
         at=now,
