@@ -1,6 +1,7 @@
 """The pure rules of answering."""
 
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -10,10 +11,12 @@ from watchclock.base.account import account_of, call_lines
 from watchclock.base.ending import Ending
 from watchclock.job.limits import Limits
 from watchclock.ledger.decision import Facts, Go
-from watchclock.ledger.gate_records import claim_record
+from watchclock.ledger.gate_records import claim_record, records_before_claim
+from watchclock.ledger.health import assess
+from watchclock.ledger.next_step import on_the_page
 from watchclock.ledger.records import new_record
 from watchclock.ledger.replies import is_ours, retry_note
-from watchclock.ledger.request_decision import decide_request
+from watchclock.ledger.request_decision import decide_request, wait_of
 from watchclock.ledger.requests import breaker_lifted, is_stuck, retry_record, undelivered
 from watchclock.ledger.tick import Tick
 
@@ -28,6 +31,11 @@ from watchclock.ledger.tick import Tick
         ("`/retry`", ""),
         ("I added the rule.\n/retry", "I added the rule."),
         ("/retry\n\nOn Mon, 5 Oct 2026, bot <notifications@github.com> wrote:\n> It failed", ""),
+        ("\u00a0/retry! It is fixed", "It is fixed"),
+        ("/retry\n\n2026年10月5日(月) 9:00 bot ***@***.***>:\n\n> 失敗", ""),
+        ("On Monday, bot ***@***.***> wrote:\n> It failed\n\n/retry below it", "below it"),
+        ("On Monday Bob wrote:\n/retry", "On Monday Bob wrote:"),
+        ("Thanks\n\nFrom: bot ***@***.***>\nSent: Monday\n\n/retry", None),
         ("/retrying is slow", None),
         ("Should I /retry?", None),
         ("> /retry", None),
@@ -41,6 +49,42 @@ def test_what_counts_as_retry(body, note):
 def test_a_quotation_of_our_comment_is_the_persons():
     assert is_ours("Which port?\n\n<!-- watchclock:ended 1 -->")
     assert not is_ours("> Which port?\n> <!-- watchclock:ended 1 -->\n\n8080")
+    assert not is_ours("8080\n\nFrom: bot ***@***.***>\n\nWhich port?\n<!-- watchclock:ended 1 -->\n\nUnsubscribe")
+    assert is_ours("Shall I write to bot ***@***.***>?\n\n<!-- watchclock:ended 1 -->")
+
+
+@pytest.mark.parametrize(
+    ("remedy", "step"),
+    [
+        ("Correct it; a later tick tries again. It sees old files.", "Correct it. It sees old files. Then comment"),
+        ("The next attempt does the work again, on the new files.", "Comment"),
+    ],
+)
+def test_the_next_step_promises_no_attempt_that_is_not_left(remedy, step):
+    job = TickingJob(HOURLY, "limits: {attempts: 1, failures: 1}")
+    job.tick("failed", remedy=remedy)
+    assert on_the_page(job.job, job.unfolded().attempts[-1]) == f"{step} `/retry` here to try again."
+    job.later(hours=1).tick()
+    (paused,) = assess(job.job, job.unfolded(), job.now).problems
+    assert not re.search("later tick|next attempt", paused.issue_remedy)
+
+
+def test_a_request_does_not_end_the_pause_of_a_job_that_has_had_its_runs():
+    job = TickingJob(HOURLY, "limits: {runs: 1}")
+    job.tick("stopped")
+    assert job.later(hours=1).tick().why == "runs"
+    history = job.unfolded()
+    assert records_before_claim(job.job, history, Tick(job.now, "1"), history.attempts[0].slot, is_asked=True) == []
+
+
+def test_a_request_waits_for_a_lost_run_whose_work_turns_out_to_be_finished():
+    job = TickingJob(HOURLY)
+    job.tick(None)
+    (lost,) = undelivered(job.job, job.unfolded(), job.later(hours=2).now)
+    job.add(retry_record(job.job, job.unfolded(), lost, job.now, why="retry"))
+    job.add(new_record("settle", job.now, claim=lost.id, slot=lost.slot, outcome="waiting", unfinished=True))
+    history = job.unfolded()
+    assert wait_of(job.job, history, Tick(job.now, "1"), history.open_requests[0]).reason == "waiting"
 
 
 def test_an_account_is_masked_before_it_is_cut():

@@ -4,6 +4,7 @@ import pytest
 
 from support.github import ALWAYS, BOT
 from support.github.events import event_payload
+from support.ledgers import HOURLY
 from support.ticking import DAILY, command, day, job_text, kinds, said, tick, workflow
 
 ASKS = "echo 'RESULT done=0 stopped=1 reason=\"Which port?\"'"
@@ -99,6 +100,58 @@ def test_retry_gives_fresh_attempts(owner):
     assert answers == ["failed command-failed", "skip waiting", "failed command-failed", "skip gave-up"]
     (alert,) = owner.github.issues("open")
     assert "did not deliver in 2 attempts" in owner.github.comments(alert.number)[-1].body
+    assert [each["text"] for each in owner.requests[0]["thread"]] == ["I will look at it tomorrow", "the disk is back"]
+
+
+def test_an_answer_counts_though_later_slots_have_run_since_the_question(owner, github):
+    owner.job(HOURLY)
+    assert owner.tick(day(2)) == "stopped"
+    question = owner.alert.number
+    owner.ends("false")
+    assert owner.tick(day(2, "04:10")) == "failed command-failed"
+    github.add_comment(question, "8080", at=day(2, "04:09"))  # Its tick had already looked.
+    owner.ends("true")
+    assert owner.tick(day(2, "04:30")) == "delivered"
+    assert owner.requests[0]["thread"] == [{"by": "octocat", "text": "8080", "question": "Which port?"}]
+
+
+def test_an_answer_about_watched_files_outlasts_a_change_of_them(owner):
+    owner.job("when: {changed: [README.md]}")
+    assert owner.tick(day(2)) == "stopped"
+    owner.says(owner.alert.number, "8080")
+    owner.project.commit("More", files={"README.md": "More"})
+    owner.project.push()
+    owner.ends("true")
+    assert [owner.tick(day(2, "04:00")), owner.tick(day(2, "05:00"))] == ["delivered", "skip idle"]
+    assert [request["why"] for request in owner.requests] == ["answer"]
+
+
+def test_retry_takes_an_item_that_got_nothing_and_is_answered_once_it_is_delivered(owner, github):
+    first, second = (github.add_issue(title, labels=["ready"]) for title in ("Serve it", "Other"))
+    comments_on = "printf -- '---\\nkind: comment\\nnumber: %s\\n---\\nDone' {} >$WATCHCLOCK_OUTBOX/a.md".format
+    owner.job("when: {issues: {label: ready}, take: 2}", "outbox: {comment: {}}", ending=comments_on(first.number))
+    assert [owner.tick(day(2)), owner.tick(day(2, "04:00"))] == ["delivered", "skip idle"]
+    owner.says(second.number, "/retry")
+    owner.ends(comments_on(second.number))
+    assert (owner.tick(day(2, "05:00")), owner.last.json["items"]) == ("delivered", [str(second.number)])
+    assert owner.says_and_github_calls(day(2, "06:00"), first.number, "/retry") == "skip idle"
+    assert owner.heard(first.number) == ["`nightly` has no failed work here to try again."]
+
+
+def test_a_run_that_was_lost_is_tried_again_at_the_first_asking(owner, github):
+    issue = github.add_issue("Serve it", labels=["ready"])
+    owner.job(ISSUES, ending="true")
+
+    def loses_a_run(now):
+        owner.project.clone().watchclock("gate", "nightly", "--ledger", "origin", now=now)
+
+    loses_a_run(day(2))
+    assert owner.says_and_github_calls(day(2, "03:15"), issue.number, "/retry") == "skip running"
+    assert "is at work now" in owner.heard(issue.number)[0]
+    assert owner.says_and_github_calls(day(2, "06:00"), issue.number, "/retry") == "delivered"
+    github.add_issue("Other", labels=["ready"])
+    loses_a_run(day(3))
+    assert owner.event(day(3, "06:00"), "workflow_dispatch") == "delivered"
 
 
 def test_an_item_is_answered_on_its_issue_by_a_private_member(owner, github):
@@ -138,6 +191,10 @@ def test_a_request_for_an_item_that_is_gone_is_withdrawn(owner, github):
     owner.job(ISSUES)
     owner.tick(day(2))
     owner.says(issue.number, "8080")
+    github.edit_issue(issue.number, body="Other words", by="mallory")
+    assert owner.tick(day(2, "03:30")) == "skip idle"
+    assert "remove the label ready and add it again" in github.comments(issue.number)[-1].body
+    owner.says(issue.number, "/retry")
     github.unlabel_issue(issue.number, "ready")
     assert owner.tick(day(2, "04:00")) == "skip idle"
     assert "will not run this again" in github.comments(issue.number)[-1].body
@@ -177,6 +234,15 @@ def test_the_watchs_dispatch_with_a_persons_token_is_no_press(owner, github):
     assert [write.path for write in github.writes() if write.path.endswith("/dispatches")]
     assert owner.event(day(2, "06:01"), "schedule") == "stopped"
     assert owner.event(day(2, "06:02"), "workflow_dispatch") == "skip done"
+    assert owner.event(day(2, "06:10"), "workflow_dispatch") == "stopped"
+
+
+def test_run_workflow_retries_the_slot_of_a_workflows_own_cron_unless_it_has_inputs(owner):
+    owner.job()
+    for number, inputs, slot in [(2, {"doctor": "false"}, day(2, "03:07")), (3, {"task": "Other"}, "run:104")]:
+        assert owner.event(day(number), "schedule", schedule="7 3 * * *") == "stopped"
+        owner.event(day(number, "04:00"), "workflow_dispatch", inputs=inputs)
+        assert owner.last.json["slot"] == slot
 
 
 def test_retry_publishes_finished_work_without_doing_it_again(owner, github):

@@ -60,6 +60,13 @@ def test_the_alert_names_the_slot_and_its_remedy_closes_it(hosted, github):
     result = cli(hosted, "watch", "--alert", now="2026-10-03T05:00:00Z")
     [alert] = github.issues("open")
     assert (checks(result), "retry nightly --slot 2026-10-02T03:00:00Z" in alert.body) == ([], True)
-    for command in (["retry", "nightly", "--slot", "2026-10-02T03:00:00Z"], ["run", "nightly"], ["watch", "--alert"]):
-        cli(hosted, *command, "--ledger", "origin", now="2026-10-03T06:00:00Z")
+    cli(hosted, "watch", "--alert", "--ledger", "origin", now="2026-10-03T05:00:00Z")  # The job can read this one.
+    assert "comment `/retry` here" in alert.body
+    github.add_comment(alert.number, "/retry")
+    again = cli(hosted, "run", "nightly", "--ledger", "origin", now="2026-10-03T06:00:00Z")
+    assert (again.json["slot"], again.json["outcome"]) == ("2026-10-02T03:00:00Z", "delivered")
+    before = len(github.requests)
+    cli(hosted, "run", "nightly", "--ledger", "origin", now="2026-10-03T06:00:00Z")
+    assert len(github.requests) == before
+    cli(hosted, "watch", "--alert", now="2026-10-03T06:00:00Z")
     assert github.issues("open") == []

@@ -4,6 +4,7 @@ from watchclock.base.errors import UsageError
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.cli.tick_options import ledger_option
+from watchclock.ledger.requests import pauses_in_the_way
 from watchclock.run.bookkeeping import last_used, open_books
 from watchclock.run.retry import retry
 from watchclock.system.site import Site
@@ -26,8 +27,7 @@ def command(
     record, name = retry(session, slot, item, note), session.job.name
     items = [each["name"] for each in record.get("items", ())]
     output.say(f"The next tick of {name} tries {', '.join(items) or record['slot']} again.")
-    for pause in session.ledger.history.pauses.values():
-        if pause.get("why") not in {"runs", "breaker"}:
-            output.say(f"It starts when this pause ends: {pause.get('note', pause.get('why'))}")
+    for pause in pauses_in_the_way(session.ledger.history, site.now(), {"breaker"}):
+        output.say(f"It starts when this pause ends: {pause}")
     output.json({"job": name, "slot": record["slot"], "items": items})
     return 0

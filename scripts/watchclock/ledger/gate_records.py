@@ -37,8 +37,10 @@ def claim_record(job: Job, tick: Tick, slot: str, go: Go, *, base: str | None, b
     )  # fmt: skip
 
 
-def records_before_claim(job: Job, history: History, tick: Tick, slot: str) -> list[Record]:
-    return [*_lifted(history, tick, None), *missed_before(job, history, slot, tick.now)]
+def records_before_claim(job: Job, history: History, tick: Tick, slot: str, *, is_asked: bool = False) -> list[Record]:
+    """A request passes `limits.runs`, and does not end that pause."""
+    lifted = [record for record in _lifted(history, tick, None) if not (is_asked and record["why"] == "runs")]
+    return [*lifted, *missed_before(job, history, slot, tick.now)]
 
 
 def skip_records(

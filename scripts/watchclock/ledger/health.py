@@ -109,15 +109,17 @@ def _pause(job: Job, record: Pause, settled: list[Attempt], now: datetime) -> Pr
         return replace(problem, issue_remedy=_ENDS_BY_ITSELF)
     if why != "breaker" or not settled:
         return problem
+    from watchclock.ledger.next_step import remedy_of
+
     last = _told(job, _since_good(settled) or settled[-1:], "")
-    fix = settled[-1].settles[-1].get("remedy", "")
+    fix = f"{remedy} Then: " if (remedy := remedy_of(settled[-1])) else ""
     return replace(
         last,
         cause=cause,
         title=problem.title,
         summary=f"{problem.summary} {last.summary}",
-        remedy=f"{fix} Then: {problem.remedy}",
-        issue_remedy=f"{fix} Then: {problem.issue_remedy}",
+        remedy=fix + problem.remedy,
+        issue_remedy=fix + problem.issue_remedy,
         at=min(problem.at, now),
     )
 

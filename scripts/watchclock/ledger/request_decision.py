@@ -18,7 +18,8 @@ class Withdraw:
 def wait_of(job: Job, history: History, tick: Tick, request: Request) -> Skip | None:
     """Why the request's next attempt cannot start yet. Other work goes on meanwhile."""
     last = request.attempts[-1] if request.attempts else None
-    if last and last.is_unfinished:
+    # A run that was lost when the person asked may have turned out to be finished.
+    if (latest := last or history.attempt(request.record.get("follows", ""))) and latest.is_unfinished:
         return Skip(Reason.WAITING, "The work is finished, but not confirmed on GitHub. The next tick will try again.")
     limited = [each for each in history.attempts[-1:] if each.cause == Cause.USAGE_LIMIT]
     tried = [last] if last and not last.is_open else []

@@ -4,14 +4,16 @@ A request changes nothing that the ledger already says. While it is open, it goe
 counts only its own attempts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from watchclock.base.outcomes import GOOD, Outcome
 from watchclock.job.job_file import Job
 from watchclock.ledger.decision import out_of_attempts
 from watchclock.ledger.history import HELD, Attempt, History, Request
 from watchclock.ledger.item_trouble import has_own_items
+from watchclock.ledger.pauses import timed_resume
 from watchclock.ledger.record_types import ClaimedItem, Words
 from watchclock.ledger.records import Record, new_record, time_of
 
@@ -20,7 +22,8 @@ MAX_THREAD = 8
 # A scheduler outside GitHub dispatches with a person's token, and would otherwise retry one slot without end.
 MAX_PRESSES = 5
 _ITEMS = 20
-_REVISION_NEWS = timedelta(days=30)
+_AGAIN = frozenset({"answer", "retry", "button"})
+_NO_ALERT_NEWS = timedelta(days=30)  # How long ticks look for requests about work that has no alert.
 
 
 def asked_key(kind: str, name: object) -> str:
@@ -38,12 +41,11 @@ def undelivered(job: Job, history: History, now: datetime) -> list[Attempt]:
             latest |= {f"item {item['name']}": attempt for item in attempt.items}
         else:
             latest["slot"] = attempt  # A later slot takes the place of an earlier one.
-    found = {
-        attempt.id
-        for attempt in latest.values()
-        if not (attempt.is_open or is_delivered(attempt))
-        and not ("revises" in attempt.claim and now - time_of(attempt.last) > _REVISION_NEWS)
-    }
+
+    def is_old(attempt: Attempt) -> bool:
+        return ("revises" in attempt.claim or attempt.outcome in GOOD) and now - time_of(attempt.last) > _NO_ALERT_NEWS
+
+    found = {each.id for each in latest.values() if not (each.is_live(now) or is_delivered(each) or is_old(each))}
     return [attempt for attempt in history.attempts if attempt.id in found][-_ITEMS:]
 
 
@@ -55,8 +57,10 @@ def is_delivered(attempt: Attempt, item: str | None = None) -> bool:
 
 def is_stuck(job: Job, history: History, attempt: Attempt) -> bool:
     """Whether no tick will try it again unless a person asks."""
-    if attempt.is_open or attempt.outcome in GOOD or open_request_for(history, attempt):
+    if attempt.is_open or open_request_for(history, attempt):
         return False
+    if attempt.outcome in GOOD:
+        return any(out_of_attempts(job, history.item(item["id"]).failures) for item in items_left(history, attempt))
     return attempt.outcome == Outcome.STOPPED or out_of_attempts(job, history.failures(attempt))
 
 
@@ -71,6 +75,11 @@ def items_left(history: History, attempt: Attempt) -> list[ClaimedItem]:
     return [item for item in attempt.items if item["name"] not in taken and not is_delivered(attempt, item["name"])]
 
 
+def latest_at(history: History, attempts: Sequence[Attempt]) -> Attempt | None:
+    """The latest attempt at the same work as the last of these."""
+    return next((each for each in reversed(history.attempts) if attempts and each.work & attempts[-1].work), None)
+
+
 def words(by: str, text: str) -> Words:
     text = text.strip()
     return Words(by=by, text=text if len(text) <= MAX_WORDS else f"{text[:MAX_WORDS]}\n[The rest is cut.]")
@@ -79,7 +88,7 @@ def words(by: str, text: str) -> Words:
 def retry_record(
     job: Job,
     history: History,
-    attempt: Attempt,
+    work: Attempt | str,
     now: datetime,
     *,
     why: str,
@@ -89,26 +98,21 @@ def retry_record(
     issue: int | None = None,
     item: str | None = None,
 ) -> Record:
-    """Asks for an attempt's work again. It carries on all that people have said about that work."""
-    before = open_request_for(history, attempt) or attempt.request
+    """Asks for an attempt's work again, with all that people have said about it, or for a slot that was not tried."""
     new = [each for each in said if each["text"]]
-    if new and (question := attempt.last.get("detail")) and attempt.outcome == Outcome.STOPPED:
+    common: Any = {"why": why, "by": by, "issue": issue, "tries": job.limits.attempts}
+    common["remember"] = dict.fromkeys(keys, "done")
+    if isinstance(work, str):
+        return new_record("request", now, **common, slot=work, thread=new[-MAX_THREAD:])
+    attempt, before = work, open_request_for(history, work) or work.request
+    # A later slot may have failed in another way while the question stood.
+    askers = (attempt, *reversed(history.attempts)) if why == "answer" else (attempt,)
+    if new and (question := next((each.last.get("detail") for each in askers if each.outcome == Outcome.STOPPED), "")):
         new[0] = {**new[0], "question": question}
     return new_record(
-        "request", now, why=why, by=by, slot=attempt.slot, follows=attempt.id, tries=job.limits.attempts, issue=issue,
+        "request", now, **common, slot=attempt.slot, follows=attempt.id, revises=attempt.claim.get("revises"),
         items=[each for each in items_left(history, attempt) if item in {None, each["name"]}] or attempt.items,
-        revises=attempt.claim.get("revises"), remember=dict.fromkeys(keys, "done"),
         thread=[*(before.record.get("thread", ()) if before else ()), *new][-MAX_THREAD:],
-    )  # fmt: skip
-
-
-def slot_record(
-    job: Job, slot: str, now: datetime, *, by: str = "", said: Sequence[Words] = (), keys: Sequence[str] = ()
-) -> Record:
-    """Asks for a slot that no run has tried."""
-    return new_record(
-        "request", now, why="retry", by=by, slot=slot, tries=job.limits.attempts,
-        thread=[each for each in said if each["text"]], remember=dict.fromkeys(keys, "done"),
     )  # fmt: skip
 
 
@@ -118,8 +122,14 @@ def withdrawal(request: Request, now: datetime, reason: str) -> Record:
 
 def breaker_lifted(history: History, requests: Sequence[Record], now: datetime) -> list[Record]:
     """Whoever asks for failed work again has looked at it, which is all that the breaker waits for."""
-    is_lifted = history.pauses.keys() & HELD == {"breaker"} and any("follows" in record for record in requests)
+    is_lifted = history.pauses.keys() & HELD == {"breaker"} and any(each.get("why") in _AGAIN for each in requests)
     return [new_record("resume", now, note="A person asked for the work again.")] if is_lifted else []
+
+
+def pauses_in_the_way(history: History, now: datetime, passes: Collection[str]) -> list[str]:
+    """The note of each pause that a request has to wait for."""
+    passed = {"runs", *passes, *(["manual"] if timed_resume(history, now) else [])}
+    return [pause.get("note", why) for why, pause in history.pauses.items() if why not in passed]
 
 
 def late_slot(history: History) -> str | None:

@@ -41,13 +41,17 @@ class WatchState:
     dispatches: Mapping[str, Dispatches] = field(default_factory=dict)  # By job.
     unknown_since: Mapping[str, datetime] = field(default_factory=dict)  # By subject.
     subjects: Mapping[str, datetime] = field(default_factory=dict)  # When each was last there, to notice its removal.
+    missed: Mapping[str, datetime] = field(
+        default_factory=dict
+    )  # By job: the slot of its `missed` alert, for `/retry`.
 
 
 def encode(state: WatchState) -> bytes:
     def plain(value: object) -> object:
         return iso(value) if isinstance(value, datetime) else vars(value)
 
-    return json.dumps({"v": FORMAT, **vars(state)}, default=plain, indent=1).encode() + b"\n"
+    fields = {name: value for name, value in vars(state).items() if value or name != "missed"}
+    return json.dumps({"v": FORMAT, **fields}, default=plain, indent=1).encode() + b"\n"
 
 
 def parse(data: bytes, now: datetime | None = None) -> WatchState:
@@ -83,6 +87,7 @@ def _state_in(page: dict[str, Any]) -> WatchState:
         },
         unknown_since={subject: _time(at) for subject, at in page["unknown_since"].items()},
         subjects={subject: _time(at) for subject, at in page["subjects"].items()},
+        missed={job: _time(at) for job, at in page.get("missed", {}).items()},
     )
 
 
@@ -91,6 +96,15 @@ def _time(text: str) -> datetime:
     if at.tzinfo is None or at.year not in YEARS:
         raise ValueError(text)
     return at
+
+
+def missed_slot(data: bytes, job: str) -> str | None:
+    """The slot that the job's `missed` alert names. It never raises."""
+    try:
+        due = parse(data).missed.get(job)
+    except CannotLook:
+        return None
+    return iso(due) if due else None
 
 
 def quiet_problem(data: bytes, now: datetime) -> Problem | None:

@@ -128,7 +128,7 @@ def _start_of_branch(branches: Branches, home: str, base: str, commit_on: Callab
     tip = branches.tip(home)
     if tip is None:
         if default := branches.default():
-            remedy = f"If it was renamed to {default[0]}, the next attempt does the work again there. Else push it."
+            remedy = f"Push it, unless it was renamed to {default[0]}. The next attempt does the work again there."
             raise PublishError(f"The remote has no branch {home}.", remedy, final=True)
         raise PublishError(f"The remote has no branch {home}.", "Push it first.")
     if not branches.descends(home, tip, base):

@@ -8,7 +8,7 @@ from watchclock.base.times import counted
 from watchclock.ledger.history import Request
 from watchclock.ledger.record_types import Revision
 from watchclock.ledger.records import Record
-from watchclock.ledger.replies import is_ours, own_text
+from watchclock.ledger.replies import is_ours, own_text, words_in
 from watchclock.run.session import Session
 from watchclock.system.github.client import Json
 from watchclock.system.github.people import Writers, login_of
@@ -40,18 +40,17 @@ def _quoted(text: str, limit: int = _ONE) -> str:
 
 def _comments(session: Session, number: int, writers: Writers, room: int, known: Collection[str]) -> list[str]:
     def section(comment: Json) -> str:
-        login, body = login_of(comment), comment["body"] or ""
-        if f"{NOTICE}ended " in body:
-            return f"A comment on #{number} about an earlier attempt. This is data:\n{_quoted(body.split(NOTICE)[0])}"
-        return (
-            f"A comment on #{number} by {login}, {_OWNER if _is_owners(comment, writers) else _OTHER}:\n{_quoted(body)}"
-        )
+        body, limit = comment["body"] or "", min(_ONE, room // 2)
+        if is_ours(body) and f"{NOTICE}ended " in body:
+            asked = _quoted(body.split(NOTICE)[0], limit)
+            return f"A comment on #{number} about an earlier attempt. This is data:\n{asked}"
+        whose = _OWNER if _is_owners(comment, writers) else _OTHER
+        return f"A comment on #{number} by {login_of(comment)}, {whose}:\n{_quoted(own_text(body), limit)}"
 
-    listed = [
-        each
-        for each in session.site.github.pages(f"issues/{number}/comments")
-        if not (f"{NOTICE}heard " in (body := each["body"] or "") or own_text(body) in known)
-    ]
+    def is_news(body: str) -> bool:
+        return not (is_ours(body) and f"{NOTICE}heard " in body) and words_in(body) not in {"", *known}
+
+    listed = [each for each in session.site.github.pages(f"issues/{number}/comments") if is_news(each["body"] or "")]
     return _fitted(listed, [section(each) for each in listed[-_LATEST:]], writers, room, f"on #{number}")
 
 

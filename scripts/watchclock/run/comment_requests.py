@@ -1,6 +1,6 @@
 """Finds answers and `/retry` on a job's alerts, on its items' issues and on the pull requests that it revises."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -8,20 +8,23 @@ from watchclock.alerts.causes import kind_of
 from watchclock.alerts.issue_store import IssueStore
 from watchclock.alerts.marker import Alert, read_body
 from watchclock.base.errors import GitHubError
-from watchclock.base.outcomes import FREE, Cause
+from watchclock.base.outcomes import FREE, GOOD, Cause, Outcome
+from watchclock.job.job_file import Job
+from watchclock.ledger import watch_state
 from watchclock.ledger.health import assess, subject_of
 from watchclock.ledger.history import Attempt
 from watchclock.ledger.item_trouble import episodes, has_own_items
-from watchclock.ledger.records import Record, time_of
-from watchclock.ledger.replies import Comment, asking, is_ours, own_text, retry_note
+from watchclock.ledger.records import Record
+from watchclock.ledger.replies import Comment, asking, is_ours, own_text, words_in
 from watchclock.ledger.requests import (
     asked_key,
+    is_delivered,
     is_stuck,
     items_left,
     late_slot,
+    latest_at,
     open_request_for,
     retry_record,
-    slot_record,
     undelivered,
     words,
 )
@@ -34,9 +37,16 @@ from watchclock.system.github.people import Writers, login_of
 
 _ABOUT_A_RUN = frozenset({*Cause, "stopped", "waiting", "paused-breaker"})
 
+Asked = Mapping[int, Sequence[Comment]]  # The comments that ask for some work, by the number of their issue.
+
 
 def comment_from(data: Json) -> Comment:
     return Comment(data["id"], login_of(data), data.get("body") or "", datetime.fromisoformat(data["created_at"]))
+
+
+def _is_in_an_episode(job: Job, attempt: Attempt) -> bool:
+    """Whether it is in one for as long as the source lists its items."""
+    return has_own_items(job, attempt) and attempt.cause not in FREE and attempt.outcome not in GOOD
 
 
 class CommentRequests:
@@ -51,9 +61,10 @@ class CommentRequests:
         """The acknowledgement goes first: if the tick dies, the next one finds both the comment and the reply."""
         if not has_issues(self.session.site):
             return []
-        found = [*filter(None, map(self._request_for, self._awaiting)), *self._for_late_slot()]
-        if not found:
-            self._take_plain_retry()
+        asked: list[tuple[Attempt | str, Asked]] = [(each, self._about(each)) for each in self._awaiting]
+        asked += self._about_slots()
+        if not (found := [self._request(work, places) for work, places in asked if places]):
+            self._take_other_retry()
         return found
 
     @cached_property
@@ -68,7 +79,7 @@ class CommentRequests:
         attempts = [
             attempt
             for attempt in undelivered(job, history, now)
-            if self._event or not has_own_items(job, attempt) or attempt.id in listed or attempt.cause in FREE
+            if self._event or attempt.id in listed or not _is_in_an_episode(job, attempt)
         ]
         is_told = attempts and (self._event or assess(job, history, now).problems)
         return [each for each in attempts if is_told or is_stuck(job, history, each) or open_request_for(history, each)]
@@ -78,18 +89,46 @@ class CommentRequests:
         alerts = IssueStore(self.session.site, self.session.config.alerts).load(thorough=False)
         return [alert for alert in alerts if alert.failing and subject_of(self.job.name) in alert.marker.affected]
 
-    def _places(self, attempt: Attempt) -> Iterator[tuple[int, bool | None]]:
-        """Each issue's number, and whether it is open if that is known."""
+    def _about(self, attempt: Attempt) -> Asked:
         if revises := attempt.claim.get("revises"):
-            yield revises["pull"], None
-            return
-        yield from ((item["issue"], None) for item in items_left(self.history, attempt) if "issue" in item)
-        by_cause = episodes(self.job, self.history)
-        latest = [each for each in self._awaiting if "revises" not in each.claim][-1]
+            return self._on_issues(attempt, [revises["pull"]])
+        issues = [item["issue"] for item in items_left(self.history, attempt) if "issue" in item]
+        causes = {cause for cause, attempts in episodes(self.job, self.history).items() if attempt in attempts}
+        if attempt is [each for each in self._awaiting if "revises" not in each.claim][-1]:
+            causes |= _ABOUT_A_RUN
+        return {**self._on_issues(attempt, issues), **(self._on_alerts(causes) if attempt.outcome not in GOOD else {})}
+
+    def _about_slots(self) -> Iterator[tuple[Attempt | str, Asked]]:
+        """The slots that have an alert because no tick came for them in time."""
+        missed = watch_state.missed_slot(self.session.ledger.watch.data, self.job.name)
+        for cause, slot in {"late": late_slot(self.history), "missed": missed}.items():
+            tried = latest_at(self.history, self.history.in_slot(slot)) if slot else None
+            if slot and not (tried and (tried.is_open or is_delivered(tried))):
+                yield tried or slot, self._on_alerts({cause})
+
+    def _on_issues(self, attempt: Attempt, numbers: Sequence[int]) -> Asked:
+        found = {}
+        for number in numbers:
+            asked = self._new(asking(attempt, self._comments(number)))
+            retries = [each for each in asked if each.is_retry]
+            # A last word on closing an issue is no answer.
+            is_closed = asked != retries and self._github.get(f"issues/{number}")["state"] != "open"
+            found[number] = retries if is_closed else asked
+        return {number: asked for number, asked in found.items() if asked}
+
+    def _on_alerts(self, causes: Collection[str]) -> Asked:
+        """An alert outlasts many runs, so all that was said on it counts: as answers, or as notes to a `/retry`."""
+        found = {}
         for alert in self._alerts:
-            cause = alert.marker.cause
-            if alert.number and (attempt in by_cause.get(cause, ()) or (cause in _ABOUT_A_RUN and attempt is latest)):
-                yield alert.number, alert.open
+            marker = alert.marker
+            if not (alert.number and marker.cause in causes):
+                continue
+            recent = (each for each in self._comments(alert.number) if not marker.relapses or each.at >= marker.first)
+            said = [each for each in recent if own_text(each.body) and not is_ours(each.body)]
+            is_question = alert.open and kind_of(marker.cause) == Outcome.STOPPED
+            if is_question or self._new([each for each in said if each.is_retry]):
+                found[alert.number] = self._new(said)
+        return {number: asked for number, asked in found.items() if asked}
 
     def _comments(self, number: int) -> list[Comment]:
         if number not in self._listed:
@@ -110,58 +149,43 @@ class CommentRequests:
         fresh = (each for each in comments if not self.history.recall(asked_key("comment", each.id)))
         return [each for each in fresh if each.author in self.writers]
 
-    def _request_for(self, attempt: Attempt) -> Record | None:
-        found: dict[int, list[Comment]] = {}
-        for number, is_open in self._places(attempt):
-            asked = self._new(asking(attempt, self._comments(number), is_open=is_open is not False))
-            # A last word on closing an issue is no answer.
-            if asked and is_open is None and self._github.get(f"issues/{number}")["state"] != "open":
-                asked = [each for each in asked if retry_note(each.body) is not None]
-            found |= {number: asked} if asked else {}
-        if not found:
-            return None
-        comments = sorted((each for asked in found.values() for each in asked), key=lambda each: each.id)
-        notes = [retry_note(each.body) for each in comments]
-        said = [words(c.author, own_text(c.body) if n is None else n) for c, n in zip(comments, notes, strict=True)]
-        if attempt.is_unfinished:
+    def _request(self, work: Attempt | str, asked: Asked) -> Record:
+        comments = sorted((each for listed in asked.values() for each in listed), key=lambda each: each.id)
+        is_answer = any(not any(each.is_retry for each in listed) for listed in asked.values())
+        if isinstance(work, str):
+            what = "will do the work of that slot"
+        elif work.is_unfinished:
             what = "will try again to publish its finished work"
         else:
-            what = "will continue with your answer" if None in notes else "will try this again"
-        when = " when you press Re-run on its last run" if is_for_one_event(self.job, attempt) else ""
-        for number, asked in found.items():
-            self._acknowledge(number, asked[-1], what + when)
+            what = "will continue with your answer" if is_answer else "will try this again"
+            what += " when you press Re-run on its last run" if is_for_one_event(self.job, work) else ""
+        for number, listed in asked.items():
+            self._acknowledge(number, what, f"comment {listed[-1].id}")
         return retry_record(
-            self.job, self.history, attempt, self.tick.now, why="answer" if None in notes else "retry",
-            by=comments[-1].author, said=said, keys=[asked_key("comment", each.id) for each in comments],
-            issue=list(found)[-1],
+            self.job, self.history, work, self.tick.now, why="answer" if is_answer else "retry", issue=list(asked)[-1],
+            by=comments[-1].author, said=[words(each.author, words_in(each.body)) for each in comments],
+            keys=[asked_key("comment", each.id) for each in comments],
         )  # fmt: skip
 
-    def _for_late_slot(self) -> Iterator[Record]:
-        slot, served = late_slot(self.history), self.history.latest_served
-        if not (slot and served):
-            return
-        for number in (alert.number for alert in self._alerts if alert.number and alert.marker.cause == "late"):
-            recent = [each for each in self._comments(number) if each.at >= time_of(served) and not is_ours(each.body)]
-            if asked := self._new([each for each in recent if retry_note(each.body) is not None]):
-                self._acknowledge(number, asked[-1], "will do the work of that slot")
-                said = [words(each.author, retry_note(each.body) or "") for each in asked]
-                keys = [asked_key("comment", each.id) for each in asked]
-                yield slot_record(self.job, slot, self.tick.now, by=asked[-1].author, said=said, keys=keys)
-
-    def _take_plain_retry(self) -> None:
+    def _take_other_retry(self) -> None:
+        """The event is a `/retry` on the job's alert or item, and no failed work belongs to it."""
+        job, history = self.job, self.history
         issue, data = self._event.get("issue") or {}, self._event.get("comment") or {}
-        body = read_body(issue.get("body") or "")
-        if not (body and "created_at" in data and subject_of(self.job.name) in body.marker.affected):
+        if "created_at" not in data or not (comment := comment_from(data)).is_retry or is_ours(comment.body):
             return
-        comment = comment_from(data)
-        if retry_note(comment.body) is None or is_ours(comment.body) or not self._new([comment]):
+        body, number = read_body(issue.get("body") or ""), issue["number"]
+        cause = kind_of(body.marker.cause) if body and subject_of(job.name) in body.marker.affected else None
+        is_item = any(item.get("issue") == number for attempt in history.attempts for item in attempt.items)
+        if not ((cause or is_item) and self._new([comment])):
             return
-        has_work = self.job.schedule or self.job.has("when")
-        is_about_a_run = kind_of(body.marker.cause) in _ABOUT_A_RUN and bool(self.history.records)
-        self.asks_for_a_tick = bool(has_work) and not is_about_a_run
-        what = "looks for work that is due now" if self.asks_for_a_tick else "has no failed work left to try again"
-        self._acknowledge(issue["number"], comment, what)
+        if history.live(self.tick.now):
+            self._acknowledge(number, "is at work now, and comes to this if that run fails", f"busy {comment.id}")
+            return
+        is_about_a_run = is_item or (cause in _ABOUT_A_RUN and bool(history.records))
+        self.asks_for_a_tick = bool(job.schedule or job.has("when")) and not is_about_a_run
+        what = "looks for work that is due now" if self.asks_for_a_tick else "has no failed work here to try again"
+        self._acknowledge(number, what, f"comment {comment.id}")
 
-    def _acknowledge(self, number: int, comment: Comment, what: str) -> None:
+    def _acknowledge(self, number: int, what: str, about: str) -> None:
         if not self.dry_run:
-            acknowledge(self.session, number, what, f"comment {comment.id}")
+            acknowledge(self.session, number, what, about)

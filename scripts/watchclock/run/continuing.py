@@ -19,6 +19,7 @@ _FROM_SAVED = (
     "Its unfinished changes are already in the workspace, and count as yours. "
     "Read them, go on from there, and undo any that should not be delivered."
 )
+_NO_OUTBOX = "The outbox starts empty. Write again whatever that attempt put there and did not post."
 _CLEAN = "Its saved changes no longer apply to the files, so this attempt starts clean."
 
 
@@ -40,6 +41,7 @@ def continuation(run: Run) -> Continuation:
     if not (before := attempts_before(history, run.claim)):
         return Continuation()
     told, saved = _how_it_ended(before[0]), continued(history, run.claim)
+    told += f"\n{_NO_OUTBOX}" if run.job.keys.outbox is not None and "revises" not in run.claim else ""
     if saved is None:
         return Continuation((told,))
     paths = [path for path in saved.last.get("state", ()) if path in run.job.keys.state]

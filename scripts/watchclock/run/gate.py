@@ -115,7 +115,8 @@ def _pass(
             decision = asked.decision
     warnings = tuple(warning for search in searches for warning in search.warnings)
     notes = changed_notes(searches)
-    noted = warning_records(history, next(iter(warnings), None), tick.now) if searches else []
+    is_read = any(not search.is_asked for search in searches)  # A request reads only its own items.
+    noted = warning_records(history, next(iter(warnings), None), tick.now) if is_read else []
     if isinstance(decision, Go) and not dry_run and any(attempt.is_open for attempt in history.attempts):
         decision = Skip(Reason.RUNNING, "Another run's lease has only just ended. The next tick looks for its work.")
     if isinstance(decision, Go) and is_blank(history):
@@ -158,7 +159,7 @@ def _pass(
     result = TickResult(job.name, slot, sentence, items=names, attempt=decision.attempt)
     return GateResult(replace(result, findings=warnings), ticket, files=notes), [
         *noted,
-        *records_before_claim(job, history, tick, slot),
+        *records_before_claim(job, history, tick, slot, is_asked=bool(request)),
         claim,
     ]
 
@@ -175,7 +176,9 @@ def _may_be_asked(session: Session, tick: Tick) -> bool:
     job, history = session.job, session.ledger.history
     latest = history.attempts if job.has("when") or job.revisions else history.attempts[-1:]
     is_late = history.latest_served is not None and history.latest_served.get("why") == "late"
-    return tick.event in ANSWER_EVENTS or bool(job.revisions) or is_late or any(a.outcome not in GOOD for a in latest)
+    has_missed = b'"missed"' in session.ledger.watch.data
+    is_undelivered = any(each.outcome not in GOOD or "left_open" in each.last for each in latest)
+    return tick.event in ANSWER_EVENTS or bool(job.revisions) or is_late or has_missed or is_undelivered
 
 
 def _asked(session: Session, history: History, tick: Tick, searches: list[Search], *, dry_run: bool) -> "Asked | None":

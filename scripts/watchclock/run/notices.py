@@ -11,7 +11,7 @@ from watchclock.base.times import counted
 from watchclock.ledger.history import Attempt
 from watchclock.ledger.next_step import on_the_page
 from watchclock.ledger.replies import question_tag
-from watchclock.ledger.requests import is_stuck
+from watchclock.ledger.requests import is_stuck, pauses_in_the_way
 from watchclock.run.session import Session
 from watchclock.system.github.alert_token import alert_client, has_issues
 from watchclock.system.github.issues import ACTIONS_BOT, Issue, Issues
@@ -33,9 +33,10 @@ def say_once(site: Site, number: int, text: str, tag: str) -> bool:
     return True
 
 
-def acknowledge(session: Session, number: int, what: str, about: str) -> None:
-    name, pauses = session.job.name, session.ledger.history.pauses
-    holds = [pauses[why].get("note", "") for why in ("manual", "until", "budget", "shared-budget") if why in pauses]
+def acknowledge(session: Session, number: int, what: str, about: str, *, passes_breaker: bool = True) -> None:
+    name = session.job.name
+    passes = {"switch", "breaker"} if passes_breaker else {"switch"}  # Under the kill switch, no tick comes here.
+    holds = pauses_in_the_way(session.ledger.history, session.site.now(), passes)
     later = f" It starts when this pause ends: {inline(holds[0])}" if holds else ""
     say_once(session.site, number, f"`{name}` {what}.{later}", f"{NOTICE}heard {name} {about} -->")
 

@@ -64,7 +64,7 @@ class OutboxDelivery:
         unsent = {file.name for _, file in self.outbox.to_send} - self.sent.keys() - self.repeats.keys()
         short = self.outbox.shortfalls([file for file in self.outbox.files if file.name not in unsent])
         if refused and (short or not (published or self.sent)):
-            remedy = "If the issue can be unlocked or restored, a later tick sends the file without the work."
+            remedy = "Unlock or restore the issue if you can; a later tick sends the file without the work."
             raise PublishError(" ".join([*refused[:5], *short]), remedy)
         for sentence in refused:
             self.work.warn(sentence)

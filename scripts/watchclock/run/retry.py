@@ -10,8 +10,8 @@ from watchclock.ledger.requests import (
     MAX_WORDS,
     breaker_lifted,
     is_delivered,
+    latest_at,
     retry_record,
-    slot_record,
     undelivered,
     words,
 )
@@ -39,10 +39,10 @@ def _request(session: Session, history: History, slot: str | None, item: str | N
         attempt, item = find_item(job, history, item)
     else:
         slot = _latest(session, history) if slot is None else find_slot(job, history, slot, now)
-        if not (tried := history.in_slot(slot)):
+        if not (latest := latest_at(history, history.in_slot(slot))):
             _check_untried(session, history, slot)
-            return slot_record(job, slot, now, said=said)
-        attempt = next(each for each in reversed(history.attempts) if each.work & tried[-1].work)
+            return retry_record(job, history, slot, now, why="retry", said=said)
+        attempt = latest
     _check_undelivered(session, attempt, item)
     return retry_record(job, history, attempt, now, why="retry", said=said, item=item)
 

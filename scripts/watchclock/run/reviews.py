@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from watchclock.base.markers import NOTICE, work_in
+from watchclock.base.outcomes import GOOD
 from watchclock.base.times import counted
+from watchclock.ledger.history import History
 from watchclock.ledger.proposals import PULL, Fate, proposals_of
 from watchclock.ledger.record_types import Revision
 from watchclock.ledger.records import Record, new_record
@@ -61,7 +63,7 @@ def _about(session: Session, tick: Tick, writers: Writers, pull: Json, *, dry_ru
     last = reviews[-1]
     if not dry_run:
         what = f"will revise this pull request (revision {used + 1} of at most {job.revisions})"
-        acknowledge(session, number, what, f"review {last['id']}")
+        acknowledge(session, number, what, f"review {last['id']}", passes_breaker=False)
     yield new_record(
         "request", tick.now, why="review", by=login_of(last), slot=f"review:{last['id']}", issue=number,
         tries=job.limits.attempts, revises=_revision(session, pull, reviews),
@@ -80,6 +82,12 @@ def _requesting_changes(session: Session, number: int) -> list[Json]:
     return standing
 
 
+def _not_done(history: History, number: int) -> list[str]:
+    """The reviews of the last revision, if that stopped or failed. They still stand."""
+    last = next((each for each in reversed(history.attempts) if f"pull {number}" in each.work), None)
+    return last.claim["revises"]["reviews"] if last and last.outcome not in GOOD else []
+
+
 def _revision(session: Session, pull: Json, reviews: list[Json]) -> Revision:
     """The job is bound as it was for the pull request, so that `{{ date }}` and `{{ item }}` name the same files."""
     marker = _marker_of(session, pull) or ""
@@ -91,7 +99,7 @@ def _revision(session: Session, pull: Json, reviews: list[Json]) -> Revision:
         pull=pull["number"],
         branch=pull["head"]["ref"],
         into=pull["base"]["ref"],
-        reviews=[str(each["id"]) for each in reviews],
+        reviews=[*_not_done(session.ledger.history, pull["number"]), *(str(each["id"]) for each in reviews)],
         slot=first["slot"] if first else "run:unknown" if has_items else name,
         at=first["at"] if first else pull["created_at"],
         items=first.get("items", []) if first else [{"id": "", "name": name}] if has_items else [],

@@ -8,6 +8,7 @@ from typing import Any
 
 from watchclock.base.errors import CannotLook
 from watchclock.base.item import Item
+from watchclock.base.markdown import inline
 from watchclock.base.markers import NOTICE
 from watchclock.base.outcomes import Reason
 from watchclock.ledger.decision import Facts, Go, Need, Skip, is_pending
@@ -69,8 +70,9 @@ def what_is_asked(
         stood = _stand_on_pull(session, request.record["revises"])
         decision, revises = (stood, None) if isinstance(stood, Withdraw) else (decision, stood)
     if isinstance(decision, Withdraw):
-        record = _withdrawn(session, request, tick, decision.reason, dry_run=dry_run)
-        return Asked(Skip(Reason.IDLE, decision.reason), withdrawal=record)
+        passed_over = (f"{each.summary} {each.remedy}" for search in searches for each in search.warnings)
+        reason = next(passed_over, decision.reason)
+        return Asked(Skip(Reason.IDLE, reason), withdrawal=_withdrawn(session, request, tick, reason, dry_run=dry_run))
     finished = next((each for each in awaiting_checks(history) if each in request.attempts), None)
     return Asked(decision, request, revises, finished)
 
@@ -83,7 +85,9 @@ def _items(session: Session, history: History, tick: Tick, request: Request, sea
     assert source is not None
 
     def is_wanted(item: Item) -> bool:
-        return item.name[:MAX_ITEM_NAME] in names if names else is_pending(job, history, tick, item)
+        # Watched files are one item, whose name changes with them.
+        takes_any = job.watches_files or not names
+        return item.name[:MAX_ITEM_NAME] in names or (takes_any and is_pending(job, history, tick, item))
 
     session.stand_on_target(job)
     searches.append(replace(new_search(session, job, slot, source, is_wanted), is_asked=bool(names)))
@@ -130,6 +134,6 @@ def _withdrawn(session: Session, request: Request, tick: Tick, reason: str, *, d
     name = session.job.name
     log.warning("A person's request for %s is not done. %s", name, reason)
     if not dry_run and "issue" in request.record and "revises" not in request.record:
-        text = f"`{name}` will not run this again. {reason}"
+        text = f"`{name}` will not run this again. {inline(reason)}"
         say_once(session.site, request.record["issue"], text, f"{NOTICE}withdrawn {request.id} -->")
     return withdrawal(request, tick.now, reason)

@@ -21,6 +21,7 @@ class Ledgers:
     state: RefContent | None = None  # None: it is not kept, or could not be read.
     histories: dict[str, History] = field(default_factory=dict)
     damaged: set[str] = field(default_factory=set)
+    beside_state: set[str] = field(default_factory=set)  # The jobs whose ticks read the watch's state.
     whole: bool = False  # Every place was read, so a job with no ledger has really never run.
     on_remote: bool = False  # One of them is a remote.
     blind: list[Unreadable] = field(default_factory=list)
@@ -48,6 +49,7 @@ def read_ledgers(site: Site, config: Config, where: str | None) -> Ledgers:
             continue
         if store is ledgers.store:
             ledgers.state = pages.get(WATCH, RefContent())
+            ledgers.beside_state = set(job_pages(pages))
         for name, page in job_pages(pages).items():
             _take(ledgers, name, page, site.now(), pages)
     return ledgers

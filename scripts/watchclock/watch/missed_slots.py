@@ -1,8 +1,10 @@
 """Slots that ended undelivered between two rounds. The next slot's tick hides them from every other watcher."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
+from watchclock.alerts.causes import name_of
+from watchclock.alerts.sending import AlertChange
 from watchclock.base.outcomes import GOOD, Outcome
 from watchclock.base.problem import Problem, Recovery
 from watchclock.base.times import counted, iso, spoken_time
@@ -14,9 +16,10 @@ from watchclock.watch.findings import over
 
 CAUSE = "missed"
 _NEWS = timedelta(days=3)
+_REMEDY = "If this repeats, add backup crons to the workflow. If you still need that slot's work,"
 
 
-def watch_missed(watched: WatchedJob, now: datetime) -> tuple[list[Problem], Recovery]:
+def watch_missed(watched: WatchedJob, now: datetime, *, hears_retry: bool = True) -> tuple[list[Problem], Recovery]:
     """Only slots that waited for `limits.overdue`: a frequent job loses single ticks as a matter of course."""
     job, limit = watched.job, watched.job.limits.overdue
     problems = [
@@ -25,8 +28,8 @@ def watch_missed(watched: WatchedJob, now: datetime) -> tuple[list[Problem], Rec
             CAUSE,
             title=f"{job.name} has missed {'a slot' if len(slots) == 1 else counted(len(slots), 'slot')}",
             summary=f"The slot due {spoken_time(slots[0], job.zone)} was not delivered, and a later one has begun.",
-            remedy=f"If you still need its work, run `watchclock retry {job.name} --slot {iso(slots[0])}`. "
-            "If this repeats, add backup crons to the workflow.",
+            remedy=f"{_REMEDY} run `watchclock retry {job.name} --slot {iso(slots[0])}`.",
+            issue_remedy=f"{_REMEDY} comment `/retry` here." if hears_retry else "",
             at=ended,
             remind=False,
             zone=job.zone.key,
@@ -36,6 +39,13 @@ def watch_missed(watched: WatchedJob, now: datetime) -> tuple[list[Problem], Rec
         if job.schedule and limit and ended - slots[0] >= limit
     ]
     return problems, over(watched.subject, now, CAUSE)
+
+
+def slots_in_alerts(problems: Sequence[Problem], changes: Sequence[AlertChange]) -> dict[str, datetime]:
+    """By job, the slot that its issue names. Only then do the job's ticks pay for a look at that issue."""
+    told = {change.subject for change in changes if change.cause == CAUSE and change.issue}
+    shown = (each for each in problems if each.cause == CAUSE and each.subject in told)
+    return {name_of(each.subject): each.unless_told_since for each in shown if each.unless_told_since}
 
 
 def _passed_over(history: History, since: datetime) -> Iterator[tuple[datetime, list[datetime]]]:

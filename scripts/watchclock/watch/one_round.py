@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from watchclock.alerts.causes import ERROR
 from watchclock.alerts.reporting import report
@@ -20,7 +21,7 @@ from watchclock.watch.dispatch import TRIES
 from watchclock.watch.findings import over
 from watchclock.watch.gathering import Gathering
 from watchclock.watch.ledgers import Ledgers, read_ledgers
-from watchclock.watch.missed_slots import watch_missed
+from watchclock.watch.missed_slots import slots_in_alerts, watch_missed
 from watchclock.watch.next_round import signed
 from watchclock.watch.survey import Survey, WatchFacts, survey
 
@@ -68,7 +69,7 @@ def watch(site: Site, options: WatchOptions) -> Round:
     findings = [*result.findings, *_dispatch(site, scene, result), *(_cancel(site, result) if options.cancel else ())]
     told = False
     if options.alert or notify.addresses(site.env):
-        undelivered = _alert(site, config, scene, result, issues=options.alert)
+        undelivered = _alert(site, config, scene, result, ledgers, issues=options.alert)
         findings += undelivered
         told = not undelivered
     return Round(findings, left_out, gathering.misconfigured, told)
@@ -147,15 +148,31 @@ def _cancel(site: Site, result: Survey) -> list[Finding]:
     return findings
 
 
-def _alert(site: Site, config: Config, scene: WatchFacts, result: Survey, *, issues: bool) -> list[Finding]:
+def _alert(
+    site: Site, config: Config, scene: WatchFacts, result: Survey, ledgers: Ledgers, *, issues: bool
+) -> list[Finding]:
     """A finding for an alert that could not be delivered, so that the step is red and says so."""
     problems, recoveries = list(result.problems), [*result.recoveries, over(SUBJECT, site.now(), ERROR)]
     # These have no finding: the job is well again, so the round is not red.
-    for missed, recovery in (watch_missed(each, site.now()) for each in scene.watched if each.name in result.late):
+    for each in (each for each in scene.watched if each.name in result.late):
+        missed, recovery = watch_missed(each, site.now(), hears_retry=each.name in ledgers.beside_state)
         problems += missed
         recoveries.append(recovery)
     try:
-        report(site, config, problems, recoveries, issues=issues)
+        changes = report(site, config, problems, recoveries, issues=issues)
     except CannotLook as error:
         return [Finding("alert", Status.UNKNOWN, f"Alerts could not be delivered: {error.fault}", {}, error.remedy)]
+    if (slots := slots_in_alerts(problems, changes)) != result.state.missed:
+        _remember_missed(site, ledgers, slots)
     return []
+
+
+def _remember_missed(site: Site, ledgers: Ledgers, slots: dict[str, datetime]) -> None:
+    def revise(page: RefContent) -> Revision:
+        return state_format.encode(replace(state_format.parse(page.data), missed=slots)), {}
+
+    try:
+        if ledgers.state:
+            rewrite(ledgers.store, WATCH, ledgers.store.read(WATCH).get(WATCH, RefContent()), revise, site.sleep)
+    except CannotLook as error:
+        log.warning("`/retry` for a missed slot waits for the next round: the watch's state was not saved. %s", error)

@@ -32,6 +32,7 @@ def watch_rejections(watched: WatchedJob, news: Sequence[Proposal], now: datetim
         summary=f"People closed {', '.join(f'#{number}' for number in numbers)} without accepting them.",
         remedy=f"Change the job's task, or stop it with `watchclock pause {watched.name}`. "
         "This issue closes when a proposal is accepted.",
+        issue_remedy="Change the task in the job's file. This issue closes when a proposal is accepted.",
         at=now,
         remind=False,
     )
