@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -152,6 +153,7 @@ def test_a_command_gets_the_runs_variables_and_leaks_no_secret(project):
 
 
 def test_the_result_line_is_held_to_the_repository(project):
+    run = begin_run(project)
     old = project.git("rev-parse", "HEAD")
     pushed = project.commit(files={"a": "a"})
     project.push()
@@ -167,6 +169,6 @@ def test_the_result_line_is_held_to_the_repository(project):
         ResultLine(1, 0, stranded): "never pushed",
     }
     for line, words in cases.items():
-        [finding] = look(project, "result", begin_run(project, base=old, result=line))
+        [finding] = look(project, "result", replace(run, result=line))
         assert words in finding.summary
         assert finding.status == ("ok" if words == "says done=1" else "failed")

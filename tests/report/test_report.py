@@ -35,6 +35,7 @@ def page(tmp_path_factory):
     example(project)
     said = {"summary": f"{MARKUP} {SECRET}", "detail": "改行のない長い文" * 40 + "x" * 300}
     odd = [
+        *skipped("missed", 5, why="paused"),
         *ran(4, "unverified", run={"url": "https://example.com/runs/1"}),
         *skipped("idle", 3, why="a-cause-with-a-very-long-name-" * 4),
         claim(2),
