@@ -24,7 +24,7 @@ from watchclock.ledger.store import (
     rewrite,
     volume_key,
 )
-from watchclock.system.remotes import find_remote
+from watchclock.system.remotes import find_remote, remote_at
 from watchclock.system.site import Site
 
 
@@ -47,8 +47,10 @@ def open_store(site: Site, config: Config, where: str, url: str | None = None) -
         return MemoryStore()
     if where.lower() == "local":
         return GitStore(site.git, None, prefix)
-    name, token = url or where, site.env.get("WATCHCLOCK_LEDGER_TOKEN")
-    remote = site.origin if name == "origin" and token is None else find_remote(site.git, name, token)
+    token = site.env.get("WATCHCLOCK_LEDGER_TOKEN")
+    if url:
+        return GitStore(site.git, remote_at(site.git, url, token), prefix, redact(where, site.env.secrets))
+    remote = site.origin if where == "origin" and token is None else find_remote(site.git, where, token)
     if remote is None:
         raise UsageError(
             f"The ledger is to be kept on {redact(where)!r}, and this repository has no such remote.",

@@ -49,7 +49,8 @@ def missing_work(folder: Path, env: Environment, last_message: str, transcript: 
     findings = list(bundle.findings)
     if not job.delivers:  # Otherwise the remote has nothing to show until settle has delivered.
         findings += run_checks(run.remote_checks, run.context(ending.result))
-    note_files_of_checks(run, tree)
+    if any(leaf.runs_program for leaf in run.check_leaves):
+        note_files_of_checks(run, tree)
     failed = [finding for finding in findings if finding.status is Status.FAILED]
     if not failed or judge(job, bundle.work, findings).outcome is not Outcome.FAILED:
         return None

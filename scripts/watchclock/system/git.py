@@ -26,6 +26,7 @@ _OPTIONS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=
 _REFUSED = re.compile(r"40[13]|Authentication failed|could not read Username|[Pp]ermission|not granted")
 _MADE_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am:|[^:]*\((pick|reword|squash|fixup|continue)\)|.*Merge made")
 _MOVES = 1000
+_OBJECT_NAME = re.compile(r"[0-9a-f]{40,64}")
 # Only these, and work on a scratch index, see scratch objects: git writes no object that it can already see.
 _READS_SNAPSHOTS = frozenset({"cat-file", "ls-tree", "diff-tree"})
 
@@ -68,6 +69,7 @@ class Git:
     known_folders: GitFolders | None = None
     is_private: bool = False  # watchclock made this repository, and no person uses it.
     scratch_objects: Path | None = None  # While this folder exists, it takes the new objects that need not last.
+    compared: dict[tuple[str, str], Differences] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def discover(cls, directory: Path, env: Environment) -> "Git":
@@ -248,6 +250,15 @@ class Git:
         return {path: meta.split()[2] for meta, _, path in (entry.partition("\t") for entry in entries if entry)}
 
     def differences(self, old: str, new: str) -> Differences:
+        if old == new:
+            return {}
+        if not (_OBJECT_NAME.fullmatch(old) and _OBJECT_NAME.fullmatch(new)):
+            return self._compare(old, new)
+        if (old, new) not in self.compared:  # An object never changes, so git is asked once.
+            self.compared[old, new] = self._compare(old, new)
+        return dict(self.compared[old, new])
+
+    def _compare(self, old: str, new: str) -> Differences:
         words = self.text("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new).split("\0")
         found: Differences = {}
         for meta, path in zip(words[::2], words[1::2], strict=False):

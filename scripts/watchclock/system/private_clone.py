@@ -50,4 +50,4 @@ def private_clone(source: Git, commit: str, refs: str = "") -> Iterator[Git]:
         for name in ("shallow", "info/exclude"):
             with contextlib.suppress(FileNotFoundError):
                 shutil.copyfile(shared / name, own / name)
-        yield Git(root, source.env, known_folders=GitFolders(own, own), is_private=True)
+        yield Git(root, source.env, known_folders=GitFolders(own, own), is_private=True, compared=source.compared)

@@ -19,10 +19,11 @@ def take_snapshot(git: "Git", also: Iterable[str]) -> str:
                 _watch_every_file(scratch)
         sparse = ["--sparse"] if (git.directory / "info" / "sparse-checkout").exists() else []
         adding = scratch.with_config({"core.safecrlf": "false"})
-        added = adding.attempt("add", "--all", "--ignore-errors", *sparse)
-        if added.returncode > 1:  # 1: it passed over something that git cannot hold, such as an empty repository.
+        present = [path for path in (*also, *_filled_placeholders(git)) if (git.root / path).is_file()]
+        added = adding.attempt("add", "--all", "--ignore-errors", *sparse, "--", ".", *present)
+        if added.returncode > 1:  # 1: it passed over an ignored file, or something that git cannot hold.
             raise git.error("add", added.stderr)
-        if present := [path for path in (*also, *_filled_placeholders(git)) if (git.root / path).is_file()]:
+        if present and added.returncode:
             adding.run("add", "--force", *sparse, "--", *present)
         return scratch.text("write-tree")
 
