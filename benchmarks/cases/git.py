@@ -1,12 +1,15 @@
 """What a tick asks of git: processes, objects for files that are not published, and history that it does not need."""
 
+import contextlib
 import os
 import shutil
 
 from figures import count, kilobytes
 from measuring import bytes_in, launcher
 
+from support.claude import Claude
 from support.github import BareRepository, FakeGitHub, serve
+from support.model import Model, write
 from support.project import Project
 
 DELIVERED = '"outcome": "delivered"'
@@ -15,6 +18,7 @@ PUBLISHES = "run: date +%N > latest.txt\npublish: {as: push}"
 
 def measure(bench):
     yield from _processes(bench)
+    yield from _processes_with_an_agent(bench)
     yield from _untracked_file(bench)
     yield from _other_branch(bench)
 
@@ -33,12 +37,17 @@ def _tick(project, day):
     return launcher(project, "run", "nightly", "--now", f"2026-10-{day:02}T03:10:00Z", says=DELIVERED)
 
 
-def _processes(bench):
+def _counting_git(bench):
     """A `git` that comes first on PATH counts what watchclock starts, and not what git starts for itself."""
     log, counter = bench.folder / "calls", bench.folder / "bin" / "git"
-    counter.parent.mkdir()
+    counter.parent.mkdir(exist_ok=True)
     counter.write_text(f'#!/bin/sh\necho "$@" >> "{log}"\nexec "{shutil.which("git")}" "$@"\n')
     counter.chmod(0o755)
+    return log, counter
+
+
+def _processes(bench):
+    log, counter = _counting_git(bench)
     for how in ("push", "pr"):
         with serve(github := FakeGitHub(BareRepository(bench.folder / f"{how}.git"))):
             project = Project(bench.folder / how, github.git.path, github.clone_url)
@@ -50,6 +59,22 @@ def _processes(bench):
                 log.write_text("")
                 _tick(clone, day).run()
                 yield count(f"git processes in a tick with `as: {how}`, {where}", len(log.read_text().splitlines()), 35)
+
+
+def _processes_with_an_agent(bench):
+    """Claude Code starts git too, with other options than watchclock's."""
+    log, counter = _counting_git(bench)
+    project = bench.project("agent")
+    project.job("nightly", _job("publish: {as: push}") + "Write a note.")
+    with contextlib.closing(Model()) as model:
+        env = Claude(project.home, model).env
+        env["PATH"] = f"{counter.parent}:{env['PATH']}"
+        for day in (1, 2):
+            log.write_text("")
+            model.script(write(f"{day}.md", "A note."), "RESULT done=1 stopped=0")
+            result = project.watchclock("run", "nightly", now=f"2026-10-{day:02}T03:10:00Z", env=env)
+            assert result.json["outcome"] == "delivered", result
+    yield count("git processes in an agent's tick, with its stop hook", log.read_text().count("gc.auto=0"), 35)
 
 
 def _untracked_file(bench):

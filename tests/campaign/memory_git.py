@@ -89,6 +89,8 @@ class MemoryRemote(BranchTable):
 class MemoryClone:
     """One machine's checkout, in place of `Git`. The job's files are on disk, in a folder that all clones share."""
 
+    is_private = False
+
     def __init__(self, machine):
         self.link, self.remote, self.root = machine.link, machine.world.remote, machine.world.folder
         self.at = self.remote.resolve("main")
@@ -168,16 +170,14 @@ class MemoryWorkspace:
         pairs = _between(self._trees[old], self._trees[new]).items()
         return {path: tuple(text and Entry("100644", text) for text in pair) for path, pair in pairs}
 
-    def size(self, objects):
-        return sum(map(len, objects))
-
-    def contents(self, objects):
+    def contents(self, objects, limit):
         return [text.encode() for text in objects]
 
-    def patch(self, old, new):
+    def patch(self, old, new, only=()):
         before = self._trees[old]
         entries = {} if isinstance(new, str) else {path: entry and entry.name for path, entry in new.items()}
         changes = _between(before, self._trees[new] if isinstance(new, str) else _changed(before, entries))
+        changes = {path: pair for path, pair in changes.items() if path in only or not only}
         return json.dumps(changes).encode() if changes else b""
 
 

@@ -190,6 +190,13 @@ def test_a_file_does_not_replace_a_folder_that_holds_a_protected_file(project):
     )
 
 
+def test_a_deleted_file_does_not_bring_along_a_protected_file_under_its_name(project):
+    project.commit(files={"docs": "a file"})
+    keys = (PUSH, "tools: {protect: [docs/keep.md]}", command("rm docs; mkdir docs; touch docs/keep.md"))
+    project.job("nightly", job_text(*keys))
+    assert (named(tick(project)), published(project)) == ({"protected": ["docs/keep.md"]}, ["docs"])
+
+
 @pytest.fixture
 def on_pull_request(project):
     """A run on a pull request that edits CLAUDE.md and adds .mcp.json, after the action has restored them."""

@@ -17,6 +17,7 @@ from watchclock.system.survey import Survey
 from watchclock.system.workspace import MAX_PATCH_BYTES, Workspace
 
 MAX_BYTES = 50 * 1024 * 1024
+_NAMED_PATHS = 30  # So many always fit on a command line.
 _ADDED_LINE = re.compile(r"^\+(.*)", re.MULTILINE)
 _OUTBOX_RULE = str(PurePosixPath(globs.OUTBOX).with_name(".gitignore"))
 
@@ -80,8 +81,7 @@ def collect(
             wanted[path] = new
     left_out |= dict.fromkeys(_in_the_way(wanted, differences), LeftOut.IN_THE_WAY)
     wanted = {path: entry for path, entry in wanted.items() if path not in left_out}
-    whole = end if len(wanted) == len(differences) else None
-    changes = _packed(workspace, others.ground, wanted, whole, sieve.secrets) if wanted else Changes()
+    changes = _packed(workspace, others.ground, end, wanted, sieve.secrets) if wanted else Changes()
     if unresolved := [path for path in survey.in_conflict if path in wanted]:
         changes = replace(changes, refusal=changes.refusal or f"A merge conflict was left in {listed(unresolved)}.")
     named = {path: why for path, why in (left_out | dict(changes.left_out)).items() if sieve.may_be_work(path)}
@@ -96,7 +96,7 @@ def review(workspace: Workspace, base: str, tree: str, sieve: PathFilter, pointe
     nested = added - submodules.submodule_paths(workspace.git, tree) if added else set()
     if forbidden := [path for path in wanted if path in nested or not (sieve.allows(path) and sieve.may_be_work(path))]:
         return Changes(left_out=dict.fromkeys(forbidden, LeftOut.PROTECTED))
-    changes = _packed(workspace, base, wanted, tree, sieve.secrets) if wanted else Changes()
+    changes = _packed(workspace, base, tree, wanted, sieve.secrets) if wanted else Changes()
     carried = {path: pointers[path] for path in changes.paths if path in pointers}
     return replace(changes, patch=with_lfs_pointers(changes.patch, carried))
 
@@ -155,17 +155,15 @@ def _folders_of(path: str) -> set[str]:
     return set(map(str, PurePosixPath(path).parents))
 
 
-def _packed(
-    workspace: Workspace, ground: str | None, wanted: Entries, whole: str | None, secrets: Sequence[str]
-) -> Changes:
-    """`whole` is a tree that has these changes and no others, if there is one."""
+def _packed(workspace: Workspace, ground: str | None, tree: str, wanted: Entries, secrets: Sequence[str]) -> Changes:
+    """`tree` has the wanted changes, and may have others."""
     files = {path: entry for path, entry in wanted.items() if entry and not _is_repository(entry)}
     objects = [entry.name for entry in files.values()]
-    if (size := workspace.size(objects)) > MAX_BYTES:
-        return _too_large(size)
-    contents = {path: data or b"" for path, data in zip(files, workspace.contents(objects), strict=True)}
+    if (read := workspace.contents(objects, MAX_BYTES)) is None:
+        return _too_large(workspace.size(objects))
+    contents = dict(zip(files, read, strict=True))
     in_lfs = _new_in_lfs(workspace, ground, files, contents)
-    if (size := size + sum(lfs.size_behind(contents[path]) for path in in_lfs)) > MAX_BYTES:
+    if (size := sum(map(len, read)) + sum(lfs.size_behind(contents[path]) for path in in_lfs)) > MAX_BYTES:
         return _too_large(size)
     wanted, left_out = dict(wanted), {}
     for path in in_lfs:
@@ -175,11 +173,21 @@ def _packed(
             contents[path], wanted[path] = content, Entry(files[path].mode, workspace.git.store(content))
     leaking = [path for path in wanted if _leaks(workspace, ground, path, wanted[path], contents.get(path), secrets)]
     clean = {path: entry for path, entry in wanted.items() if path not in leaking and path not in left_out}
-    patch = workspace.patch(ground, whole if whole and not (leaking or in_lfs) else clean)
+    patch = workspace.patch(ground, clean) if in_lfs or not clean else _patch_of(workspace, ground, tree, clean)
     if len(patch) > MAX_PATCH_BYTES:
         return Changes(refusal=f"The changes make a patch of {len(patch):,} bytes, over {MAX_PATCH_BYTES:,}.")
     patch = with_lfs_pointers(patch, {path: files[path].name for path in in_lfs if path in clean})
     return Changes(tuple(clean), patch, left_out, f"A secret was written to {listed(leaking)}." if leaking else "")
+
+
+def _patch_of(workspace: Workspace, ground: str | None, tree: str, wanted: Entries) -> bytes:
+    """Building a tree of these changes alone takes three more processes, so it is the last choice."""
+    if not (others := workspace.differences(ground, tree).keys() - wanted.keys()):
+        return workspace.patch(ground, tree)
+    # To git, a path also means everything under it.
+    if len(wanted) <= _NAMED_PATHS and all(wanted.keys().isdisjoint(_folders_of(path)) for path in others):
+        return workspace.patch(ground, tree, only=list(wanted))
+    return workspace.patch(ground, wanted)
 
 
 def _too_large(size: int) -> Changes:

@@ -42,7 +42,7 @@ class Session:
     @property
     def owns_workspace(self) -> bool:
         """Whether no person edits it."""
-        return self.workspace.temporary or self.site.env.on_actions
+        return self.workspace.temporary or self.workspace.repository.is_private or self.site.env.on_actions
 
     def site_in(self, workspace: Workspace) -> Site:
         if not workspace.temporary:

@@ -16,6 +16,7 @@ from watchclock.run.ticket import Ticket
 from watchclock.system.branches import Branches
 from watchclock.system.files import replace_file
 from watchclock.system.git import Git
+from watchclock.system.private_clone import private_clone_at
 from watchclock.system.remotes import remote_at
 from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
@@ -49,6 +50,7 @@ class Workplace:
             "ticket": ticket.to_json(),
             "workspace": session.workspace.root,
             "repository": session.workspace.repository.root,
+            "private": session.workspace.git.is_private,
             "unpushed": session.workspace.unpushed,
             "origin": session.site.origin.url if session.site.origin else None,
             "ledger": (store.remote_name if remote else "local") if isinstance(store, GitStore) else "none",
@@ -76,7 +78,7 @@ def reopen(site: Site, folder: Path, *, issues: bool = False) -> tuple[Session, 
         saved = _from_release_1(saved)
     ticket = Ticket.from_json(saved["ticket"])
     site = replace(site, directory=Path(saved["workspace"]))
-    site.git = Git(site.directory, site.env)
+    site.git = private_clone_at(site.directory, site.env) if saved.get("private") else Git(site.directory, site.env)
     site.origin = remote_at(site.git, saved["origin"]) if saved["origin"] else None
     job, config = ticket.read_job()
     home = replace(site)  # A local ledger is in the clone, and not in a temporary workspace.

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from watchclock.base.errors import GitError, UsageError
 from watchclock.base.secrets import redact
@@ -26,6 +26,7 @@ _OPTIONS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=
 _REFUSED = re.compile(r"40[13]|Authentication failed|could not read Username|[Pp]ermission|not granted")
 _MADE_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am:|[^:]*\((pick|reword|squash|fixup|continue)\)|.*Merge made")
 _MOVES = 1000
+_HEADER_BYTES = 100  # More than `cat-file --batch` adds to an object.
 _OBJECT_NAME = re.compile(r"[0-9a-f]{40,64}")
 # Only these, and work on a scratch index, see scratch objects: git writes no object that it can already see.
 _READS_SNAPSHOTS = frozenset({"cat-file", "ls-tree", "diff-tree"})
@@ -123,12 +124,13 @@ class Git:
             raise UsageError("git is not on PATH.", "Install git.") from None
 
     @contextlib.contextmanager
-    def stream(self, *args: str) -> Iterator[Iterator[bytes]]:
+    def stream(self, *args: str, stdin: bytes = b"") -> Iterator[Iterator[bytes]]:
         """Output in pieces, as it comes. Leaving early stops git, so a reader pays only for what it reads."""
         with (
+            _file_with(stdin) as given,
             tempfile.TemporaryFile() as said,
             subprocess.Popen(
-                _argv(args), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=said, cwd=self.root,
+                _argv(args), stdin=given, stdout=subprocess.PIPE, stderr=said, cwd=self.root,
                 env=self._variables(args[0], None),
             ) as child,
         ):  # fmt: skip
@@ -228,21 +230,17 @@ class Git:
         return [found.data if found and found.kind == "blob" else None for found in self.objects(names)]
 
     def objects(self, names: Sequence[str]) -> list[GitObject | None]:
-        output = (
-            self.run("cat-file", "--batch", stdin=os.fsencode("".join(f"{name}\n" for name in names))) if names else b""
-        )
-        contents: list[GitObject | None] = []
-        start = 0
-        for _ in names:
-            end = output.index(b"\n", start)
-            *first, kind, size = output[start:end].split()
-            start = end + 1
-            if size.isdigit():
-                contents.append(GitObject(first[0].decode(), kind.decode(), output[start : start + int(size)]))
-                start += int(size) + 1
-            else:
-                contents.append(None)
-        return contents
+        return _objects_in(self.run("cat-file", "--batch", stdin=_lines(names))) if names else []
+
+    def blobs_within(self, names: Sequence[str], limit: int) -> list[bytes] | None:
+        """None as soon as they prove to hold more than about `limit` bytes. A missing one is empty."""
+        output = bytearray()
+        with self.stream("cat-file", "--batch", stdin=_lines(names)) as pieces:
+            for piece in pieces:
+                output += piece
+                if len(output) > limit + _HEADER_BYTES * len(names):
+                    return None
+        return [found.data if found else b"" for found in _objects_in(output)]
 
     def tree(self, revision: str, *folders: str) -> dict[str, str]:
         """Every file of a commit or tree, with its object's name."""
@@ -330,6 +328,34 @@ class Git:
     def snapshot(self, also: Iterable[str] = ()) -> str:
         """The work tree as it stands, as a tree object. `also` are files to take even though they are ignored."""
         return take_snapshot(self, also)
+
+
+def _lines(names: Sequence[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\n" for name in names))
+
+
+@contextlib.contextmanager
+def _file_with(data: bytes) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as file:
+        file.write(data)
+        file.seek(0)
+        yield file
+
+
+def _objects_in(output: bytes | bytearray) -> list[GitObject | None]:
+    """What `cat-file --batch` printed. None for a name that it did not find."""
+    contents: list[GitObject | None] = []
+    start = 0
+    while start < len(output):
+        end = output.index(b"\n", start)
+        *first, kind, size = output[start:end].split()
+        start = end + 1
+        if size.isdigit():
+            contents.append(GitObject(first[0].decode(), kind.decode(), bytes(output[start : start + int(size)])))
+            start += int(size) + 1
+        else:
+            contents.append(None)
+    return contents
 
 
 def _entry(mode: str, name: str) -> Entry | None:

@@ -7,7 +7,10 @@ import contextlib
 import json
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
+from watchclock.system.environment import Environment
 from watchclock.system.git import Git, GitFolders
 from watchclock.system.held_folders import held_folder
 
@@ -50,4 +53,8 @@ def private_clone(source: Git, commit: str, refs: str = "") -> Iterator[Git]:
         for name in ("shallow", "info/exclude"):
             with contextlib.suppress(FileNotFoundError):
                 shutil.copyfile(shared / name, own / name)
-        yield Git(root, source.env, known_folders=GitFolders(own, own), is_private=True, compared=source.compared)
+        yield replace(private_clone_at(root, source.env), compared=source.compared)
+
+
+def private_clone_at(root: Path, env: Environment) -> Git:
+    return Git(root, env, known_folders=GitFolders(root / ".git", root / ".git"), is_private=True)

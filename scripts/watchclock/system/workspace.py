@@ -106,18 +106,18 @@ class Workspace:
         answers = self.git.text("cat-file", "--batch-check=%(objectsize)", stdin=os.fsencode("\n".join(objects)))
         return sum(int(answer) for answer in answers.splitlines() if answer.isdigit())
 
-    def contents(self, objects: Sequence[str]) -> list[bytes | None]:
-        return self.git.blobs(objects)
+    def contents(self, objects: Sequence[str], limit: int) -> list[bytes] | None:
+        return self.git.blobs_within(objects, limit) if objects else []
 
-    def patch(self, old: str | None, new: str | Mapping[str, Entry | None]) -> bytes:
-        """What turns a commit into a tree, or gives it these entries."""
+    def patch(self, old: str | None, new: str | Mapping[str, Entry | None], only: Sequence[str] = ()) -> bytes:
+        """What turns a commit into a tree, or gives it these entries. `only` are the paths to look at."""
         old = old or self.git.text("mktree")
         tree = new if isinstance(new, str) else self.git.with_entries(old, new)
         flags = ("-r", "-p", "--binary", "--full-index", "--no-renames", "--ignore-submodules=none")
-        patch = forward_only(self.git.run("diff-tree", *flags, old, tree, remote=self.remote))
+        patch = forward_only(self.git.run("diff-tree", *flags, old, tree, "--", *only, remote=self.remote))
         if len(patch) > MAX_PATCH_BYTES:  # A text patch repeats all that it removes, and a binary one does not.
             all_binary = self.git.with_config({"core.bigFileThreshold": "1"})
-            patch = forward_only(all_binary.run("diff-tree", *flags, old, tree))
+            patch = forward_only(all_binary.run("diff-tree", *flags, old, tree, "--", *only))
         return patch
 
     @contextlib.contextmanager
