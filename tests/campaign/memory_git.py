@@ -267,6 +267,7 @@ def stand_ins():
         *everywhere(rebased_work.apply_saved, _apply_saved),
         *everywhere(commit_log.workspace, lambda git, window, base: None),  # The agent commits nothing there.
         *everywhere(marker_search.markers_in_history, _markers_in_history),
+        *everywhere(remotes.sweep_fetches, lambda git: None),
         *everywhere(remotes.fetch_branch, _fetch_branch),
         *everywhere(remotes.default_branch, lambda git, remote: "main"),
     ]
