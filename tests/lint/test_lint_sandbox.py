@@ -20,6 +20,8 @@ CASES = {
     "the sandbox turned off": (["sandbox: no", TESTS], ["no-sandbox"]),
     "anyone's issues": ([ANYONE], ["strangers-beside-token"]),
     "anyone's issues in the sandbox": ([ANYONE, "sandbox: true"], ["strangers-beside-token"]),
+    "anyone's pull requests": (["when: {pulls: }"], ["strangers-beside-token"]),
+    "labelled pull requests": (["when: {pulls: {label: ready}}"], []),
     "labelled issues": ([LABELLED], []),
     "labelled issues and a shell": ([LABELLED, TESTS], ["no-sandbox", "strangers-beside-token"]),
     "labelled issues and the sandbox": ([LABELLED, "sandbox: true"], []),
@@ -29,7 +31,16 @@ CASES = {
 @pytest.mark.parametrize(("keys", "rules"), CASES.values(), ids=CASES)
 def test_a_job(tmp_path, keys, rules):
     job = edited(JOB_TEXT, ("expect:", "\n".join([*keys, "expect:"])))
-    assert [rule for rule, _ in found(tmp_path, {WORKFLOW: WATCHED, JOB: job})] == rules
+    hazards = found(tmp_path, {WORKFLOW: WATCHED, JOB: job})
+    assert [rule for rule, _ in hazards if rule != "missing-permission"] == rules
+
+
+@pytest.mark.parametrize(
+    "given", ["claude_args: --allowedTools 'Bash(make)'", """settings: '{"permissions": {"allow": ["Bash(make)"]}}'"""]
+)
+def test_a_shell_that_the_workflow_gives(tmp_path, given):
+    workflow = edited(WATCHED, ("          job:", f"          {given}\n          job:"))
+    assert [rule for rule, _ in found(tmp_path, {WORKFLOW: workflow, JOB: JOB_TEXT})] == ["no-sandbox"]
 
 
 @pytest.mark.parametrize(("flags", "rules"), [([], ["strangers-beside-token"]), (["--isolated"], [])])

@@ -35,7 +35,7 @@ def job_hazards(job: Job, workflows: Sequence[Workflow], steps: Sequence[Step], 
         failure = "The job has no check, so a run that did nothing ends as `unverified` and stays green."
         yield hazard("no-audit", job.document, failure, "Add `expect`, `publish` or `outbox`.")
     yield from _tools(job, flags)
-    yield from no_sandbox(job)
+    yield from no_sandbox(job, steps)
     yield from _missing_tools(job, flags, steps, own_settings)
 
 
@@ -61,7 +61,12 @@ def _tools(job: Job, flags: list[Flag]) -> Iterator[Hazard]:
     in_flags = [(typed, word) for word in tools.broad_flags(flags)]
     for place, word in (*broad, *in_flags, *((settings, word) for word in tools.broad_settings(settings.value))):
         if job.keys.sandbox is None or not tools.is_broad(word):
-            yield hazard("broad-tools", place, f"{word} {tools.BROAD}", f"{tools.NARROW_IT} Or {USE_THE_SANDBOX}")
+            yield hazard(
+                "broad-tools",
+                place,
+                f"{word} {tools.BROAD}",
+                f"Allow only 'Bash(git add:*)' and the like, or {USE_THE_SANDBOX}",
+            )
     try:
         parse_flags(job.keys.claude_args, "claude_args")
     except UsageError as error:
