@@ -58,10 +58,12 @@ def gate_job(site: Site, request: TickRequest) -> TickAnswer:
         from watchclock.run.ticket_holder import line_for
 
         line = line_for(session, passed.ticket) if request.hands_over else None
+        launch = starter.for_action()
         # The sandbox and an agent's saved files have no place in a job that only holds the write token.
         if not (line and has_work_job(site)):
             leave_note(site, session.job.label, passed.result, starter.start(passed.ticket).here.folder)
-        return TickAnswer(passed.result, {"ticket": line, **starter.for_action()})
+        # If the sandbox is off, a step of the user's may still start Claude. With our flags it then does nothing.
+        return TickAnswer(passed.result, {"ticket": line, **(launch if line else starter.for_action())})
 
 
 def work_gated(site: Site, name: str | None) -> None:
