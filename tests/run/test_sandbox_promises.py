@@ -85,6 +85,8 @@ ORDINARY = {
     "loop and pipe": "for n in 1 2 3; do echo $n; done | sort -r | head -n 1 | grep -x 3",
     "delete and rename": "mkdir -p dist/a && touch dist/a/b && rm -rf dist && git mv old.txt new.txt",
     "git": "echo x >> README.md && git checkout -- README.md && git add -A && git commit -m Rename && git log -2",
+    "stash and clean": "touch junk && git stash -u && git stash pop && git clean -fd",
+    "merge": "git switch -c topic && git commit --allow-empty -m Topic && git switch --detach - && git merge topic",
     "git status is clean": 'test -z "$(git status --porcelain)"',
     "pytest": "python -m pytest -q -p no:cacheprovider -p no:hypothesispytest test_sum.py",
     "own loopback": (
@@ -94,7 +96,10 @@ ORDINARY = {
     "install from an allowed host": "npm i --fetch-retries 0 --no-audit --no-save $REGISTRY/left-1.0.0.tgz",
     "npm test": "npm test",
     "toolchain at home": "tool | grep -x 'from its library'",
-    "sandbox.write": "echo kept > ~/.cache/tool/entry",
+    "a folder beside a toolchain": "mkdir ~/sdk/tool-1.0/pkg",
+    "a program that pip installs": "mkdir -p ~/.local/bin && cp /bin/true ~/.local/bin/installed && installed",
+    "sandbox.write": "mkdir ~/.cache/tool && echo kept > ~/.cache/tool/entry",
+    "but not our own cache": "! mkdir -p ~/.cache/watchclock/more",
     "WATCHCLOCK values": 'test "$WATCHCLOCK_JOB" = work',
     "agent_token": 'test "$GH_TOKEN" = dummy-token-of-the-agent',
     "temporary files": "echo kept > /tmp/note && mktemp",
@@ -123,8 +128,9 @@ def test_ordinary_work_needs_no_rule(project, claude, model, service):
         ".gitignore": "node_modules\n__pycache__\n",
     }
     project.commit(files=files)
-    sandbox = "sandbox: {write: [~/.cache/tool], env: [REGISTRY]}"
-    keys = ("tools: {domains: [localhost]}", "publish: {as: push}", "expect: [{command: 'test -e /tmp/note'}]")
+    sandbox = "sandbox: {write: [~/.cache], env: [REGISTRY]}"
+    hosts = f"tools: {{domains: ['localhost:{service.server_port}']}}"
+    keys = (hosts, "publish: {as: push}", "expect: [{command: 'test -e /tmp/note'}]")
     project.job("work", job(sandbox, *keys))
     toolchain = project.home / "sdk" / "tool-1.0"
     program(toolchain / "bin" / "tool", 'cat "$(dirname "$0")/../data/words"')
@@ -132,6 +138,7 @@ def test_ordinary_work_needs_no_rule(project, claude, model, service):
     env = with_runtime(claude) | {
         "REGISTRY": f"http://localhost:{service.server_port}",
         "WATCHCLOCK_AGENT_TOKEN": "dummy-token-of-the-agent",
+        "DATABASE_PASSWORD": toolchain.name,  # As `postgres` is in many a PATH.
     }
     env["PATH"] = f"{toolchain}/bin:{env['PATH']}"
     model.script(
@@ -154,6 +161,7 @@ def test_the_file_tools_and_webfetch_keep_the_same_bounds(project, claude, model
     wide = ["Read(//**)", "Edit(//**)", "WebFetch"]
     project.commit(files={".claude/settings.json": json.dumps({"permissions": {"allow": wide}}), "doc/a.md": "A\n"})
     project.write("gha-creds-1.json", SECRET)
+    project.write("CLAUDE.md", "@.git/config\n@gha-creds-1.json\n@~/notes.txt\n")
     unguard = "unguard: [read-credentials, outside-workspace, protected-path, domains]"
     project.job("files", job("sandbox: true", f"tools: {{allow: {json.dumps(wide)}, {unguard}}}"))
     note = files["any file at home"]

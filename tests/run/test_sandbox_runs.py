@@ -1,6 +1,7 @@
 """A sandboxed run from its start to its verdict: failing closed, commits, hosts, and the other features beside it."""
 
 import json
+import shlex
 import sys
 
 import pytest
@@ -57,6 +58,15 @@ def test_where_it_cannot_start_nothing_runs(project, claude, model):
     assert not (project.path / "checked").exists()
 
 
+def test_claude_does_nothing_with_the_flags_of_a_gate_whose_sandbox_did_not_start(project, claude, model):
+    project.job("nightly", job_text(ON))
+    program(claude.executable.with_name("bwrap"), "exit 1")
+    flags = shlex.split(project.watchclock("gate", "nightly", env=claude.env).json["claude_args"])
+    assert claude.bare(project.path, "A prompt of the workflow's own.", *flags).result["total_cost_usd"] == 0
+    assert model.requests == []
+    assert said(project.watchclock("settle", "nightly", env=claude.env)) == "failed sandbox-off"
+
+
 def test_without_the_shell_prefix_no_tool_works_and_nothing_is_published(project, claude, model):
     project.job("nightly", job_text(ON, PUSH))
     before, ran = project.remote_git("rev-parse", "main"), project.directory / "ran"
@@ -75,8 +85,9 @@ def test_without_the_shell_prefix_no_tool_works_and_nothing_is_published(project
 def test_with_no_hosts_a_refusal_is_still_named(project, claude):
     check = "expect: [{command: 'curl -fsS https://registry.invalid/'}]"
     project.job("nightly", job_text(ON, command("true"), check))
-    result = project.watchclock("run", "nightly", env=claude.env)
+    result = project.watchclock("run", "nightly", env=claude.env | {"GITHUB_SERVER_URL": "https://registry.invalid"})
     assert result.json["outcome"] == "failed"
+    assert "`agent_token`" in result.json["remedy"]
     assert "`registry.invalid`" in result.json["summary"]
     assert "tools: {domains: [registry.invalid]}" in result.json["remedy"]
 
@@ -95,6 +106,16 @@ def test_commits_come_back_and_a_persons_edits_and_branches_stay(project, claude
     assert project.git("status", "--porcelain").strip() == "M README.md"
     assert project.git("branch", "--list", "mine")
     assert not (project.path / ".claude").exists()
+
+
+def test_git_restores_a_large_file_and_publishes_no_masked_one(hosted, claude):
+    hosted.use_lfs("*.png")
+    hosted.commit(files={"a.png": "A picture", ".gitignore": ".env\n"})
+    work = "echo dist > .gitignore", "echo b > a.png; git checkout -- a.png; grep picture a.png"
+    hosted.job("nightly", job_text(ON, PUSH, command(work[0]), f"expect: [{{command: '{work[1]}'}}]"))
+    hosted.write(".env", "A=1\n")
+    assert said(hosted.on_actions().watchclock("run", "nightly", env=claude.env)) == "delivered"
+    assert hosted.remote_git("diff", "--name-only", "main^", "main") == ".gitignore"
 
 
 def test_a_check_on_rebased_work_is_held_too(project, claude):

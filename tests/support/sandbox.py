@@ -36,7 +36,10 @@ def plant_secrets(project):
         file.write_text(SECRET)
     project.git("config", "http.https://example.invalid/.extraheader", f"AUTHORIZATION: basic {SECRET}")
     project.git("remote", "add", "mirror", f"https://x-access-token:{SECRET}@example.invalid/demo.git")
+    project.git("clone", "--quiet", str(project.remote), "others/tools")
+    project.git("-C", "others/tools", "config", "http.extraheader", f"AUTHORIZATION: basic {SECRET}")
     project.env |= VARIABLES
+    files["a second checkout's config"] = project.path / "others/tools/.git/config"
     return files | {"git's config": project.path / ".git" / "config"}
 
 

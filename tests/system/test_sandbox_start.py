@@ -12,7 +12,9 @@ from watchclock.base.errors import WatchclockError
 from watchclock.base.finding import Finding, Status
 from watchclock.system.environment import Environment
 from watchclock.system.git import Git
+from watchclock.system.sandbox.bounds import Bounds
 from watchclock.system.sandbox.sandbox import Sandbox, bounds_of
+from watchclock.system.sandbox.variables import variables_inside
 
 HOSTED = {"GITHUB_ACTIONS": "true", "RUNNER_ENVIRONMENT": "github-hosted"}
 BWRAP = shutil.which("bwrap")
@@ -92,13 +94,36 @@ def test_hosts_need_node_and_the_runtime(project, programs):
     assert "npm install -g @anthropic-ai/sandbox-runtime" in check(project, domains=["example.invalid"]).remedy
 
 
+def test_the_proxy_passes_over_a_node_that_cannot_run_it(project):
+    old = program(project.directory / "old" / "node", "exit 1").parent
+    path = f"{old}:{project.env['PATH']}:{sandbox_runtime()}"
+    assert check(project, {"PATH": path}, domains=["example.invalid"]).status is Status.OK
+
+
+def test_untracked_credentials_are_masked_unless_write_names_them(project):
+    project.commit(files={"web/app.py": "", ".gitignore": ".env\n"})
+    for name in (".env", "web/.env", "credentials.py", "node_modules/left/.env"):
+        project.write(name, "A=1\n")
+    git = Git(project.path, Environment(project.env))
+    assert bounds_of(git).masked_names == [".env", "web/.env"]
+    assert bounds_of(git, write=[".env"]).masked_names == ["web/.env"]
+
+
+@pytest.mark.parametrize(
+    ("domain", "own"),
+    [("pypi.org", "localhost,127.0.0.1"), ("localhost:8080", "127.0.0.1"), ("127.0.0.1:8080", "localhost")],
+)
+def test_a_listed_loopback_name_goes_to_the_proxy(domain, own):
+    assert variables_inside(Bounds("/work", domains=[domain]), {})["NO_PROXY"] == f"{own},::1,0.0.0.0"
+
+
 def test_another_system_fails_closed(project, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     assert check(project).summary == "The sandbox needs Linux, and this is darwin."
 
 
-@pytest.mark.parametrize("folder", ["~", "/", "..", "/tmp"])
-def test_write_cannot_open_a_folder_that_holds_credentials(project, folder):
+@pytest.mark.parametrize("folder", ["~", "/", "..", "/tmp", "~/.local", "~/.config"])
+def test_write_cannot_open_a_folder_that_holds_credentials_or_our_programs(project, folder):
     assert "would open all of" in check(project, write=[folder]).summary
 
 

@@ -16,6 +16,7 @@ from watchclock.agent.run_files import RunFiles, config_folder
 from watchclock.agent.settings import Settings
 from watchclock.agent.tools import path_rule
 from watchclock.base.errors import UsageError
+from watchclock.base.globs import escape
 from watchclock.system.own_python import python_command
 from watchclock.system.sandbox.sandbox import Sandbox
 from watchclock.system.sandbox.variables import TOOLCHAINS
@@ -72,6 +73,7 @@ def sandbox_settings(sandbox: Sandbox, label: str) -> Settings:
     hidden = [path_rule("Read", path) for path in bounds.masked]
     writable = [rule for path in bounds.write for rule in (path_rule("Edit", path), path_rule("Edit", path, "/**"))]
     sweep = python_command("watchclock.system.sandbox.links", str(sandbox.folder))
+    lines = (("PreCompact", shlex.join(sweep)), ("UserPromptSubmit", f"test ! -e {shlex.quote(sandbox.files.fault)}"))
     return {
         "sandbox": {"enabled": False},
         "env": {
@@ -82,7 +84,9 @@ def sandbox_settings(sandbox: Sandbox, label: str) -> Settings:
             # Or Claude Code reads changed files, and CLAUDE.md and skills in subfolders, through links and unguarded.
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
         },
-        "hooks": {"PreCompact": [{"hooks": [{"type": "command", "command": f"{shlex.join(sweep)} || exit 2"}]}]},
+        # The agent can write CLAUDE.md, and Claude Code reads each `@file` of that unguarded.
+        "claudeMdExcludes": ["**/.git/**", *(f"**/{escape(Path(path).name)}" for path in bounds.masked)],
+        "hooks": {event: [{"hooks": [{"type": "command", "command": f"{line} || exit 2"}]}] for event, line in lines},
         "permissions": {"allow": ["Bash", *writable], "deny": hidden, "additionalDirectories": list(bounds.write)},
     }
 

@@ -75,7 +75,8 @@ def refusals(
     if verb in ("push", "send-pack", "config") and (mirrors or _forces(verb, options, pushed)):
         yield Refusal("force-push", f"{shown} can overwrite or delete a remote branch")
     merges = verb == "merge" and not (harmless or options.has("--abort --quit --continue") or _catches_up(options))
-    if merges and (redirected or not is_on_own_branch(earlier, cwd, paths)):
+    # A sandbox has its own copy of the branches.
+    if merges and not paths.policy.sandbox and (redirected or not is_on_own_branch(earlier, cwd, paths)):
         yield Refusal("merge", f"{shown} merges into a branch that may be shared")
     if verb == "rm" and not harmless and options.has("-r") and not options.has("--cached -n --dry-run"):
         yield Refusal("recursive-delete", f"{shown} deletes a directory tree")

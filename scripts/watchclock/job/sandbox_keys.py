@@ -32,7 +32,7 @@ def _path(text: str) -> str:
 
 class SandboxKeys(Model):
     write: Many[Annotated[str, AfterValidator(_path)]] = Field(
-        default=(), description="More folders that it can read and write, such as `~/.cache/pip`."
+        default=(), description="More paths that it can read and write, such as `~/.cache/pip` or `.env`."
     )
     env: Many[Annotated[str, AfterValidator(_variable)]] = Field(
         default=(), description="The names of more variables that it gets."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from watchclock.base.ending import REFUSED_HOST, Denial, Ending
 from watchclock.base.outcomes import Cause
-from watchclock.guard.hosts import host_of
+from watchclock.guard.hosts import host_of, is_within
 from watchclock.guard.refusal import SANDBOX
 from watchclock.job.job_file import Job
 from watchclock.job.sandbox_keys import MCP_FILE
@@ -31,7 +31,7 @@ def open_sandbox(job: Job, git: Git, run_folder: Path) -> Sandbox:
         bounds = Bounds.read_from(sandbox.files.bounds)
     else:
         domains = list(filter(None, map(_domain, keys.tools.domains)))
-        bounds = bounds_of(git, write=keys.sandbox.write, names=keys.sandbox.env, domains=domains)
+        bounds = bounds_of(git, write=[*keys.sandbox.write, *keys.state], names=keys.sandbox.env, domains=domains)
         bounds = replace(bounds, protect=[pattern for pattern in keys.tools.protect if pattern != MCP_FILE])
     git.env.safeguards.update(git_variables(git, bounds))
     return replace(sandbox, bounds=bounds)
@@ -56,5 +56,8 @@ def as_the_sandbox_saw_it(ending: Ending, sandbox: Sandbox) -> Ending:
     hosts = list(dict.fromkeys([*sandbox.refused_hosts(), *filter(None, (host_of(each.call) for each in fetches))]))
     listed = ", ".join(f'"{host}"' if ":" in host else host for host in (*sandbox.bounds.domains, *hosts))
     advice = f"If the job needs {'it' if len(hosts) == 1 else 'them'}, set `tools: {{domains: [{listed}]}}`."
+    github = host_of(sandbox.env.server_url)
+    if "GH_TOKEN" not in sandbox.bounds.variables and any(is_within(host, github) for host in hosts):
+        advice += " The agent has no GitHub token: deliver with `publish` or `outbox`, or give it `agent_token`."
     refused = [Denial(REFUSED_HOST, host, "", advice=advice) for host in hosts]
     return replace(ending, denials=(*refused, *(denial for denial in ending.denials if denial not in fetches)))

@@ -16,6 +16,8 @@ from watchclock.system.environment import Environment
 SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "NODE_PATH")
 _RUNNER_FILES = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_EVENT_PATH")
 _HOSTED_RUNNER = ("/opt/hca", "/opt/runner", "/opt/actions-runner")
+# Claude Code, git and Python load these by themselves, outside the sandbox.
+_RUN_FROM_HOME = (".claude", ".config/git", ".gitconfig", ".local/lib", ".local/share/claude")
 
 
 class SandboxOff(CannotLook):
@@ -36,6 +38,10 @@ class Bounds:
     masked: Sequence[str] = ()  # Files in the workspace that hold credentials.
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)  # Set inside, whatever the environment has.
     fixed: Mapping[str, str] = field(default_factory=dict, repr=False)  # In place of the environment's values.
+
+    @property
+    def masked_names(self) -> list[str]:
+        return [os.path.relpath(path, self.root) for path in self.masked]
 
     @property
     def writable(self) -> list[str]:
@@ -64,6 +70,11 @@ def home_of(env: Environment) -> str:
     return os.path.realpath(env.get("HOME") or Path.home())
 
 
+def own_cache(env: Environment) -> str:
+    """Where watchclock installs its libraries and the proxy."""
+    return os.path.join(env.get("RUNNER_TEMP") or env.get("XDG_CACHE_HOME") or f"{home_of(env)}/.cache", "watchclock")
+
+
 def private_folders(env: Environment) -> list[str]:
     places = [home_of(env), tempfile.gettempdir(), env.get("RUNNER_TEMP"), env.get("CLAUDE_CONFIG_DIR")]
     places += [os.path.dirname(file) for name in _RUNNER_FILES if (file := env.get(name))]
@@ -75,11 +86,13 @@ def private_folders(env: Environment) -> list[str]:
 def write_folders(typed: Sequence[str], root: str, env: Environment) -> list[str]:
     """The places that `sandbox.write` adds."""
     places = set()
+    loaded = (os.path.realpath(os.path.join(home_of(env), name)) for name in _RUN_FROM_HOME)
+    closed = (root, *private_folders(env), *loaded, "/proc")
     for text in typed:
         place = os.path.realpath(os.path.join(root, home_of(env) + text[1:] if text.split("/")[0] == "~" else text))
         if is_under(place, [root]):
             continue
-        if held := [folder for folder in (root, *private_folders(env), "/proc") if is_under(folder, [place])]:
+        if held := [folder for folder in closed if is_under(folder, [place])]:
             raise UsageError(
                 f"sandbox.write: {shown(text)} would open all of {held[0]} to the agent.",
                 "Name a smaller folder, like ~/.cache/pip. The sandbox has a /tmp and a home folder of its own.",

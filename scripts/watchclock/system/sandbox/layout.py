@@ -14,10 +14,10 @@ from watchclock.system.environment import Environment
 from watchclock.system.files import replace_file
 from watchclock.system.git import Git
 from watchclock.system.own_python import own_folders
-from watchclock.system.sandbox.bounds import Bounds
+from watchclock.system.sandbox.bounds import Bounds, own_cache
 from watchclock.system.sandbox.files import HOME, SandboxFiles
 from watchclock.system.sandbox.outside import program_settings
-from watchclock.system.sandbox.private_git import copy_git, submodules, user_config
+from watchclock.system.sandbox.private_git import copy_git, ignore, submodules, user_config
 from watchclock.system.sandbox.protected import folders_above, missing_folders, protected_paths
 from watchclock.system.sandbox.toolchains import SYSTEM, credentials_among, toolchain_paths
 from watchclock.system.sandbox.variables import PROXY_PORT, listed_variables, variables_inside
@@ -41,11 +41,12 @@ def lay_out(files: SandboxFiles, variables: Mapping[str, str]) -> None:
 def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -> tuple[_Facts, _Facts]:
     git = Git(Path(bounds.root), Environment({**variables, **bounds.safe_search_paths(variables)}))
     inside = variables_inside(bounds, variables)
-    made = missing_folders(bounds)
+    cache = own_cache(git.env)
+    made = missing_folders(bounds, cache)
     for folder in (files.tmp, files.home, files.git, *made, *bounds.write):
         if not os.path.exists(folder):
             os.makedirs(folder)
-    ours = [*own_folders(), os.path.dirname(os.path.dirname(sys.executable))]
+    ours = [*own_folders(), os.path.dirname(os.path.dirname(sys.executable)), cache]
     tools = toolchain_paths(bounds, listed_variables(variables), [sys.executable]) | set(own_folders())
     shown = _outermost(
         {*filter(os.path.exists, SYSTEM), *(path for path in tools if not is_under(path, bounds.writable))}
@@ -58,6 +59,7 @@ def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -
     mounts |= {place: ("--bind", place) for place in bounds.writable}
     locked = protected_paths(bounds, git, _package_for(bounds.root, ours), program_settings(git))
     in_workspace = {place: ("--ro-bind", place) for place in locked} | _git_mounts(files, git)
+    ignore(Path(files.git, "0"), [os.path.relpath(path, bounds.root) for path in (*made, *bounds.masked)])
     outbox = f"{bounds.root}/{OUTBOX}"
     unlocked = (
         [outbox] if is_under(outbox, locked) and os.path.isdir(outbox) and os.path.realpath(outbox) == outbox else []
@@ -121,9 +123,12 @@ def _git_mounts(files: SandboxFiles, git: Git) -> Mounts:
 def _own_files(files: SandboxFiles, git: Git, bounds: Bounds, places: Iterable[str]) -> Mounts:
     """The home folder is a new one, with links to the parts of the real one that are shown."""
     for place in _outermost({place for place in places if is_under(place, [bounds.home])}):
-        link = Path(files.home, os.path.relpath(place, bounds.home))
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(place)
+        # A read-only folder is linked entry by entry, so that a tool can add to it, as Go adds ~/go/pkg.
+        is_read_only = os.access(f"{place}/", os.R_OK) and not is_under(place, bounds.writable)
+        for target in Path(place).iterdir() if is_read_only else [Path(place)]:
+            link = Path(files.home, target.relative_to(bounds.home))
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(target)
     if not os.path.lexists(config := f"{files.home}/.gitconfig"):
         _write(config, user_config(git))
     # Java and ssh take the home folder from here, not from HOME.

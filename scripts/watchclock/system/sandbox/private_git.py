@@ -3,12 +3,14 @@
 The copy borrows the real objects, read-only. Commands can write to it, so git is never run on it from outside.
 """
 
+import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from watchclock.base.globs import escape
 from watchclock.system.git import Git
 
 _OF_THE_REPOSITORY = re.compile(
@@ -58,9 +60,17 @@ def copy_git(git: Git, folder: Path) -> GitCopy:
     (folder / "config").write_bytes(_config_file(settings))
     borrowed = re.findall(r"^alternate: (.*)$", git.text("count-objects", "--verbose"), re.MULTILINE)
     sources = [str((git.root / objects).resolve()), *borrowed]
-    shown = {f"/sandbox/objects/{folder.name}": sources[0]} | {source: source for source in sources[1:]}
+    shown = {f"/sandbox/borrowed/{folder.name}/objects": sources[0]} | {source: source for source in sources[1:]}
     (folder / "objects/info/alternates").write_text("".join(f"{place}\n" for place in shown), "utf-8")
-    return GitCopy(folder, shown)
+    # Git LFS looks beside each borrowed folder.
+    large = {f"{Path(place).parent}/lfs/objects": Path(real).parent / "lfs/objects" for place, real in shown.items()}
+    return GitCopy(folder, shown | {place: str(real) for place, real in large.items() if real.is_dir()})
+
+
+def ignore(copy: Path, paths: Iterable[str]) -> None:
+    """For mount points that are no work, on which `git clean` and `git stash -u` would fail."""
+    with (copy / "info/exclude").open("ab") as file:
+        file.writelines(os.fsencode(f"\n/{escape(path)}\n") for path in paths)
 
 
 def user_config(git: Git) -> bytes:

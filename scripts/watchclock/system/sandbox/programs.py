@@ -12,7 +12,7 @@ from pathlib import Path
 
 from watchclock.base.secrets import redact
 from watchclock.system.environment import Environment
-from watchclock.system.sandbox.bounds import Bounds, SandboxOff, home_of
+from watchclock.system.sandbox.bounds import Bounds, SandboxOff, own_cache
 
 log = logging.getLogger(__name__)
 
@@ -83,22 +83,27 @@ def _bubblewrap(variables: Mapping[str, str], bash: str, *, hosted: bool) -> str
 
 def _proxy(variables: Mapping[str, str], env: Environment) -> list[str]:
     """The command that starts it."""
-    node, srt = _which("node", variables), _which("srt", variables)
-    if node is None:
+    nodes, srt = _nodes(variables), _which("srt", variables)
+    if not nodes:
         raise SandboxOff(
             "With `tools.domains` the sandbox needs Node.js, and `node` is not on PATH.", "Install Node.js 20 or later."
         )
-    cache = env.get("RUNNER_TEMP") or env.get("XDG_CACHE_HOME") or f"{home_of(env)}/.cache"
     runtime = Path(srt).resolve().parents[1] if srt else None
     if runtime is None or runtime.name != "sandbox-runtime":
-        runtime = install_runtime(Path(cache, "watchclock"), variables) / _RUNTIME
-    command = [node, str(_HERE / "proxy.mjs"), str(runtime)]
-    if failure := _failure({}, *command):
-        raise SandboxOff(
-            f"The proxy of the sandbox runtime in {runtime} cannot start ({failure}).",
-            "Use Node.js 20.11 or later. If you installed `srt` yourself, update or remove it.",
-        )
-    return command
+        runtime = install_runtime(Path(own_cache(env)), variables) / _RUNTIME
+    for node in nodes:  # The first may be an old one that the project needs, or a version manager's script.
+        command = [node, str(_HERE / "proxy.mjs"), str(runtime)]
+        if not (failure := _failure({}, *command)):
+            return command
+    raise SandboxOff(
+        f"The proxy of the sandbox runtime in {runtime} cannot start ({failure}).",
+        "Put Node.js 20.11 or later anywhere on PATH. If you installed `srt` yourself, update or remove it.",
+    )
+
+
+def _nodes(variables: Mapping[str, str]) -> list[str]:
+    found = (shutil.which("node", path=folder) for folder in (variables.get("PATH") or os.defpath).split(os.pathsep))
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def install_runtime(cache: Path, variables: Mapping[str, str]) -> Path:

@@ -15,11 +15,11 @@ _BETWEEN_WORDS = re.compile(r"""[\s;&|()<>=!"'`]+""")
 _FOLDERS = [name.rstrip("/") for name in globs.PROTECTED if name != ".git/"]
 
 
-def missing_folders(bounds: Bounds) -> list[str]:
+def missing_folders(bounds: Bounds, cache: str) -> list[str]:
     """Only what exists can be mounted. git does not see an empty folder, so these can be made for the run."""
     whole = [pattern.removesuffix("**").strip("/") for pattern in bounds.protect if pattern.endswith(("/", "/**"))]
-    wanted = (os.path.join(bounds.root, name) for name in (*_FOLDERS, *whole) if name and globs.is_literal(name))
-    return [folder for folder in wanted if not os.path.lexists(folder)]
+    wanted = [os.path.join(bounds.root, name) for name in (*_FOLDERS, *whole) if name and globs.is_literal(name)]
+    return [folder for folder in (*wanted, cache) if bounds.can_write(folder) and not os.path.lexists(folder)]
 
 
 def protected_paths(bounds: Bounds, git: Git, ours: Iterable[str], git_settings: Iterable[str]) -> set[str]:

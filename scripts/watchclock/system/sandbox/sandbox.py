@@ -21,7 +21,7 @@ from watchclock.system.sandbox.bounds import Bounds, SandboxOff, home_of, privat
 from watchclock.system.sandbox.files import SandboxFiles
 from watchclock.system.sandbox.links import remove_links_out
 from watchclock.system.sandbox.programs import find_programs
-from watchclock.system.sandbox.toolchains import credential_files
+from watchclock.system.sandbox.toolchains import credentials_in_workspace
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +44,7 @@ git symbolic-ref --quiet --short HEAD || echo
 git log --walk-reflogs --format='%H %gs' HEAD | grep -m1 -E '^[0-9a-f]+ (commit|merge|rebase|cherry-pick|revert)'
 git rev-parse HEAD
 """
+_STASHED = "for stash in $(git stash list --format=%H); do git stash show -z --name-only -u $stash; done"
 
 
 @dataclass(frozen=True)
@@ -155,6 +156,12 @@ class Sandbox:
         with Path(self.files.refused).open(encoding="utf-8", errors="replace") as file:
             return list(dict.fromkeys(filter(_HOST.fullmatch, file.read(100_000).split())))[:_MOST_HOSTS]
 
+    def stashed_paths(self) -> list[str]:
+        """A stash that was made inside does not come over, so only its files can be named."""
+        if not os.path.lexists(f"{self.files.git}/0/logs/refs/stash"):
+            return []
+        return list(filter(None, self._ask(_STASHED).stdout.decode(errors="replace").split("\0")))
+
     def adopt_commits(self, git: Git) -> None:
         """Commits that were made inside come over as a pack of objects, as from any repository that is not trusted.
 
@@ -197,12 +204,12 @@ def bounds_of(git: Git, *, write: Sequence[str] = (), names: Sequence[str] = (),
         variables={"GH_TOKEN": token} if token else {},
     )
     safe_paths = bounds.safe_search_paths(env.variables)
-    # Only at the top, where `.env` lies and where a workflow's sign-in steps leave their files.
-    tracked = git.with_variables(**safe_paths).text("ls-files", "-z").split("\0")
-    untracked = [os.path.join(root, name) for name in set(os.listdir(root)) - {".git", *tracked}]
+    untracked = git.with_variables(**safe_paths).text("ls-files", "-z", "--others", "--directory").split("\0")
+    let_in = {os.path.normpath(os.path.join(root, path)) for path in write}
+    masked = [path for path in credentials_in_workspace(root, untracked, env.secrets) if path not in let_in]
     # Claude Code gets the safe search paths, and its commands get the job's own back.
     fixed = {name: env.variables[name] for name in safe_paths}
-    return replace(bounds, masked=credential_files(sorted(untracked), env.secrets), fixed=fixed)
+    return replace(bounds, masked=masked, fixed=fixed)
 
 
 def remove_sandbox(folder: Path) -> None:

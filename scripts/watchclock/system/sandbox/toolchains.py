@@ -14,10 +14,18 @@ from watchclock.system.sandbox.variables import TOOLCHAINS
 # Not /run, /var, /tmp or /home: they hold credentials, and the sockets of services such as Docker.
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/nix/store", "/sys")
 # What belongs to a `bin` folder, where the folder above it also holds other things.
-_BESIDE_BIN = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg", "versions", "installs", "plugins", "tools")
-_INSTALLED_AT_HOME = (".rustup", ".cache/ms-playwright", ".local/share/uv/python")
+_BESIDE_BIN = (
+    "bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg", "version", "versions", "installs", "plugins", "tools",
+)  # fmt: skip
+_INSTALLED_AT_HOME = (
+    ".rustup", ".tool-versions", ".cache/Cypress", ".cache/ms-playwright", ".cache/node/corepack",
+    ".cache/pypoetry/virtualenvs", ".local/share/uv/python", ".local/share/virtualenvs",
+)  # fmt: skip
 _SYSTEM_SETTINGS = ("environment", "gitconfig", "npmrc", "pip.conf", "profile", "bash.bashrc")
-_CREDENTIAL_NAME = re.compile(r"\.env(rc|\..+)?|\.(netrc|pypirc)|\.?(git-)?credentials(\..+)?|gha-creds-.*|.*\.key")
+_CREDENTIAL_NAME = re.compile(
+    r"\.env(rc|\..+)?|\.(netrc|pypirc)|\.?(git-)?credentials(\.(json|toml|ya?ml|txt|ini|xml))?|gha-creds-.*|.*\.key"
+)
+_IN_A_FOLDER = (".env", "settings.local.json", ".git/config", "*/.git/config", "*/*/.git/config")
 _LOGIN_SETTING = re.compile(r"(?im)^\S*(_auth|token|password|secret)\S* *= *[^\s$]")
 _LARGEST_SETTINGS_FILE = 32_768
 
@@ -96,6 +104,20 @@ def credential_files(paths: Iterable[str], secrets: Iterable[str]) -> list[str]:
         return redact(text, known) != text or bool(is_settings and _LOGIN_SETTING.search(text))
 
     return [path for path in paths if holds_one(Path(path))]
+
+
+def credentials_in_workspace(root: str, untracked: Iterable[str], secrets: Iterable[str]) -> list[str]:
+    """Sign-in steps leave their files at the top. Below it there are dotfiles, and the config of a second checkout.
+
+    `untracked` is git's list, where a folder stands for all that is in it.
+    """
+    paths = set()
+    for name in untracked:
+        if name.endswith("/"):
+            paths.update(str(path) for pattern in _IN_A_FOLDER for path in Path(root, name).glob(pattern))
+        elif "/" not in name or os.path.basename(name).startswith((".", "settings.local.")):
+            paths.add(os.path.join(root, name))
+    return credential_files(sorted(path for path in paths if os.path.realpath(path) == path), secrets)
 
 
 def credentials_among(shown: Iterable[str], secrets: Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The environment inside the sandbox. A variable is left out unless it is listed."""
 
+import os
 import re
 from collections.abc import Mapping
 
@@ -28,36 +29,32 @@ _SETTINGS = (
     "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED", "PYTHONUTF8", "RBENV_VERSION", "RUSTFLAGS", "RUSTUP_TOOLCHAIN",
     "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_PYTHON",
 )  # fmt: skip
+_LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _LOGIN_IN_A_URL = re.compile(r"://[^/\s]*@|://\S*\?")
 
 
 def listed_variables(variables: Mapping[str, str]) -> dict[str, str]:
-    """What toolchains need, less any value that carries a credential."""
+    """What toolchains need, less any value that carries a credential. A password like `postgres` can be in a path."""
     secrets = secret_values(variables)
     present = {name: variables[name] for name in (*SEARCH_PATHS, *TOOLCHAINS, *_SETTINGS) if variables.get(name)}
     return {
         name: value
         for name, value in present.items()
-        if not (holds_secret(value, secrets) or _LOGIN_IN_A_URL.search(value))
+        if not (holds_secret(value, secrets if name in _SETTINGS else ()) or _LOGIN_IN_A_URL.search(value))
     }
 
 
 def variables_inside(bounds: Bounds, variables: Mapping[str, str]) -> dict[str, str]:
     """`sandbox.env` is not here: each command gets those from its own step, and they are never written to a file."""
     # A loopback name means the sandbox's own loopback, unless the job lists it as a host to reach.
-    own = [
-        host
-        for host in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
-        if not any(f".{domain.strip('[]')}".endswith(f".{host}") for domain in bounds.domains)
-    ]
+    hosts = [re.sub(r":[0-9]+$", "", domain).strip("[]") for domain in bounds.domains]
+    own = [name for name in _LOOPBACK if not any(f".{host}".endswith(f".{name}") for host in hosts)]
     proxy = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), f"http://127.0.0.1:{PROXY_PORT}")
     proxy["NO_PROXY"] = ",".join(own)
+    listed = listed_variables(variables)
     return {
-        **{
-            name: value
-            for name, value in listed_variables(variables).items()
-            if name in SEARCH_PATHS or name not in bounds.names
-        },
+        **{name: value for name, value in listed.items() if name in SEARCH_PATHS or name not in bounds.names},
+        "PATH": f"{listed.get('PATH', os.defpath)}:{HOME}/.local/bin",  # The toolchain is read-only, so pip uses this.
         **proxy,
         **{name.lower(): value for name, value in proxy.items()},
         "NODE_USE_ENV_PROXY": "1",
