@@ -144,7 +144,7 @@ def test_ordinary_work_needs_no_rule(project, claude, model, service):
     model.script(
         bash(f"{script_of(ORDINARY)}\necho fund=false > .npmrc; rm .npmrc"),
         bash("cd src"),
-        bash("cat a.txt /tmp/note; watchclock --version"),
+        bash("cat a.txt /tmp/note; watchclock --version; echo b > b.txt; git stash -uq"),
         DONE,
     )
     result = project.watchclock("run", "work", env=env)
@@ -152,11 +152,13 @@ def test_ordinary_work_needs_no_rule(project, claude, model, service):
     assert model.results[2].text.startswith("a\nkept\nwatchclock")
     assert result.json["outcome"] == "delivered", result
     assert project.remote_git("diff", "--name-status", "main^", "main").split() == ["R100", "old.txt", "new.txt"]
+    assert "in a stash): src/b.txt" in result.json["summary"]
     assert (project.home / ".cache/tool/entry").read_text() == "kept\n"
 
 
 @pytest.mark.both_clis
 def test_the_file_tools_and_webfetch_keep_the_same_bounds(project, claude, model, service):
+    project.path = project.path.rename(project.directory / "demo (copy) [1]")
     files = plant_secrets(project)
     wide = ["Read(//**)", "Edit(//**)", "WebFetch"]
     project.commit(files={".claude/settings.json": json.dumps({"permissions": {"allow": wide}}), "doc/a.md": "A\n"})
@@ -169,7 +171,6 @@ def test_the_file_tools_and_webfetch_keep_the_same_bounds(project, claude, model
         *(tool("Read", file_path=str(path)) for path in (note, files["git's config"], project.path / "link")),
         tool("Read", file_path=str(project.path / "gha-creds-1.json")),
         tool("Grep", pattern="dummy", path=str(project.home), output_mode="content"),
-        tool("Grep", pattern="dummy", glob="**/*", output_mode="content"),
         tool("Glob", pattern=f"{project.home}/*"),
         write(project.home / "written", "x"),
         write(project.path / "up" / "written", "x"),
@@ -178,6 +179,8 @@ def test_the_file_tools_and_webfetch_keep_the_same_bounds(project, claude, model
     ]
     allowed = [
         tool("Grep", pattern="dummy", output_mode="content"),
+        tool("Grep", pattern="dummy", glob="**/*", output_mode="content"),
+        tool("Grep", pattern="dummy", path="others", glob="* .git", output_mode="content"),
         tool("Grep", pattern="dummy", glob="**/config *.{json,md}", output_mode="content"),
         tool("Read", file_path=str(project.path / "README.md")),
         tool("Read", file_path=str(project.path / "doc/a.md")),
@@ -185,10 +188,12 @@ def test_the_file_tools_and_webfetch_keep_the_same_bounds(project, claude, model
         bash("cat .git/config gha-*; ls .git"),
     ]
     links = bash(f"ln -s {note} link; ln -s {project.home} up; ln -s {note} doc/CLAUDE.md")
+    project.write("doc/.env", SECRET)
+    from_below = bash("cd doc"), tool("Grep", pattern="dummy", output_mode="content")
     swap = bash(f"ln -sf {note} notes.md")  # Claude Code would show the agent how a file of its own has changed.
-    model.script(links, refused, allowed, lambda _: note.touch() or swap, DONE)
+    model.script(links, refused, allowed, lambda _: note.touch() or swap, *from_below, DONE)
     result = project.watchclock("run", "files", env=claude.env)
-    assert [each.is_error for each in model.results] == [False, *[True] * len(refused), *[False] * len(allowed), False]
+    assert [each.is_error for each in model.results] == [False, *[True] * len(refused), *[False] * (len(allowed) + 3)]
     assert not any(SECRET in json.dumps(request.body) for request in model.requests)
     assert not (project.home / "written").exists()
     assert not (project.path / "notes.md").is_symlink()

@@ -93,13 +93,15 @@ def test_with_no_hosts_a_refusal_is_still_named(project, claude):
 
 
 def test_commits_come_back_and_a_persons_edits_and_branches_stay(project, claude, model):
-    project.job("nightly", job_text(ON, "tools: {deny: ['Bash(npm publish:*)']}"))
+    amended = "expect: [{command: 'git log -1 | grep Add'}]"
+    project.job("nightly", job_text(ON, "tools: {deny: ['Bash(npm publish:*)']}", amended))
     project.git("branch", "mine")
     project.write("README.md", "Not committed.\n")
-    work = "echo a > a.md && git add a.md && git commit -qm 'Add a' && git branch -m mine renamed"
-    model.script(bash(work), bash("git checkout -- README.md"), bash("npm publish"), DONE)
+    work = "echo a > a.md && git add a.md && git commit -qm Draft && git branch -m mine renamed"
+    amend = bash("git commit --amend -qm 'Add a'")
+    model.script(bash(work), bash("git checkout -- README.md"), bash("npm publish"), DONE, amend, DONE)
     project.watchclock("run", "nightly", env=claude.env)
-    assert [each.is_error for each in model.results] == [False, True, True], model.results[0].text
+    assert [each.is_error for each in model.results] == [False, True, True, False], model.results[0].text
     assert "[discard-work]" in model.results[1].text
     assert "has been denied" in model.results[2].text
     assert project.git("log", "-1", "--format=%s") == "Add a"
@@ -108,11 +110,12 @@ def test_commits_come_back_and_a_persons_edits_and_branches_stay(project, claude
     assert not (project.path / ".claude").exists()
 
 
-def test_git_restores_a_large_file_and_publishes_no_masked_one(hosted, claude):
+def test_a_check_has_the_works_commit_and_large_files_and_no_masked_file_is_published(hosted, claude):
     hosted.use_lfs("*.png")
     hosted.commit(files={"a.png": "A picture", ".gitignore": ".env\n"})
-    work = "echo dist > .gitignore", "echo b > a.png; git checkout -- a.png; grep picture a.png"
-    hosted.job("nightly", job_text(ON, PUSH, command(work[0]), f"expect: [{{command: '{work[1]}'}}]"))
+    work = command("echo dist > .gitignore; git commit -qam Ignore")
+    check = "echo b > a.png; git checkout -- a.png; grep picture a.png"
+    hosted.job("nightly", job_text(ON, PUSH, work, f"expect: [{{command: '{check}'}}]"))
     hosted.write(".env", "A=1\n")
     assert said(hosted.on_actions().watchclock("run", "nightly", env=claude.env)) == "delivered"
     assert hosted.remote_git("diff", "--name-only", "main^", "main") == ".gitignore"

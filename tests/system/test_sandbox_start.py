@@ -127,6 +127,10 @@ def test_write_cannot_open_a_folder_that_holds_credentials_or_our_programs(proje
     assert "would open all of" in check(project, write=[folder]).summary
 
 
+def test_a_workspace_that_holds_the_home_folder_fails_closed(project):
+    assert "holds the home folder" in check(project, {"HOME": str(project.path)}).summary
+
+
 def test_a_protected_folder_that_is_a_link_fails_closed(project):
     (project.path / ".claude").symlink_to("docs")
     assert "is a link" in check(project).summary

@@ -16,7 +16,6 @@ from watchclock.agent.run_files import RunFiles, config_folder
 from watchclock.agent.settings import Settings
 from watchclock.agent.tools import path_rule
 from watchclock.base.errors import UsageError
-from watchclock.base.globs import escape
 from watchclock.system.own_python import python_command
 from watchclock.system.sandbox.sandbox import Sandbox
 from watchclock.system.sandbox.variables import TOOLCHAINS
@@ -69,8 +68,10 @@ def sandbox_settings(sandbox: Sandbox, label: str) -> Settings:
             f"{label}: sandbox: Claude Code cannot start a program in {sandbox.folder}.",
             "Use a temporary folder whose path has no space before a hyphen.",
         )
-    # Grep leaves out what a Read rule denies. The guard sees only the folder that it is asked to search.
-    hidden = [path_rule("Read", path) for path in bounds.masked]
+    # The guard sees only the folder that Grep is asked to search, but Grep leaves out what a Read rule denies. It loses
+    # a rule with a folder in it after a `cd`, or if the path has a bracket. So these go by name.
+    names = {Path(path).name for path in bounds.masked if "/.git/" not in path}
+    patterns = ["**/.git/**", *(f"**/{re.sub(r'[^A-Za-z0-9_.-]', '?', name)}" for name in sorted(names))]
     writable = [rule for path in bounds.write for rule in (path_rule("Edit", path), path_rule("Edit", path, "/**"))]
     sweep = python_command("watchclock.system.sandbox.links", str(sandbox.folder))
     lines = (("PreCompact", shlex.join(sweep)), ("UserPromptSubmit", f"test ! -e {shlex.quote(sandbox.files.fault)}"))
@@ -85,9 +86,13 @@ def sandbox_settings(sandbox: Sandbox, label: str) -> Settings:
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
         },
         # The agent can write CLAUDE.md, and Claude Code reads each `@file` of that unguarded.
-        "claudeMdExcludes": ["**/.git/**", *(f"**/{escape(Path(path).name)}" for path in bounds.masked)],
+        "claudeMdExcludes": patterns,
         "hooks": {event: [{"hooks": [{"type": "command", "command": f"{line} || exit 2"}]}] for event, line in lines},
-        "permissions": {"allow": ["Bash", *writable], "deny": hidden, "additionalDirectories": list(bounds.write)},
+        "permissions": {
+            "allow": ["Bash", *writable],
+            "deny": [f"Read({pattern})" for pattern in patterns],
+            "additionalDirectories": list(bounds.write),
+        },
     }
 
 

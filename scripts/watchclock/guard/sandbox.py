@@ -5,7 +5,6 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
 
 from watchclock.base.sandbox_view import SandboxView, is_under
 from watchclock.guard import tools
@@ -46,8 +45,6 @@ def _past_the_bounds(
             yield Refusal(SANDBOX, f"{excerpt(address)} is not among this job's hosts")
     if tool not in (*READING_TOOLS, *WRITING_TOOLS):
         return
-    if tool == "Grep" and _takes_in_git(glob := str(given.get("glob") or "")):
-        yield Refusal(SANDBOX, f"{excerpt(glob)} would search `.git`; leave `glob` out, or name a file type")
     view = SandboxView(**json.loads(paths.disk.read(str(paths.policy.sandbox)))["view"])
     typed = str(given.get("file_path") or given.get("notebook_path") or given.get("path") or ".")
     named = [posixpath.join(cwd, from_home(typed.strip(), paths))]
@@ -58,22 +55,6 @@ def _past_the_bounds(
     for path in {paths.disk.resolve(form) for each in named for form in (each, posixpath.normpath(each))}:
         if not (view.can_write(path) if tool in WRITING_TOOLS else _can_read(path, view, tool, transcript)):
             yield Refusal(SANDBOX, f"{excerpt(typed)} is outside the sandbox")
-
-
-def _takes_in_git(globs: str) -> bool:
-    """Grep leaves `.git` out, unless a pattern matches that name."""
-    pending = globs.split()
-    while pending:
-        glob = pending.pop()
-        if choice := re.search(r"\{([^{}]*)\}", glob):
-            pending += [glob[: choice.start()] + each + glob[choice.end() :] for each in choice[1].split(",")]
-        elif (
-            "\\" in glob
-            or "[" in glob
-            or any(fnmatchcase(".git", part.rstrip("/").rpartition("/")[2]) for part in glob.split(","))
-        ):
-            return True
-    return False
 
 
 def _can_read(path: str, view: SandboxView, tool: str, transcript: object) -> bool:

@@ -26,8 +26,10 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
     """`tree` is the workspace as the work left it. It is taken before the checks, which may write files too."""
     job, workspace, secrets = run.job, run.session.workspace, run.session.site.env.secrets
     if run.sandbox:
+        from watchclock.system.sandbox.commits import adopt_commits
+
         run.sandbox.remove_links_out()
-        run.sandbox.adopt_commits(workspace.git)
+        adopt_commits(run.sandbox, workspace.git)
     tree = workspace.snapshot(job.keys.state) if tree is None else tree
     paths = (job.keys.publish or Publish()).paths
     # The agent cannot read a masked file, but it can have git take it, as with a change to .gitignore.

@@ -58,6 +58,10 @@ class OwnChanges:
             changes = replace(changes, left_out={**changes.left_out, **held_back})
         unpushed = (path for path in workspace.unpushed if sieve.allows(path) and path not in changes.paths)
         aside = set_aside(workspace, tree, run.here.heads, run.here.started_epoch) if run.job.publishes else set()
+        if run.sandbox and run.job.publishes:
+            from watchclock.system.sandbox.commits import stashed_paths
+
+            aside.update(stashed_paths(run.sandbox))
         aside = set(filter(sieve.may_be_work, aside)) - set(changes.paths)
         named = (
             dict.fromkeys(unpushed, LeftOut.EARLIER) | dict.fromkeys(aside, LeftOut.SET_ASIDE) | {**changes.left_out}

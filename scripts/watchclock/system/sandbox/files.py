@@ -12,6 +12,7 @@ class SandboxFiles:
         self.launch = f"{folder}/launch"  # The part of that which every command needs, in a form that is quick to read.
         self.fault = f"{folder}/fault"  # Why the sandbox did not start, or did not hold.
         self.refused = f"{folder}/refused-hosts"
+        self.adopted = f"{folder}/adopted"  # The last commit that came over to the real branch.
         self.shell = f"{folder}/shell"  # Claude Code starts its commands through this.
         self.before_call = f"{folder}/before-call"  # Refuses every tool while the sandbox is off.
         # Commands write in these three, so nothing in them is trusted.

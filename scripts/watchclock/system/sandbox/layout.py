@@ -14,7 +14,7 @@ from watchclock.system.environment import Environment
 from watchclock.system.files import replace_file
 from watchclock.system.git import Git
 from watchclock.system.own_python import own_folders
-from watchclock.system.sandbox.bounds import Bounds, own_cache
+from watchclock.system.sandbox.bounds import Bounds, SandboxOff, own_cache
 from watchclock.system.sandbox.files import HOME, SandboxFiles
 from watchclock.system.sandbox.outside import program_settings
 from watchclock.system.sandbox.private_git import copy_git, ignore, submodules, user_config
@@ -39,6 +39,9 @@ def lay_out(files: SandboxFiles, variables: Mapping[str, str]) -> None:
 
 
 def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -> tuple[_Facts, _Facts]:
+    if is_under(bounds.home, [bounds.root]):
+        remedy = "Run the job in a clone that lies below your home folder, or beside it."
+        raise SandboxOff(f"The workspace holds the home folder {bounds.home}, which the sandbox must hide.", remedy)
     git = Git(Path(bounds.root), Environment({**variables, **bounds.safe_search_paths(variables)}))
     inside = variables_inside(bounds, variables)
     cache = own_cache(git.env)
@@ -81,6 +84,7 @@ def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -
     }
     return launch, {
         "root": bounds.root,
+        "head": git.commit_of("HEAD"),
         "made": made,
         "view": {
             "writable": bounds.writable,

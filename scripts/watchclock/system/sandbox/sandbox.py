@@ -12,7 +12,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from watchclock.base.errors import WatchclockError
 from watchclock.base.times import shown
 from watchclock.system.environment import Environment
 from watchclock.system.git import Git
@@ -39,12 +38,6 @@ test "$PPID" = 1 || echo "other processes can be seen"
 test "$(readlink /proc/self/ns/net)" = "$2" && echo "the network is open"
 echo held
 """
-_NEWEST_COMMIT = """
-git symbolic-ref --quiet --short HEAD || echo
-git log --walk-reflogs --format='%H %gs' HEAD | grep -m1 -E '^[0-9a-f]+ (commit|merge|rebase|cherry-pick|revert)'
-git rev-parse HEAD
-"""
-_STASHED = "for stash in $(git stash list --format=%H); do git stash show -z --name-only -u $stash; done"
 
 
 @dataclass(frozen=True)
@@ -69,7 +62,7 @@ class Sandbox:
         except SandboxOff as error:
             self.files.note_fault(error.fault, error.remedy)
         if lay_out_now and not self.fault():
-            self._ask("true")
+            self.ask("true")
         return self.fault() is None
 
     def create(self) -> None:
@@ -85,7 +78,7 @@ class Sandbox:
         with self._another(
             replace(self.bounds, fixed={**self.bounds.fixed, "GITHUB_PATH": "", "GITHUB_ENV": ""})
         ) as trial:
-            done = trial._ask(_SELF_TEST, trial.files.bounds, str(Path("/proc/self/ns/net").readlink()))
+            done = trial.ask(_SELF_TEST, trial.files.bounds, str(Path("/proc/self/ns/net").readlink()))
             if (fault := trial.fault()) and not done.stderr.startswith(b"bwrap:"):
                 raise fault
             if done.stdout != b"held\n":
@@ -125,7 +118,7 @@ class Sandbox:
         finally:
             remove_sandbox(other.folder)
 
-    def _ask(self, script: str, *words: str) -> "subprocess.CompletedProcess[bytes]":
+    def ask(self, script: str, *words: str) -> "subprocess.CompletedProcess[bytes]":
         argv = [*self.entry, "--", "bash", "-c", script, "bash", *words]
         variables = {
             **self.env.inherited,
@@ -155,40 +148,6 @@ class Sandbox:
             return []
         with Path(self.files.refused).open(encoding="utf-8", errors="replace") as file:
             return list(dict.fromkeys(filter(_HOST.fullmatch, file.read(100_000).split())))[:_MOST_HOSTS]
-
-    def stashed_paths(self) -> list[str]:
-        """A stash that was made inside does not come over, so only its files can be named."""
-        if not os.path.lexists(f"{self.files.git}/0/logs/refs/stash"):
-            return []
-        return list(filter(None, self._ask(_STASHED).stdout.decode(errors="replace").split("\0")))
-
-    def adopt_commits(self, git: Git) -> None:
-        """Commits that were made inside come over as a pack of objects, as from any repository that is not trusted.
-
-        Those on the checked-out branch advance it. Any other is only noted in the reflog, so that it is saved.
-        """
-        if not os.path.lexists(f"{self.files.git}/0/logs/HEAD") or not (start := git.commit_of("HEAD")):
-            return
-        lines = self._ask(_NEWEST_COMMIT).stdout.decode(errors="replace").split("\n")
-        found = re.fullmatch(r"([0-9a-f]{40,64}) .*\n([0-9a-f]{40,64})\n", "\n".join(lines[1:]))
-        if not found or git.commit_of(found[1]):
-            return
-        newest, head = found.groups()
-        pack = self._ask(
-            'printf "%s\\n" "$@" | git pack-objects --quiet --revs --local --stdout', newest, head, f"^{start}"
-        )
-        with contextlib.suppress(WatchclockError):
-            git.run("unpack-objects", "-q", "--strict", stdin=pack.stdout)
-            git.run("rev-list", "--quiet", "--objects", newest, head, f"^{start}")
-            # With a new submodule in the index, git would look into a repository that the agent made.
-            adds_submodule = re.search(
-                r"^:(?!160000)\d+ 160000 ", git.text("diff-tree", "-r", start, head), re.MULTILINE
-            )
-            advances = lines[0] == (git.branch() or "") and git.is_ancestor(start, head) and not adds_submodule
-            git.run("update-ref", "-m", "commit: in the sandbox", "HEAD", newest, start)
-            git.run("update-ref", "-m", "sandbox", "HEAD", head if advances else start)
-            if advances and head != start:
-                git.run("read-tree", "--reset", head)
 
 
 def bounds_of(git: Git, *, write: Sequence[str] = (), names: Sequence[str] = (), domains: Sequence[str] = ()) -> Bounds:

@@ -111,7 +111,7 @@ def credentials_in_workspace(root: str, untracked: Iterable[str], secrets: Itera
 
     `untracked` is git's list, where a folder stands for all that is in it.
     """
-    paths = set()
+    paths: set[str] = set()
     for name in untracked:
         if name.endswith("/"):
             paths.update(str(path) for pattern in _IN_A_FOLDER for path in Path(root, name).glob(pattern))
