@@ -299,6 +299,7 @@ def test_a_small_file_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch,
 def test_an_lfs_file_on_top_of_a_pull_crosses_to_settle(project):
     project.use_lfs("*.png")
     work = "git lfs install; git -C $OTHER push -q; git pull -q origin main; echo picture > a.png"
+    work += "; echo 'b.txt filter=lfs' > .git/info/attributes; echo text > b.txt"
     project.job("nightly", job_text("publish: {as: push}", "expect: [{file: a.png}]", command(work)))
     other, jobs = project.clone(), Jobs(project)
     other.commit("Theirs", files={"theirs.txt": "theirs"})
@@ -308,6 +309,7 @@ def test_an_lfs_file_on_top_of_a_pull_crosses_to_settle(project):
     project.pull()
     assert project.read("a.png") == "picture\n"
     assert project.git("show", "HEAD:a.png").startswith("version https://git-lfs")
+    assert project.git("show", "HEAD:b.txt") == "text"
 
 
 def test_the_three_steps_can_share_one_machine_and_one_clone(project):

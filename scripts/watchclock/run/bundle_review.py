@@ -20,6 +20,7 @@ from watchclock.run.bundle_file import BundleRefused
 from watchclock.run.claimed_run import Run
 from watchclock.run.evidence import own_edit_is_the_change
 from watchclock.run.recheck import findings_on
+from watchclock.system import lfs
 from watchclock.system.branches import Branches
 from watchclock.system.git import Remote
 from watchclock.system.submodules import submodule_paths
@@ -127,6 +128,10 @@ def _applied(run: Run, base: str | None, patch: bytes, allowed: PathFilter) -> t
     except (PublishError, ValueError):
         raise BundleRefused("Its changes do not apply to the commit that the run started from.") from None
     commit = workspace.repository.commit(tree, base, "The work", ("watchclock", "watchclock@localhost"))
+    if pointers:  # With no attribute in the published files, a pointer would stay there in place of the content.
+        with workspace.repository.apart() as scratch:
+            scratch.run("read-tree", tree)
+            pointers = {path: pointers[path] for path in lfs.tracked(scratch, list(pointers))}
     changes = review(workspace, base, tree, allowed, pointers)
     if forbidden := list(changes.left_out):
         raise BundleRefused(f"It changes {', '.join(map(shown, forbidden[:5]))}, which the job may not publish.")
