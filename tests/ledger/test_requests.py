@@ -19,6 +19,7 @@ from watchclock.ledger.replies import is_ours, retry_note
 from watchclock.ledger.request_decision import decide_request, wait_of
 from watchclock.ledger.requests import breaker_lifted, is_stuck, retry_record, undelivered
 from watchclock.ledger.tick import Tick
+from watchclock.run.opening import with_ledger_at
 
 
 @pytest.mark.parametrize(
@@ -75,6 +76,23 @@ def test_a_request_does_not_end_the_pause_of_a_job_that_has_had_its_runs():
     assert job.later(hours=1).tick().why == "runs"
     history = job.unfolded()
     assert records_before_claim(job.job, history, Tick(job.now, "1"), history.attempts[0].slot, is_asked=True) == []
+
+
+def test_with_no_ledger_an_alert_asks_for_no_reply():
+    job = TickingJob(HOURLY)
+    job.tick("stopped")
+    assert on_the_page(with_ledger_at(job.job, "none"), job.unfolded().attempts[-1]) == "Start the job again."
+
+
+def test_an_old_slot_that_is_delivered_late_answers_no_question_of_a_later_one():
+    job = TickingJob(HOURLY)
+    job.tick("stopped")
+    request = retry_record(job.job, job.unfolded(), "2026-09-28T05:07:00Z", job.now, why="retry")
+    claim = claim_record(job.job, Tick(job.now, "1"), request["slot"], Go(1), base=None, branch=None)
+    ended = new_record("settle", job.now, claim=claim["id"], slot=claim["slot"], outcome="delivered")
+    job.add(request, claim | {"request": request["id"]}, ended)
+    assert [each.outcome for each in undelivered(job.job, job.unfolded(), job.now)] == ["stopped"]
+    assert [each.cause for each in assess(job.job, job.unfolded(), job.now).problems] == ["stopped"]
 
 
 def test_a_request_waits_for_a_lost_run_whose_work_turns_out_to_be_finished():

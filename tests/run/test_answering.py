@@ -1,5 +1,7 @@
 """Replies, `/retry` and the buttons. The job's command stands for the agent: it ends as the file `ending` says."""
 
+from functools import partial
+
 import pytest
 
 from support.github import ALWAYS, BOT
@@ -85,6 +87,21 @@ def test_an_answer_on_the_alert_is_acted_on_once(owner):
 
     before = len(owner.github.requests)
     assert (owner.tick(day(2, "09:00")), len(owner.github.requests)) == ("skip done", before)
+
+
+def test_of_two_runners_only_the_one_that_records_an_answer_replies(owner, github):
+    owner.job(DAILY)
+    owner.tick(day(2))
+    owner.says(owner.alert.number, "8080")
+    ref, git = "refs/watchclock/jobs/nightly", owner.project.remote_git
+    before = git("rev-parse", ref)
+    github.faults.lag("POST", "/comments$", seconds=60)
+    owner.tick(day(2, "04:00"))
+    # The second runner reads the ledger as it was, and the first one's records arrive while it looks.
+    github.faults.before("GET", "/permission$", partial(git, "update-ref", ref, git("rev-parse", ref)))
+    git("update-ref", ref, before)
+    assert owner.tick(day(2, "04:00")) == "skip done"
+    assert (len(owner.requests), len(owner.heard(owner.alert.number))) == (1, 1)
 
 
 def test_retry_gives_fresh_attempts(owner):
@@ -209,7 +226,11 @@ def test_a_comment_starts_no_scheduled_work_but_an_answer_does(owner, github):
     assert owner.says_and_github_calls(day(2, "04:00"), owner.alert.number, "80", "mallory") == "skip idle"
 
     owner.ends("true")
-    assert owner.says_and_github_calls(day(2, "05:00"), owner.alert.number, "8080") == "delivered"
+    by_mail = "8080\n\nOn Friday, bot ***@***.***> wrote:\n> " + owner.alert.body.replace("\n", "\n> ")
+    github.faults.lose_reply("POST", "/comments$")
+    github.faults.lag("POST", "/comments$", lists=1)
+    assert owner.says_and_github_calls(day(2, "05:00"), owner.alert.number, by_mail) == "delivered"
+    assert (owner.requests[0]["thread"][0]["text"], len(owner.heard(owner.alert.number))) == ("8080", 1)
     assert owner.last.json["slot"] == day(2, "03:07")
 
 
@@ -310,6 +331,7 @@ def test_the_retry_command_takes_the_latest_a_missed_slot_or_an_item(project):
         ((), "ended as delivered"),
         (("--slot", "2026-10-09"), "has had no slot"),
         (("--slot", "soon"), "has no slot"),
+        (("--ledger", "none"), "no tick would find"),
         (("--item", "7"), "has not run on an item"),
         (("--item", "7", "--slot", day(2)), "Both"),
     ]:

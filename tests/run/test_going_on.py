@@ -129,6 +129,10 @@ def test_three_jobs_bring_the_answer_the_saved_work_and_the_review_to_the_work(r
     github.add_review(pull.number, "Add a C", state="CHANGES_REQUESTED")
     assert three_jobs(day(4), write("c.md", "C\n"), asks) == "stopped"
     assert "Which port?" in github.comments(pull.number)[-1].body
+    review = github.add_review(pull.number, "And a D", state="CHANGES_REQUESTED")
+    again = prompt_of(repository, day(5))
+    assert "Add a C" in again and "And a D" in again
+    review.state = "DISMISSED"
     github.add_comment(pull.number, "The same one")
     assert three_jobs(day(5), tool("Read", file_path="c.md"), DONE) == "delivered"
     assert "Add a C" in model.requests[-1].prompt and "The same one" in model.requests[-1].prompt

@@ -1,9 +1,11 @@
 import click
 
 from watchclock.base.errors import UsageError
+from watchclock.base.times import spoken_time
 from watchclock.cli.common import standard
 from watchclock.cli.output import Output
 from watchclock.cli.tick_options import ledger_option
+from watchclock.job.slots import due_time
 from watchclock.ledger.requests import pauses_in_the_way
 from watchclock.run.bookkeeping import last_used, open_books
 from watchclock.run.retry import retry
@@ -23,11 +25,15 @@ def command(
     """Make JOB's next tick retry work that stopped, failed or was missed."""
     if slot is not None and item is not None:
         raise UsageError("Both --slot and --item were given.", "Give one of them.")
+    if ledger and ledger.lower() == "none":
+        raise UsageError("With --ledger none, no tick would find the request.", "Start the job again with `run`.")
     session = last_used(open_books(site, job, ledger))
     record, name = retry(session, slot, item, note), session.job.name
     items = [each["name"] for each in record.get("items", ())]
-    output.say(f"The next tick of {name} tries {', '.join(items) or record['slot']} again.")
-    for pause in pauses_in_the_way(session.ledger.history, site.now(), {"breaker"}):
+    due = due_time(record["slot"])
+    work = ", ".join(items) or (f"the slot due {spoken_time(due, session.job.zone)}" if due else record["slot"])
+    output.say(f"The next tick of {name} tries {work} again.")
+    for pause in pauses_in_the_way(session.ledger.history, site.now()):
         output.say(f"It starts when this pause ends: {pause}")
     output.json({"job": name, "slot": record["slot"], "items": items})
     return 0

@@ -35,6 +35,7 @@ class Job:
     document: Fragment  # The front matter with its lines. Each kind of check or source validates its own part.
     limits: Limits  # The job's, over the defaults in config.yml.
     values: Mapping[str, str] = field(default_factory=dict)  # What its placeholders were bound to.
+    has_ledger: bool = True  # False with `--ledger none`.
 
     def bound(self, values: Mapping[str, str]) -> "Job":
         """The job with its placeholders filled. A run does this once, so that no reader of a key has to."""

@@ -73,7 +73,7 @@ def pause_cause(why: str) -> str:
 
 
 def assess(job: Job, history: History, now: datetime) -> Health:
-    settled = [attempt for attempt in history.attempts if attempt.settles]
+    settled = [attempt for attempt in history.attempts if attempt.settles and not history.leaves_later_trouble(attempt)]
     item_problems, item_recoveries = _item_trouble(job, history, now)
     passed_over, corrected = warning_health(job, history, subject_of(job.name), now)
     losses, old_losses = loss_news(subject_of(job.name), job.name, history, now)

@@ -245,6 +245,14 @@ class History:
     def in_slot(self, slot: str) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.slot == slot]
 
+    def leaves_later_trouble(self, attempt: Attempt) -> bool:
+        """Whether it delivered an old slot that a person asked for, while a later slot is still not delivered."""
+        if not (attempt.request and attempt.outcome in GOOD and due_time(attempt.slot)):
+            return False
+        before = self.attempts[: self.attempts.index(attempt)]
+        later = [each for each in before if due_time(each.slot) and each.slot > attempt.slot]
+        return bool(later) and later[-1].outcome not in GOOD
+
     def live(self, now: datetime) -> Attempt | None:
         return next((attempt for attempt in reversed(self.attempts) if attempt.is_live(now)), None)
 

@@ -14,6 +14,8 @@ _PROMISE = re.compile(r"(?:^|[.;] )(?:[Aa] later tick|The next attempt|The next 
 def on_the_page(job: Job, attempt: Attempt) -> str:
     """For the issue or pull request on which it is written."""
     settle, rerun = attempt.settles[-1], is_for_one_event(job, attempt)
+    if not job.has_ledger:
+        return _after_remedy(attempt, "start the job again.")
     if settle.get("outcome") == Outcome.STOPPED and settle.get("cause") != Cause.DENIED:
         goes_on = (
             "the job continues from its saved work" if "saved" in settle and job.is_agent else "the job runs again"
@@ -30,7 +32,7 @@ def on_the_page(job: Job, attempt: Attempt) -> str:
 
 def in_a_terminal(job: Job, attempt: Attempt) -> str:
     settle = attempt.settles[-1]
-    if settle.get("cause") in FREE:
+    if settle.get("cause") in FREE or not job.has_ledger:
         return settle.get("remedy", "")
     note = ' --note "your answer"' if settle.get("outcome") == Outcome.STOPPED and "cause" not in settle else ""
     return _after_remedy(attempt, f"run `watchclock retry {job.name}{note}`.")

@@ -4,7 +4,7 @@ A request changes nothing that the ledger already says. While it is open, it goe
 counts only its own attempts.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -39,7 +39,7 @@ def undelivered(job: Job, history: History, now: datetime) -> list[Attempt]:
             latest[f"pull {attempt.claim['revises']['pull']}"] = attempt
         elif has_own_items(job, attempt):
             latest |= {f"item {item['name']}": attempt for item in attempt.items}
-        else:
+        elif not history.leaves_later_trouble(attempt):
             latest["slot"] = attempt  # A later slot takes the place of an earlier one.
 
     def is_old(attempt: Attempt) -> bool:
@@ -126,9 +126,9 @@ def breaker_lifted(history: History, requests: Sequence[Record], now: datetime) 
     return [new_record("resume", now, note="A person asked for the work again.")] if is_lifted else []
 
 
-def pauses_in_the_way(history: History, now: datetime, passes: Collection[str]) -> list[str]:
+def pauses_in_the_way(history: History, now: datetime, *, but_for: str = "") -> list[str]:
     """The note of each pause that a request has to wait for."""
-    passed = {"runs", *passes, *(["manual"] if timed_resume(history, now) else [])}
+    passed = {"runs", but_for, "manual" if timed_resume(history, now) else ""}
     return [pause.get("note", why) for why, pause in history.pauses.items() if why not in passed]
 
 

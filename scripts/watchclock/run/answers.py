@@ -1,4 +1,4 @@
-"""Looks for what people have asked of a job, acknowledges it, and records it. A healthy job does not come here."""
+"""Looks for what people have asked of a job, records it, and acknowledges it. A healthy job does not come here."""
 
 import contextlib
 import logging
@@ -14,7 +14,8 @@ from watchclock.ledger.requests import breaker_lifted
 from watchclock.ledger.tick import ANSWER_EVENTS, Tick
 from watchclock.run.buttons import pressed
 from watchclock.run.comment_requests import CommentRequests
-from watchclock.run.reviews import review_records
+from watchclock.run.notices import Heard, acknowledge
+from watchclock.run.reviews import heard_reviews
 from watchclock.run.session import Session
 from watchclock.system.github.people import Writers, login_of
 
@@ -30,19 +31,24 @@ def take_requests(session: Session, tick: Tick, *, dry_run: bool) -> tuple[Tick,
     tick = replace(tick, only_requests=_is_only_for_answers(session, tick, writers))
     if tick.switched_off:
         return tick, []
-    comments = CommentRequests(session, tick, writers, dry_run=dry_run)
-    records: list[Record] = []
+    comments = CommentRequests(session, tick, writers)
+    heard: list[Heard] = []
     with _or_later(session):
-        records += comments.records()
+        heard += comments.heard()
     with _or_later(session):
-        records = records or pressed(session, tick, writers)
+        heard += [] if any(each.record for each in heard) else map(Heard, pressed(session, tick, writers))
     with _or_later(session):
-        records += review_records(session, tick, writers, dry_run=dry_run)
+        heard += heard_reviews(session, tick, writers)
     if comments.asks_for_a_tick:
         tick = replace(tick, event=None, only_requests=False)
-    if records and not dry_run:
-        ledger.update(lambda history: LedgerWrite(_news(history, records, tick)))
-    return tick, _news(ledger.history, records, tick) if dry_run else []
+    records = [each.record for each in heard if each.record]
+    if dry_run:
+        return tick, _news(ledger.history, records, tick)
+    written = ledger.update(lambda history: LedgerWrite(_news(history, records, tick))).records if records else ()
+    for each in heard:
+        if each.record is None or each.record in written:
+            acknowledge(session, each)
+    return tick, []
 
 
 @contextlib.contextmanager

@@ -14,7 +14,6 @@ from watchclock.ledger import watch_state
 from watchclock.ledger.health import assess, subject_of
 from watchclock.ledger.history import Attempt
 from watchclock.ledger.item_trouble import episodes, has_own_items
-from watchclock.ledger.records import Record
 from watchclock.ledger.replies import Comment, asking, is_ours, own_text, words_in
 from watchclock.ledger.requests import (
     asked_key,
@@ -29,7 +28,7 @@ from watchclock.ledger.requests import (
     words,
 )
 from watchclock.ledger.tick import Tick, is_for_one_event
-from watchclock.run.notices import acknowledge
+from watchclock.run.notices import Heard
 from watchclock.run.session import Session
 from watchclock.system.github.alert_token import alert_client, has_issues
 from watchclock.system.github.client import GitHub, Json
@@ -50,22 +49,19 @@ def _is_in_an_episode(job: Job, attempt: Attempt) -> bool:
 
 
 class CommentRequests:
-    def __init__(self, session: Session, tick: Tick, writers: Writers, *, dry_run: bool) -> None:
-        self.session, self.tick, self.writers, self.dry_run = session, tick, writers, dry_run
+    def __init__(self, session: Session, tick: Tick, writers: Writers) -> None:
+        self.session, self.tick, self.writers = session, tick, writers
         self.job, self.history = session.job, session.ledger.history
         self.asks_for_a_tick = False  # The event is a `/retry` on an alert that is about no run, such as `overdue`.
         self._event = session.site.env.event if tick.event == "issue_comment" else {}
         self._listed: dict[int, list[Comment]] = {}
 
-    def records(self) -> list[Record]:
-        """The acknowledgement goes first: if the tick dies, the next one finds both the comment and the reply."""
+    def heard(self) -> list[Heard]:
         if not has_issues(self.session.site):
             return []
         asked: list[tuple[Attempt | str, Asked]] = [(each, self._about(each)) for each in self._awaiting]
         asked += self._about_slots()
-        if not (found := [self._request(work, places) for work, places in asked if places]):
-            self._take_other_retry()
-        return found
+        return [self._request(work, places) for work, places in asked if places] or self._other_retry()
 
     @cached_property
     def _github(self) -> GitHub:
@@ -149,7 +145,7 @@ class CommentRequests:
         fresh = (each for each in comments if not self.history.recall(asked_key("comment", each.id)))
         return [each for each in fresh if each.author in self.writers]
 
-    def _request(self, work: Attempt | str, asked: Asked) -> Record:
+    def _request(self, work: Attempt | str, asked: Asked) -> Heard:
         comments = sorted((each for listed in asked.values() for each in listed), key=lambda each: each.id)
         is_answer = any(not any(each.is_retry for each in listed) for listed in asked.values())
         if isinstance(work, str):
@@ -159,33 +155,27 @@ class CommentRequests:
         else:
             what = "will continue with your answer" if is_answer else "will try this again"
             what += " when you press Re-run on its last run" if is_for_one_event(self.job, work) else ""
-        for number, listed in asked.items():
-            self._acknowledge(number, what, f"comment {listed[-1].id}")
-        return retry_record(
+        record = retry_record(
             self.job, self.history, work, self.tick.now, why="answer" if is_answer else "retry", issue=list(asked)[-1],
             by=comments[-1].author, said=[words(each.author, words_in(each.body)) for each in comments],
             keys=[asked_key("comment", each.id) for each in comments],
         )  # fmt: skip
+        return Heard(record, f"{what}.", {number: f"comment {listed[-1].id}" for number, listed in asked.items()})
 
-    def _take_other_retry(self) -> None:
+    def _other_retry(self) -> list[Heard]:
         """The event is a `/retry` on the job's alert or item, and no failed work belongs to it."""
         job, history = self.job, self.history
         issue, data = self._event.get("issue") or {}, self._event.get("comment") or {}
         if "created_at" not in data or not (comment := comment_from(data)).is_retry or is_ours(comment.body):
-            return
+            return []
         body, number = read_body(issue.get("body") or ""), issue["number"]
         cause = kind_of(body.marker.cause) if body and subject_of(job.name) in body.marker.affected else None
         is_item = any(item.get("issue") == number for attempt in history.attempts for item in attempt.items)
         if not ((cause or is_item) and self._new([comment])):
-            return
+            return []
         if history.live(self.tick.now):
-            self._acknowledge(number, "is at work now, and comes to this if that run fails", f"busy {comment.id}")
-            return
+            return [Heard(None, "is at work now, and tries again if that run fails.", {number: f"busy {comment.id}"})]
         is_about_a_run = is_item or (cause in _ABOUT_A_RUN and bool(history.records))
         self.asks_for_a_tick = bool(job.schedule or job.has("when")) and not is_about_a_run
         what = "looks for work that is due now" if self.asks_for_a_tick else "has no failed work here to try again"
-        self._acknowledge(number, what, f"comment {comment.id}")
-
-    def _acknowledge(self, number: int, what: str, about: str) -> None:
-        if not self.dry_run:
-            acknowledge(self.session, number, what, about)
+        return [Heard(None, f"{what}.", {number: f"comment {comment.id}"})]

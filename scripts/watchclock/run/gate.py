@@ -174,7 +174,7 @@ def _note_fates(session: Session, history: History, record: Record) -> None:
 def _may_be_asked(session: Session, tick: Tick) -> bool:
     """A healthy job pays for no look at comments, and for none of that code."""
     job, history = session.job, session.ledger.history
-    latest = history.attempts if job.has("when") or job.revisions else history.attempts[-1:]
+    latest = history.attempts if job.has("when") or history.requests else history.attempts[-1:]
     is_late = history.latest_served is not None and history.latest_served.get("why") == "late"
     has_missed = b'"missed"' in session.ledger.watch.data
     is_undelivered = any(each.outcome not in GOOD or "left_open" in each.last for each in latest)

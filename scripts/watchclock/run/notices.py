@@ -1,6 +1,8 @@
 """What watchclock writes under an issue or a pull request, for the person who asked or is asked."""
 
 import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from watchclock.base.errors import CannotLook
 from watchclock.base.markdown import block, inline
@@ -10,6 +12,7 @@ from watchclock.base.secrets import redact
 from watchclock.base.times import counted
 from watchclock.ledger.history import Attempt
 from watchclock.ledger.next_step import on_the_page
+from watchclock.ledger.records import Record
 from watchclock.ledger.replies import question_tag
 from watchclock.ledger.requests import is_stuck, pauses_in_the_way
 from watchclock.run.session import Session
@@ -20,25 +23,33 @@ from watchclock.system.site import Site
 log = logging.getLogger(__name__)
 
 
-def say_once(site: Site, number: int, text: str, tag: str) -> bool:
-    """A comment that cannot be written stops no work. Gives whether it is there."""
+def say_once(site: Site, number: int, text: str, tag: str) -> None:
+    """A comment that cannot be written stops no work."""
     if not has_issues(site):
-        return False
+        return
     issue = Issue(number, "", "", open=True, author=ACTIONS_BOT, by_insider=True, is_pull=False)
     try:
         Issues(alert_client(site), site.env.token or "").comment_once(issue, redact(text, site.env.secrets), tag)
     except CannotLook as error:
         log.warning("#%d did not get its comment. %s", number, error)
-        return False
-    return True
 
 
-def acknowledge(session: Session, number: int, what: str, about: str, *, passes_breaker: bool = True) -> None:
-    name = session.job.name
-    passes = {"switch", "breaker"} if passes_breaker else {"switch"}  # Under the kill switch, no tick comes here.
-    holds = pauses_in_the_way(session.ledger.history, session.site.now(), passes)
-    later = f" It starts when this pause ends: {inline(holds[0])}" if holds else ""
-    say_once(session.site, number, f"`{name}` {what}.{later}", f"{NOTICE}heard {name} {about} -->")
+@dataclass(frozen=True)
+class Heard:
+    """What a person said, with its record and its reply. Of two runners, only the one that records it replies."""
+
+    record: Record | None
+    reply: str = ""  # A sentence about the job, less its name.
+    places: Mapping[int, str] = field(default_factory=dict)  # By issue: what the reply is to, for its tag.
+
+
+def acknowledge(session: Session, heard: Heard) -> None:
+    name, record = session.job.name, heard.record
+    # The kill switch is off by now, whatever the ledger says.
+    holds = pauses_in_the_way(session.ledger.history, session.site.now(), but_for="switch")
+    later = f" It starts when this pause ends: {inline(holds[0])}" if holds and record and "why" in record else ""
+    for number, about in heard.places.items():
+        say_once(session.site, number, f"`{name}` {heard.reply}{later}", f"{NOTICE}heard {name} {about} -->")
 
 
 def tell_ending(session: Session, claim_id: str) -> None:

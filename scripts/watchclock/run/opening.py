@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, replace
 
 from watchclock.base.errors import UsageError
-from watchclock.base.markers import NOTICE, work_in
+from watchclock.base.markers import is_by_job
 from watchclock.base.times import parse_zone
 from watchclock.base.yaml_document import decode
 from watchclock.checks.engine import checks_of
@@ -90,7 +90,8 @@ def open_session(site: Site, request: TickRequest) -> Session:
 
 def with_ledger_at(job: Job, where: str) -> Job:
     """With no ledger, nothing remembers a first attempt, so it is also the last."""
-    return replace(job, limits=job.limits.model_copy(update={"attempts": 1})) if where == "none" else job
+    limits = job.limits.model_copy(update={"attempts": 1})
+    return replace(job, limits=limits, has_ledger=False) if where == "none" else job
 
 
 def cannot_publish(job: Job, why: str, remedy: str, *, dry_run: bool) -> None:
@@ -226,4 +227,8 @@ def _is_own_doing(site: Site, job: Job) -> bool:
     else:
         thing = event.get("comment") or event.get("review") or event.get("head_commit")
     text = str(thing.get("body") or thing.get("message") or "") if isinstance(thing, dict) else ""
-    return NOTICE in text or any(work.startswith(f"{job.name}/") for work in work_in(text))
+    if not is_by_job(text, job.name):
+        return False
+    from watchclock.ledger.replies import is_ours
+
+    return "comment" not in event or is_ours(text)  # An answer by mail quotes our markers.

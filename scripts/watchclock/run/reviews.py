@@ -1,24 +1,22 @@
 """Turns "Request changes" on one of the job's pull requests into a request to revise its branch."""
 
-from collections.abc import Iterator
-
-from watchclock.base.markers import NOTICE, work_in
+from watchclock.base.markers import work_in
 from watchclock.base.outcomes import GOOD
 from watchclock.base.times import counted
 from watchclock.ledger.history import History
 from watchclock.ledger.proposals import PULL, Fate, proposals_of
 from watchclock.ledger.record_types import Revision
-from watchclock.ledger.records import Record, new_record
+from watchclock.ledger.records import new_record
 from watchclock.ledger.requests import asked_key
 from watchclock.ledger.tick import Tick
-from watchclock.run.notices import acknowledge, say_once
+from watchclock.run.notices import Heard
 from watchclock.run.proposal_memory import note_fates
 from watchclock.run.session import Session
 from watchclock.system.github.client import Json
 from watchclock.system.github.people import Writers, login_of
 
 
-def review_records(session: Session, tick: Tick, writers: Writers, *, dry_run: bool) -> list[Record]:
+def heard_reviews(session: Session, tick: Tick, writers: Writers) -> list[Heard]:
     """A job that is known to have no open pull request asks GitHub nothing."""
     job, history = session.job, session.ledger.history
     known = {each["number"] for each in proposals_of(history) if (each["kind"], each["fate"]) == (PULL, Fate.OPEN)}
@@ -26,11 +24,11 @@ def review_records(session: Session, tick: Tick, writers: Writers, *, dry_run: b
         return []
     pulls = list(session.site.github.pages("pulls", state="open"))
     ours = (pull for pull in pulls if _marker_of(session, pull))
-    records = [record for pull in ours for record in _about(session, tick, writers, pull, dry_run=dry_run)]
+    heard = [each for pull in ours if (each := _about(session, tick, writers, pull))]
     closed = new_record("reviews", tick.now)
     if known - {pull["number"] for pull in pulls}:
         note_fates(session, history, closed)
-    return [*records, closed] if "proposals" in closed else records
+    return [*heard, Heard(closed)] if "proposals" in closed else heard
 
 
 def _marker_of(session: Session, pull: Json) -> str | None:
@@ -40,35 +38,31 @@ def _marker_of(session: Session, pull: Json) -> str | None:
     return next(ours, None) if head == base else None
 
 
-def _about(session: Session, tick: Tick, writers: Writers, pull: Json, *, dry_run: bool) -> Iterator[Record]:
+def _about(session: Session, tick: Tick, writers: Writers, pull: Json) -> Heard | None:
     job, history, number = session.job, session.ledger.history, pull["number"]
     if any(f"pull {number}" in request.work for request in history.open_requests):
-        return  # The next review waits for the revision that is under way.
+        return None  # The next review waits for the revision that is under way.
     reviews = [
         each for each in _requesting_changes(session, number) if not history.recall(asked_key("review", each["id"]))
     ]
     if not (reviews := [each for each in reviews if login_of(each) in writers]):
-        return
+        return None
     facts = {asked_key("review", each["id"]): "done" for each in reviews}
     used = int(history.recall(f"revisions {number}") or 0)
     if used >= job.revisions:
         text = (
-            f"`{job.name}` has made its {counted(used, 'revision')} of this pull request, and makes no more.\n\n"
+            f"has made its {counted(used, 'revision')} of this pull request, and makes no more.\n\n"
             "**Next:** change the branch yourself, or raise `publish.revisions` and request changes again."
         )
-        if not dry_run:
-            say_once(session.site, number, text, f"{NOTICE}revisions {job.name} {used} -->")
-        yield new_record("reviews", tick.now, remember=facts)
-        return
+        return Heard(new_record("reviews", tick.now, remember=facts), text, {number: f"revisions {used}"})
     last = reviews[-1]
-    if not dry_run:
-        what = f"will revise this pull request (revision {used + 1} of at most {job.revisions})"
-        acknowledge(session, number, what, f"review {last['id']}", passes_breaker=False)
-    yield new_record(
+    request = new_record(
         "request", tick.now, why="review", by=login_of(last), slot=f"review:{last['id']}", issue=number,
         tries=job.limits.attempts, revises=_revision(session, pull, reviews),
         remember=facts | {f"revisions {number}": str(used + 1)},
     )  # fmt: skip
+    reply = f"will revise this pull request (revision {used + 1} of at most {job.revisions})."
+    return Heard(request, reply, {number: f"review {last['id']}"})
 
 
 def _requesting_changes(session: Session, number: int) -> list[Json]:

@@ -87,13 +87,18 @@ class Issues:
         """Comments, unless one of our comments there has `tag` already."""
         path = f"issues/{issue.number}/comments"
 
-        def look() -> Json | None:
+        def is_among(comments: Iterable[Json]) -> bool:
             ours = {issue.author, self.login, ACTIONS_BOT}
-            tagged = (comment for comment in self._github.pages(path) if tag in (comment.get("body") or ""))
-            return next((comment for comment in tagged if _author(comment) in ours), None)
+            return any(tag in (comment.get("body") or "") and _author(comment) in ours for comment in comments)
 
-        if look() is None:
-            self._github.create(path, {"body": f"{text}\n\n{tag}"}, find=look)
+        def find_after_lost_reply() -> Json | None:
+            """The list can lag. The issue's own count of comments does not."""
+            listed = list(self._github.pages(path))
+            arrived = is_among(listed) or self._github.get(f"issues/{issue.number}").get("comments", 0) > len(listed)
+            return {} if arrived else None
+
+        if not is_among(self._github.pages(path)):
+            self._github.create(path, {"body": f"{text}\n\n{tag}"}, find=find_after_lost_reply)
 
     def _latest(self, **only: str) -> list[Issue]:
         listed = self._github.pages("issues", key=None, state="all", sort="updated", direction="desc", **only)
