@@ -8,11 +8,14 @@ from support.alerts import Desk
 from support.watching import World, checks, cli, install
 from watchclock.ledger.history import History
 from watchclock.watch.facts import WatchedJob
+from watchclock.watch.lateness import sight_of
 from watchclock.watch.missed_slots import watch_missed
 
 
 def missed(world):
-    problems, _ = watch_missed(WatchedJob(world.job, History(world.records)), world.now)
+    watched = WatchedJob(world.job, History(world.records), schedules=(world.job.schedule,))
+    sight = sight_of(watched, world.state.sights.get("nightly"), world.committed, world.now)
+    problems, _ = watch_missed(watched, sight, world.now)
     return [problem.unless_told_since.day for problem in problems]
 
 
@@ -28,6 +31,25 @@ def test_a_slot_is_missed_once_a_later_one_begins(second_day, told):
     assert missed(world) == []
     world.at(3, 4).tick()
     assert (missed(world), missed(world.at(6, 5))) == (told, [])
+
+
+@pytest.mark.parametrize(("was_watched", "told"), [(True, [1]), (False, [])])
+def test_a_new_jobs_first_slot_is_missed_if_the_watch_was_there_before_its_first_tick(was_watched, told):
+    world = World()
+    if was_watched:
+        world.at(1, 5).watch()
+    world.at(2, 4).tick()
+    assert missed(world) == told
+
+
+@pytest.mark.parametrize("why", ["switch", "manual"])
+def test_a_slot_is_not_missed_while_a_person_keeps_the_job_off(why):
+    world = World()
+    world.at(1, 4).tick()
+    world.at(2, 4).add("pause", why=why).at(4, 4).add("resume", why=why).tick()
+    assert missed(world) == []
+    world.at(6, 4).tick()
+    assert missed(world) == [5]
 
 
 def test_a_frequent_job_may_lose_ticks_for_less_than_its_overdue_limit():

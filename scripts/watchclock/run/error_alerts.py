@@ -45,8 +45,8 @@ def _is_due(ledger: Ledger, problem: Problem, why: str) -> bool:
         ledger.update(lambda history: LedgerWrite(tick_errors.error_records(history, problem, why)))
     except (WatchclockError, OSError):
         return True
-    standing = tick_errors.standing_error(ledger.history)
-    return standing is None or tick_errors.is_told(standing)
+    standing = tick_errors.standing_error(ledger.history)  # None: another tick has got further since.
+    return standing is not None and tick_errors.is_told(standing)
 
 
 def _tell(site: Site, problem: Problem, *, issues: bool) -> None:

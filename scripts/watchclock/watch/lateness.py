@@ -30,6 +30,8 @@ def sight_of(watched: WatchedJob, before: Sight | None, committed: datetime | No
     if before and before.schedule == text and before.since <= now:
         return before
     known = [time_of(record) for record in watched.history.records if own and record.get("schedule") == own][:1]
+    if known and before is None:  # It ran before the watch came, so the slots before that are no news.
+        return Sight(text, min(now, *known))
     if committed and committed <= now:
         known.append(committed)
     elif before is None and watched.history.first_seen:

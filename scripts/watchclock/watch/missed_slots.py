@@ -10,16 +10,21 @@ from watchclock.base.problem import Problem, Recovery
 from watchclock.base.times import counted, iso, spoken_time
 from watchclock.job.slots import due_time
 from watchclock.ledger.history import History
+from watchclock.ledger.pauses import PAUSED
 from watchclock.ledger.records import time_of
+from watchclock.ledger.watch_state import Sight
 from watchclock.watch.facts import WatchedJob
 from watchclock.watch.findings import over
 
 CAUSE = "missed"
 _NEWS = timedelta(days=3)
+_ON_PURPOSE = {"manual", "switch"}
 _REMEDY = "If this repeats, add backup crons to the workflow. If you still need that slot's work,"
 
 
-def watch_missed(watched: WatchedJob, now: datetime, *, hears_retry: bool = True) -> tuple[list[Problem], Recovery]:
+def watch_missed(
+    watched: WatchedJob, sight: Sight, now: datetime, *, hears_retry: bool = True
+) -> tuple[list[Problem], Recovery]:
     """Only slots that waited for `limits.overdue`: a frequent job loses single ticks as a matter of course."""
     job, limit = watched.job, watched.job.limits.overdue
     problems = [
@@ -35,7 +40,7 @@ def watch_missed(watched: WatchedJob, now: datetime, *, hears_retry: bool = True
             zone=job.zone.key,
             unless_told_since=slots[0],
         )
-        for ended, slots in _passed_over(watched.history, now - _NEWS)
+        for ended, slots in _passed_over(watched.history, _before_the_first_tick(watched, sight), now - _NEWS)
         if job.schedule and limit and ended - slots[0] >= limit
     ]
     return problems, over(watched.subject, now, CAUSE)
@@ -48,19 +53,31 @@ def slots_in_alerts(problems: Sequence[Problem], changes: Sequence[AlertChange])
     return {name_of(each.subject): each.unless_told_since for each in shown if each.unless_told_since}
 
 
-def _passed_over(history: History, since: datetime) -> Iterator[tuple[datetime, list[datetime]]]:
+def _before_the_first_tick(watched: WatchedJob, sight: Sight) -> list[datetime]:
+    """A new job's first slot, which no tick records as missed: a tick cannot know since when the job exists."""
+    history = watched.history
+    return [] if history.snapshot or history.loss or not watched.job.schedule else [watched.slot_after(sight.since)]
+
+
+def _passed_over(
+    history: History, unrecorded: Sequence[datetime], since: datetime
+) -> Iterator[tuple[datetime, list[datetime]]]:
     """Each time at which a tick went on to a later slot, with the undelivered slots that it left behind."""
-    behind: dict[datetime, str] = {}
+    behind, is_switched_off = {at: iso(at) for at in unrecorded}, False
     for record in history.records:
+        is_switched_off |= record["type"] == "pause" and record.get("why", "manual") in _ON_PURPOSE
         if record["type"] not in {"claim", "idle", "missed"} or not (due := due_time(record.get("slot", ""))):
             continue
         if record["type"] != "missed":
             earlier = {at: behind.pop(at) for at in sorted(behind) if at < due}
-            recent = earlier if time_of(record) >= since else {}
+            recent = earlier if time_of(record) >= since and not is_switched_off else {}
+            is_switched_off &= record.get("why") == PAUSED
             if slots := [at for at, slot in recent.items() if _is_given_up(history, slot)]:
                 yield time_of(record), slots
         if record["type"] != "idle":
             behind[due] = record["slot"]
+        elif due in unrecorded and not history.in_slot(record["slot"]):
+            behind.pop(due, None)
 
 
 def _is_given_up(history: History, slot: str) -> bool:

@@ -155,7 +155,8 @@ def _alert(
     problems, recoveries = list(result.problems), [*result.recoveries, over(SUBJECT, site.now(), ERROR)]
     # These have no finding: the job is well again, so the round is not red.
     for each in (each for each in scene.watched if each.name in result.late):
-        missed, recovery = watch_missed(each, site.now(), hears_retry=each.name in ledgers.beside_state)
+        sight = result.state.sights[each.name]
+        missed, recovery = watch_missed(each, sight, site.now(), hears_retry=each.name in ledgers.beside_state)
         problems += missed
         recoveries.append(recovery)
     try:
