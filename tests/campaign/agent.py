@@ -35,7 +35,8 @@ def run_claude(run, args, prompt_file):
     world.clock.sleep(world.random.uniform(*WORK_SECONDS))
     machine.link.step("during the work")
     said = "RESULT done=1 stopped=0"
-    if runner.only_claims or world.strikes("only_claims"):
+    # Only a job's own checks can tell saved work that is half done from saved work that needs nothing more.
+    if runner.only_claims or (not machine.clone.has_edits() and world.strikes("only_claims")):
         world.note_trouble("an agent that did nothing")
     elif not is_answered and world.strikes("asks"):
         world.note_trouble("an agent's question")

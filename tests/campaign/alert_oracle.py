@@ -12,7 +12,7 @@ HEALTHY_AFTER = timedelta(hours=48)  # Of the last fault that an alert may speak
 _DAY = timedelta(days=1)
 _NEVER = datetime.max.replace(tzinfo=UTC)
 # These do not say that work is missing.
-_BESIDE_THE_POINT = {"ledger-lost", "cost-jump", "runaway", "idle-spend", "streak", "rejected", "open-prs:old", "quiet"}
+_BESIDE_THE_POINT = {"cost-jump", "runaway", "idle-spend", "streak", "rejected", "open-prs:old", "quiet"}
 
 
 class Spell(NamedTuple):
@@ -49,6 +49,8 @@ def untold(world, missed):
 
     def covers(spell, due):
         """An earlier alert counts if it stayed open for the whole slot: one problem has one issue."""
+        if spell.cause == "ledger-lost":  # It says that what came just before the loss is not known.
+            return bool(spell.notified) and due <= spell.start <= due + TOLD_WITHIN
         return any(at <= due + TOLD_WITHIN and (at >= due or spell.end >= due + _DAY) for at in spell.notified)
 
     return [due for due in missed if not any(covers(spell, due) for spell in about_the_job)]

@@ -13,14 +13,14 @@ class Link:
 
     def __init__(self, world, step, *, may_write=True):
         self.world = world
-        self.has_failed = False
+        self.faults = 0
         self._step = step
         self._may_write = may_write
         self._is_dead = False
 
     def strikes(self, fault):
         struck = self.world.strikes(fault)
-        self.has_failed |= struck
+        self.faults += struck
         return struck
 
     def fetch(self, read):

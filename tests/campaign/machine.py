@@ -40,9 +40,9 @@ class Machine:
             return None
         except WatchclockError:  # Any other error would reach a user as a traceback, so it ends the campaign.
             world.struck["error exit"] += 1
-            if self.link.has_failed:
+            if self.link.faults:
                 # Once is no trouble, since the next tick does the work, unless a run is left half done.
-                if workflow in world.failing_workflows or self.runner.has_begun_work:
+                if self.link.faults > 1 or workflow in world.failing_workflows or self.runner.has_begun_work:
                     world.note_trouble("a command that a fault ended", self.started)
                 world.failing_workflows.add(workflow)
             return None

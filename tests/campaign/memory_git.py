@@ -109,6 +109,9 @@ class MemoryClone:
     def write(self, path, text):
         self.edits[path] = text
 
+    def has_edits(self):
+        return bool(self.edits)
+
     def head(self):
         return self.at, "main"
 

@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
+from datetime import datetime
 from typing import NamedTuple
 
 from campaign.memory_git import blob_name
 from watchclock.alerts.marker import read_body
+from watchclock.base.markers import work_in
 from watchclock.base.outcomes import GOOD, Reason
 
 _REPORT = re.compile(r"reports/(?P<slot>[^/\s]+)/(?P<item>[^/\s]*)-\d+")
@@ -58,6 +60,21 @@ def delivered_twice(world):
     counts = Counter(f"slot {delivery.slot}" for delivery in found) + Counter(f"item {item}" for item in items)
     counts.update({f"comment on {item}": len(_links_on(world, item)) for item in items})
     return [name for name, count in counts.items() if count > 1]
+
+
+def beyond_help(world):
+    """Slots of an agent that opens its own pull request, whose claim was deleted while no marker stood for it."""
+    losses = [at for at, what in world.troubles if what == "a lost ledger"]
+    if world.kind != "own-pr" or not losses:
+        return set()
+    pulls = [(each.slot, pull) for pull in world.github.pulls() for each in _in_commit(world, pull.head_sha)]
+    marked = {slot: pull.created_at for slot, pull in reversed(pulls) if work_in(pull.body)}
+    return {
+        f"slot {slot}"
+        for slot, pull in pulls
+        for at in losses
+        if datetime.fromisoformat(slot) <= at <= min(pull.created_at, marked.get(slot, pull.created_at))
+    }
 
 
 def is_false_green(world, result):

@@ -69,6 +69,9 @@ class RealClone:
     def read(self, path):
         return (self.root / path).read_text() if (self.root / path).exists() else None
 
+    def has_edits(self):
+        return bool(run_git(self.root, "status", "--porcelain", "--", "desk"))
+
     def write(self, path, text):
         if text is None:
             (self.root / path).unlink()

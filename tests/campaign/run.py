@@ -56,6 +56,7 @@ def table(columns):
         "Not delivered": [len(tally.missed) for tally in tallies],
         "Not delivered, and untold": [len(tally.untold) for tally in tallies],
         "Delivered twice": [len(tally.twice) for tally in tallies],
+        "Twice: no ledger and no marker": [len(tally.twice_beyond_help) for tally in tallies],
         "False greens": [len(tally.false_greens) for tally in tallies],
         "Healthy days": [tally.healthy_days for tally in tallies],
         "Alerts opened": [tally.alerts for tally in tallies],

@@ -43,6 +43,7 @@ class Tally:
     missed: list[str] = field(default_factory=list)
     untold: list[str] = field(default_factory=list)
     twice: list[str] = field(default_factory=list)
+    twice_beyond_help: list[str] = field(default_factory=list)
     false_greens: list[str] = field(default_factory=list)
     false_alerts: list[str] = field(default_factory=list)
     duplicate_issues: list[str] = field(default_factory=list)
@@ -101,13 +102,15 @@ def _tally(trial, world, counted, late, duplicates):
     delivered = oracle.delivered_slots(world)
     missed = [slot for slot in counted if _name(slot) not in delivered]
     unhealthy = alert_oracle.unhealthy_times(world, late)
+    twice, beyond_help = set(oracle.delivered_twice(world)), oracle.beyond_help(world)
     return Tally(
         slots=len(counted),
         healthy_days=sum(alert_oracle.is_healthy(unhealthy, slot, slot + _DAY) for slot in counted),
         alerts=len(list(alert_oracle.spells(world))),
         missed=named(map(_name, missed)),
         untold=named(map(_name, alert_oracle.untold(world, missed))),
-        twice=named(oracle.delivered_twice(world)),
+        twice=named(twice - beyond_help),
+        twice_beyond_help=named(twice & beyond_help),
         false_greens=named(world.false_greens),
         false_alerts=named(alert_oracle.false_alerts(world, unhealthy)),
         duplicate_issues=named(duplicates),
