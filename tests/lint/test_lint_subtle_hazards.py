@@ -89,6 +89,7 @@ ORDERS = {
     "gh pr createでPRを作成してください。": "Bash(gh:*)",
     "Do not guess. End with git push.": "Bash(git push *)",
     "First run `npm test`.": "Bash(npm test)",
+    "Run npm test and fix what fails.": "Bash(npm test)",
     "Do not run `gh pr merge`.": None,
     "gh pr merge は使わないこと。": None,
     "Describe `make test` in the README.": None,
@@ -149,6 +150,7 @@ NEIGHBOURS = {
     "if: always()\n        run: echo ${{ steps.w.outputs.outcome }}": False,
     "run: curl https://hc-ping.com/1": False,
     "run: ls": False,
+    "if: success() || failure()\n        run: ./deploy.sh": True,
 }
 
 

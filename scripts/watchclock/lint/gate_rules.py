@@ -64,7 +64,8 @@ def skipped_tick(use: ClaudeStep) -> Iterator[Hazard]:
             continue
         # With the gate's prompt, which is empty on a skip, Claude does not start.
         starts_claude = step.runs_claude and ".outputs.prompt" not in str(step.source.value)
-        if starts_claude or reaches_people(step) or (ALWAYS.search(condition) and not _only_shows(step)):
+        is_always = ALWAYS.search(condition) or ("success()" in condition and "failure()" in condition)
+        if starts_claude or reaches_people(step) or (is_always and not _only_shows(step)):
             failure = "This step also runs on every tick that the gate skips, such as each backup tick."
             fix = f"Add `steps.{name}.outputs.decision == 'run'` to its `if`"
             fix += ", and give watchclock's step that `id`." if name == "ID" else "."

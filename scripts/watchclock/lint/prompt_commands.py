@@ -8,7 +8,9 @@ from watchclock.lint.tools import is_broad
 _GH = "issue|pr|api|release|run|workflow|label|search|repo|project|gist"
 # These are commands wherever they stand. The rest are, in a code span on a line that says to run something.
 _ANYWHERE = re.compile(
-    rf"(?<![\w./-])(?:gh (?:{_GH})\b(?: [a-z-]+)?|git (?:push|commit)\b|gh(?= CLI|`| ?コマンド| ?で))", re.A
+    rf"(?<![\w./-])(?:gh (?:{_GH})\b(?: [a-z-]+)?|git (?:push|commit)\b|gh(?= CLI|`| ?コマンド| ?で)"
+    r"|(?<=\b[Rr]un )(?:(?:npm|pnpm|yarn|cargo|make) (?:test|build|lint|install)|pytest)\b)",
+    re.A,
 )
 _IN_A_SPAN = re.compile(
     r"`((?:curl|wget|make|npm|npx|pnpm|yarn|pytest|python3?|node|uv|cargo|go|bundle|docker|bash|sh) [^`]{1,200})`"
