@@ -15,8 +15,10 @@ def hold_until_exit(path: Path, longest_wait: timedelta, what: str) -> None:
     handle, deadline = os.open(path, os.O_CREAT | os.O_RDWR), time.monotonic() + longest_wait.total_seconds()
     while time.monotonic() < deadline:
         try:
-            return fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.lockf(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)  # With flock, a process would wait for itself.
         except BlockingIOError:
             time.sleep(0.2)
+        else:
+            return
     fault = f"Another run has used {what} of this clone for over {spoken_duration(longest_wait)}."
     raise CannotLook(fault, "End that run, or give each job a clone of its own.")
