@@ -208,6 +208,8 @@ HOUSE_RULES = {
     "no marker without a tool that posts": ("publish: {as: pr}", "Watchclock-Work", False),
     "the marker": ("tools: {allow: 'Bash(gh pr create:*)'}", "<!-- Watchclock-Work: job/7 -->", True),
     "who publishes": ("publish: {paths: docs/**}", "under docs/**. When you finish, watchclock commits", True),
+    "the outbox stays open": ("outbox: {issue: }\ntools: {protect: '**'}", "always write to .watchclock/outbox/", True),
+    "whose posts count": ("publish: {as: pr}", "What watchclock publishes and posts for you", True),
     "an empty run is not offered": ("", "nothing to do", False),
     "an empty run is offered": ("allow_empty: true", "nothing to do", True),
     "the user's own": ("claude_args: --append-system-prompt 'Use British spelling.'", "Use British spelling.", True),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from watchclock.base.globs import PROTECTED
+from watchclock.base.globs import OUTBOX, PROTECTED
 from watchclock.base.item import Item
 from watchclock.base.markers import work_marker, work_trailer
 from watchclock.job.keys import JobKeys
@@ -44,14 +44,18 @@ def house_rules(
     keys: JobKeys, outputs: Sequence[str], promises: Sequence[str], work: Sequence[str], *, posts: bool, tables: bool
 ) -> str:
     """`posts`: the agent has tools with which it can commit or post by itself."""
+    delivers = keys.publish is not None or keys.outbox is not None
+    but = f" You can always write to {OUTBOX}/." if delivers and keys.tools.protect else ""
     rules = [
         "Nobody is there to answer or approve. Decide for yourself, and finish everything in this turn.",
         "If a tool is refused, do not work around the refusal. Note what you could not do, and go on with the rest.",
-        f"You cannot write to {', '.join((*PROTECTED, *keys.tools.protect))}.",
+        f"You cannot write to {', '.join((*PROTECTED, *keys.tools.protect))}.{but}",
     ]
     rules += outputs
     if promises:
-        rules.append("The work counts as delivered only if:" + "".join(f"\n  - {promise}" for promise in promises))
+        ours = "What watchclock publishes and posts for you is part of your work. " if delivers else ""
+        listed = "".join(f"\n  - {promise}" for promise in promises)
+        rules.append(f"{ours}The work counts as delivered only if:{listed}")
     if posts and work:
         trailers, markers = (" and ".join(f"`{line(one)}`" for one in work) for line in (work_trailer, work_marker))
         rules.append(

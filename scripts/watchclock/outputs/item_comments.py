@@ -5,6 +5,8 @@ from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.comment_once import comment_once
 from watchclock.system.github.reachable import IssueClosedOff
 
+HOUSE_RULE = "watchclock also comments on the item, with a link to your changes."
+
 
 def tell_items(work: FinishedWork, link: str) -> None:
     body = with_markers(

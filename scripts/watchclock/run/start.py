@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from watchclock.base.errors import UsageError
 from watchclock.base.globs import OUTBOX
 from watchclock.ledger.state_files import read_state, restore
+from watchclock.outputs import item_comments
 from watchclock.outputs.outbox.folder import VARIABLE
 from watchclock.outputs.outbox.house_rules import outbox_rules
 from watchclock.run.claimed_run import Run
@@ -70,6 +71,7 @@ class Starter:
             items=run.items,
             work=run.markers,
             outputs=[rule for each in run.outputs for rule in each.house_rules()]
+            + [item_comments.HOUSE_RULE] * (job.publishes and any(item.issue for item in run.items))
             + outbox_rules(run.outputs, run.items),
             promises=[check.describe() for check in run.checks],
             state={path: state.get(path, b"").decode("utf-8-sig", errors="replace") for path in job.keys.state},
