@@ -36,7 +36,8 @@ class RenamedJobs:
     def _may_have_renamed(self) -> bool:
         """The remote is asked only if a job's file has lately gone or had its `name` edited, or if git cannot tell."""
         git = self._site.git
-        commands = (("diff", "HEAD"), ("log", "--max-count=20", "--format="))
+        # `git diff` would write to the user's index.
+        commands = (("diff-index", "HEAD"), ("log", "--max-count=20", "--format="))
         changes = "\n".join(
             git.text(*each, "--patch", "--no-renames", "--no-color", "--no-ext-diff", "--unified=0", "--", JOBS_FOLDER)
             for each in commands

@@ -66,8 +66,9 @@ CASES = {
         {"rules": [("claude/*", "deletion"), ("main", "required_signatures")], "secrets": set(), "has_issues": False},
     ),
     "no workflow": Case(
-        ["failed config: config.yml", "failed workflow: No workflow starts nightly"],
-        ("run: 'true'", RESEARCH), None, "limts: {}",
+        ["failed config: config.yml", "failed workflow: No workflow starts nightly",
+         "unknown branch-rules: commit_message_pattern"],
+        ("run: 'true'", RESEARCH), None, "limts: {}", {"rules": [("watchclock/*", "commit_message_pattern")]},
     ),
     "all is well with a pull request": Case(
         [],
@@ -195,6 +196,7 @@ def test_a_local_job_needs_claude_and_its_token_may_bypass_a_rule(hosted, github
     set_up(hosted, PUSH, workflow=None)
     hosted.watchclock("init", "--local", "cron", "--name", "nightly")
     github.add_rule("main", "pull_request")
+    github.protect("main")
     github.bypassers = bypassers
     result = doctor(hosted, env={"PATH": "/usr/bin:/bin"})
     assert "`claude` is not on PATH" in about(result, "launch")["summary"]

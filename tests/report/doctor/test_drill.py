@@ -1,5 +1,6 @@
 """The drill says what a real run that does nothing would be."""
 
+import os
 from datetime import timedelta
 
 import pytest
@@ -69,6 +70,15 @@ def test_the_work_never_runs_and_checks_see_a_copy_of_the_files_as_they_are(proj
     assert about(doctor(project), "drill")["evidence"]["passed"] == ["command"]
     assert everything(project) == before
     assert not (tmp_path / "ran").exists()
+
+
+def test_the_drill_starts_with_the_state_that_the_last_run_saved(project):
+    project.job("nightly", job_text(DAILY, command("echo x > S.md"), "state: S.md", "expect: [{file: S.md}]"))
+    tick(project.clone(), day(1), "--ledger", "origin")
+    os.utime(project.path / ".github/watchclock/nightly.md", (1, 1))  # git would like to note that in its index.
+    before = everything(project)
+    assert about(doctor(project, "--ledger", "origin"), "drill")["status"] == "failed"
+    assert everything(project) == before
 
 
 @pytest.mark.parametrize(("check", "status"), [("issue", "ok"), ("commit", "ok"), ("{url: URL}", "failed")])

@@ -121,6 +121,7 @@ def get_protection(github, request, branch):
         raise Refusal(404, "Branch not protected")
     return {
         "url": payloads.api_url(github, f"/branches/{branch}/protection"),
+        "enforce_admins": {"url": payloads.api_url(github, ""), "enabled": request.token.login not in github.bypassers},
         "required_pull_request_reviews": {"dismiss_stale_reviews": False, "require_code_owner_reviews": False},
     }
 

@@ -21,8 +21,13 @@ NO_UPDATE = {
     "pull_request": "changes must come through a pull request",
     "required_status_checks": "status checks must pass first",
     "required_deployments": "a deployment must succeed first",
+    "workflows": "workflows must pass first",
+    "code_scanning": "code scanning must pass first",
     "merge_queue": "changes must come through the merge queue",
 }
+# These depend on the branch's name, or on what a run commits.
+_UNTESTED = re.compile(r".*_pattern|(max_)?file_.*")
+_CLASSIC_ID = 0
 # Classic protection's names for the same rules.
 _CLASSIC = {
     "required_pull_request_reviews": "pull_request",
@@ -39,9 +44,10 @@ _SIGN = (
 
 @dataclass(frozen=True)
 class BranchRules:
-    rulesets: dict[str, set[int]]  # Each kind of rule, with the rulesets that have it. Classic protection has none.
+    rulesets: dict[str, set[int]]  # Each kind of rule, with the rulesets, or _CLASSIC_ID, that have it.
     exists: bool
     hidden: CannotLook | None = None  # There is classic protection, which only an administrator may read.
+    spares_admins: bool = False  # The classic protection does not bind them.
 
 
 def rules_of(repository: Repository, branch: str) -> BranchRules:
@@ -65,7 +71,8 @@ def rules_of(repository: Repository, branch: str) -> BranchRules:
             return BranchRules(rules, exists=True, hidden=error)
         for key, kind in _CLASSIC.items():
             if classic.get(key) is not None and classic[key].get("enabled", True):
-                rules.setdefault(kind, set())
+                rules.setdefault(kind, set()).add(_CLASSIC_ID)
+        return BranchRules(rules, exists=True, spares_admins=classic.get("enforce_admins", {}).get("enabled") is False)
     return BranchRules(rules, exists=True)
 
 
@@ -95,7 +102,7 @@ def _push(repository: Repository, subject: Subject, branch: str, *, signs: bool,
     reasons |= {} if signs else {SIGNATURES: "commits must be signed"}
     binding = [kind for kind in reasons if kind in rules.rulesets]
     if subject.runs_here(repository.site) and not subject.has_job_token:
-        binding = [kind for kind in binding if not _may_bypass(repository, rules.rulesets[kind])]
+        binding = [kind for kind in binding if not _may_bypass(repository, rules, kind)]
     if binding:
         summary = f"{name} pushes to {branch}, where {' and '.join(reasons[kind] for kind in binding)}."
         other = "Choose another `publish.branch`" if once else "Use `publish: {as: pr}`"
@@ -108,15 +115,23 @@ def _push(repository: Repository, subject: Subject, branch: str, *, signs: bool,
     elif rules.hidden:
         what = f"the protection of {branch}, to which {name} pushes"
         yield repository.unread("branch-rules", what, rules.hidden, "settings/branches", branch=branch)
+    elif untested := sorted(filter(_UNTESTED.fullmatch, rules.rulesets)):
+        summary = f"{name} pushes to {branch}, which has rules that doctor cannot test: {', '.join(untested)}."
+        remedy = "Under Settings > Rules, compare them with `publish.branch`, `message`, `author` and `paths`."
+        yield unknown("branch-rules", summary, remedy, branch=branch, rules=untested)
     else:
         yield ok("branch-rules", f"No rule stops {name} from pushing to {branch}.", branch=branch)
 
 
-def _may_bypass(repository: Repository, rulesets: set[int]) -> bool:
+def _may_bypass(repository: Repository, rules: BranchRules, kind: str) -> bool:
+    """Only an administrator can have read the classic protection."""
+    rulesets = rules.rulesets[kind] - {_CLASSIC_ID}
+    if _CLASSIC_ID in rules.rulesets[kind] and not rules.spares_admins:
+        return False
     try:
         answers = {repository.get(f"rulesets/{number}").get("current_user_can_bypass") for number in rulesets}
     except CannotLook as error:
         if status_of(error) in {403, 404}:
             return False
         raise
-    return bool(answers) and answers <= {"always", "exempt"}
+    return answers <= {"always", "exempt"}

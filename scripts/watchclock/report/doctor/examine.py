@@ -56,7 +56,8 @@ def _examine(
         yield from _on_github(repository, subject)
     yield from safely("alerts", issues.check_alerts(repository, subject, config.alerts))
     if job:
-        yield from safely("drill", rehearse(repository, subject, job, config))
+        state = ledger_probe.saved_state(repository, config, where, job)
+        yield from safely("drill", rehearse(repository, subject, job, config, state))
 
 
 def _on_github(repository: Repository, subject: Subject) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from watchclock.base.errors import CannotLook, GitError
+from watchclock.base.errors import CannotLook, GitError, WatchclockError
 from watchclock.base.finding import Finding, Status
 from watchclock.job.config import Config
 from watchclock.job.job_file import Job
@@ -79,6 +79,13 @@ def check_history(repository: Repository, config: Config, where: str, job: Job) 
         yield Finding("job", Status.WAITING, f"{job.name} cannot run now. {skip.sentence}")
 
 
+def saved_state(repository: Repository, config: Config, where: str, job: Job) -> dict[str, bytes]:
+    """The `state` files that the next run would start with. A ledger that cannot be read has its own finding."""
+    with contextlib.suppress(WatchclockError):
+        return Ledger(repository.site, store_at(repository, config, where), job.name).files(job.keys.state)
+    return {}
+
+
 def _known_rules(repository: Repository, branch: str) -> list[str]:
     """Where they cannot be read, the probe still meets those that cover the whole prefix."""
     with contextlib.suppress(CannotLook):
@@ -137,6 +144,7 @@ def _remove(store: GitStore, remote: Remote, ref: str, *, was_written: bool) -> 
 def _refused(store: GitStore, place: str, error: GitError) -> Finding:
     summary = f"The ledger cannot be written at {place}, so no job can start. {error.fault}"
     if _REFUSED_TOKEN.search(error.output):
+        summary = f"This token cannot write the ledger at {place}, so no job can start with it. {error.fault}"
         return failed("ledger", summary, error.remedy)
     if not _REFUSED_REF.search(error.output):
         remedy = error.remedy if store.git.env.on_actions else f"{error.remedy} Or: {ON_ACTIONS}"

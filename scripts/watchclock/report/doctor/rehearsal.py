@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,7 +36,9 @@ from watchclock.system.site import Site
 EXAMPLE = Item("example", text="example")
 
 
-def rehearse(repository: Repository, subject: Subject, job: Job, config: Config) -> Iterator[Finding]:
+def rehearse(
+    repository: Repository, subject: Subject, job: Job, config: Config, state: Mapping[str, bytes]
+) -> Iterator[Finding]:
     site = repository.site
     if (head := site.git.commit_of("HEAD")) is None:
         yield unknown("drill", "The drill needs a commit to start from.", "Commit the files, and run doctor again.")
@@ -52,7 +54,7 @@ def rehearse(repository: Repository, subject: Subject, job: Job, config: Config)
         yield from said
         go = Go(1, items or ((EXAMPLE,) if subject.source else ()))
         claim = claim_record(job, tick, slot, go, base=head, branch=branch)
-        session.ledger.update(lambda _: LedgerWrite([claim]))
+        session.ledger.update(lambda _: LedgerWrite([claim], state))
         ticket, starter = Ticket.issue(job, config, claim, go.items), Starter(session, needs_claude=False, dry_run=True)
         try:
             starter.preflight(ticket)
