@@ -60,3 +60,9 @@ def test_a_deleted_job_has_no_problem_and_leaves_the_list(project):
         store(project, name, ran(days_ago, "stopped", run={"workflow": "deleted.yml"}))
     listed, asked = (cli(project, "status", *names, now=NOW.isoformat()).json["jobs"] for names in ([], ["long-ago"]))
     assert [(job["name"], job["problems"]) for job in (*listed, *asked)] == [("lately", []), ("long-ago", [])]
+
+
+def test_a_shared_budget_that_is_spent_is_more_than_a_warning(project):
+    project.write(".github/watchclock/config.yml", "limits: {usd_per_month: 5}")
+    store(project, "docs", ran(0, cost=6))
+    assert project.watchclock("status", now=NOW, json=False).stdout.startswith("Open problems")

@@ -52,3 +52,10 @@ def test_what_the_job_posted_by_itself_is_linked(hosted, github):
     github.add_issue("News", author="github-actions[bot]")
     assert cli(hosted, "settle", "asks", "--status", "success").json["outcome"] == "delivered"
     assert '/issues/1">issue #1</a>' in page(hosted, None)
+
+
+def test_an_edit_is_not_called_a_comment_and_the_last_slots_list_few_results(project):
+    links = [f"https://example.com/issues/{number}#issue-7" for number in range(1, 11)]
+    store(project, "triage", ran(0, links=links))
+    text = page(project, NOW.isoformat())
+    assert (text.count(">edit of #1<"), text.count(">edit of #10<"), "and 8 more" in text) == (2, 1, True)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from watchclock.alerts.causes import replaces
 from watchclock.base.problem import Problem
+from watchclock.ledger.health import REPOSITORY
 from watchclock.report.overview import Overview, RepositoryStanding, Standing
 from watchclock.report.urgency import Urgency, urgency_of
 
@@ -25,7 +26,8 @@ def notices_of(overview: Overview) -> list[Notice]:
     for repository in overview.repositories:
         name = repository.name if overview.from_afar else ""
         for problem, job in _problems(repository, overview.now):
-            notices.append(Notice(urgency_of(problem), problem, name, job))
+            stops_all = problem.subject == REPOSITORY and any(budget.is_spent for budget in repository.shared)
+            notices.append(Notice(Urgency.FAILING if stops_all else urgency_of(problem), problem, name, job))
     # What cannot be read may hide anything, and a repository's problem may explain its jobs'.
     return sorted(notices, key=lambda each: (each.urgency, each.problem.cause != _UNREAD, each.job is not None))
 

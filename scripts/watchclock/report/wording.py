@@ -32,6 +32,7 @@ TERMS = {
 }
 _RESULTS = {
     r"/pull/(\d+)$": "pull request #{}",
+    r"/(?:issues|pull)/(\d+)#issue-": "edit of #{}",
     r"/(?:issues|pull)/(\d+)#": "comment on #{}",
     r"/issues/(\d+)$": "issue #{}",
     r"(?:^|/commit/)([0-9a-f]{7})[0-9a-f]{33,}$": "commit {}",
