@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.github import ALWAYS
+from support.github import ALWAYS, BOT
 from support.model import write
 from support.outbox import file_text, outbox_job, runs, will_write
 from support.ticking import DAILY, DONE, day, job_text, said, tick
@@ -139,6 +139,16 @@ def test_the_previous_issue(hosted, github, previous, expected):
     assert {issue.state for issue in github.issues() if not issue.labels} == {"open"}
 
 
+def test_an_issue_that_a_failed_try_closed_does_not_count_as_accepted(hosted, github):
+    outbox_job(hosted, DAILY, "outbox: {issue: {previous: close}}")
+    will_write(hosted, file_text("issue", title="A"))
+    tick(hosted, day(1))
+    github.faults.before("PATCH", "/issues/1$", lambda: github.close_issue(1, by=BOT))
+    github.faults.fail("PATCH", "/issues/1$", status=422)
+    assert [tick(hosted, day(2, clock)).json["outcome"] for clock in ("03:10", "04:00")] == ["failed", "delivered"]
+    assert hosted.watchclock("status", now=day(2, "05:00")).json["jobs"][0]["acceptance"]["accepted"] == 0
+
+
 def test_update_stays_with_the_issue_that_was_written_last(hosted, github):
     outbox_job(hosted, DAILY, "outbox: {issue: {previous: update, max: 2}}")
     for number, titles in enumerate(["AB", "C", "D"], 1):
@@ -168,6 +178,7 @@ def test_a_key_opens_one_issue_even_after_it_was_closed(hosted, github):
     will_write(hosted, file_text("issue", title="A", key="CVE-1"), file_text("issue", title="B", key="cve-1"))
     assert said(tick(hosted, day(1))) == "delivered"
     github.close_issue(1)
+    assert said(tick(hosted, day(2), "--preview")) == "empty"
     again = tick(hosted, day(2))
     assert (said(again), "/issues/1" in again.json["summary"], len(github.issues())) == ("empty", True, 1)
 
@@ -204,6 +215,7 @@ def test_the_agent_describes_its_pull_request(hosted, github):
     (pull,) = github.pulls()
     assert pull.title.replace("\u200b", "") == "索引を直す: [skip ci]"
     assert pull.body.startswith("## 理由\n\nF\u200bixes #9\n```sh\nmake\n```\n\nCloses #1\n\n<sub>")
+    assert "`nightly`</sub>" in pull.body
     assert hosted.remote_git("log", "-1", "--format=%s", pull.head) == pull.title
     assert hosted.remote_git("diff", "--name-only", "main", pull.head) == "new.md"
 

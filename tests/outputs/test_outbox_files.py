@@ -190,6 +190,12 @@ def test_each_example_in_the_house_rules_is_valid():
     assert (outbox.faults, len({file.output.kind for file in outbox.files})) == ([], 5)
 
 
+@pytest.mark.parametrize(("previous", "is_offered"), [("keep", True), ("close", False)])
+def test_a_job_that_replaces_its_issue_is_not_offered_a_key(previous, is_offered):
+    (rule,) = outbox_rules(outputs(f"outbox: {{issue: {{previous: {previous}}}}}"), ())
+    assert ("`key`" in rule) is is_offered
+
+
 def test_only_ordinary_files_are_read(tmp_path):
     outbox = folder.create_folder(tmp_path)
     (tmp_path / "private").write_text(file_text("send"))

@@ -4,6 +4,10 @@ import pytest
 
 from support.outbox import file_text, outbox_job, will_write
 from support.ticking import DAILY, command, day, job_text, said, tick
+from watchclock.base.errors import UsageError
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
+from watchclock.sources.engine import source_of
 
 
 def items(result):
@@ -93,3 +97,20 @@ def test_an_item_that_got_nothing_stays_open_and_uses_an_attempt(hosted, github)
     second = tick(hosted, day(2))
     assert (second.json["items"], second.json["attempt"], said(second)) == (["2"], 2, "failed missing-artifact")
     assert said(tick(hosted, day(3))) == "skip idle"
+
+
+def test_an_item_that_got_nothing_in_its_last_attempt_reaches_a_person(hosted, github):
+    outbox_job(hosted, DAILY, "when: {issues: {label: go}, take: 2}", "outbox: {comment: }", "limits: {attempts: 1}")
+    will_write(hosted, file_text("comment", number=github.add_issue(labels=["go"]).number))
+    github.add_issue(labels=["go"])
+    assert said(tick(hosted, day(1), "--alert")) == "delivered"
+    assert "But #2 got nothing" in github.issue(3).body
+    hosted.watchclock("retry", "nightly", now=day(1, "04:00"))
+    will_write(hosted, file_text("comment", number=2))
+    assert (items(tick(hosted, day(1, "05:00"), "--alert")), github.issue(3).state) == (["2"], "closed")
+
+
+@pytest.mark.parametrize("keys", ["issues: {label: }", "issues: {Label: ''}", "pulls: {label: [a, ' ']}"])
+def test_an_empty_label_does_not_stand_for_no_label(keys):
+    with pytest.raises(UsageError, match="`label` is empty"):
+        source_of(parse_job(job_text(f"when: {{{keys}}}"), "job.md", "job", parse_config()))

@@ -4,6 +4,7 @@ import itertools
 
 from watchclock.base.outcomes import GOOD, Cause, Outcome
 from watchclock.job.job_file import Job
+from watchclock.ledger.decision import out_of_attempts
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.record_types import Settle
 
@@ -12,7 +13,7 @@ def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
     """Each episode's attempts whose items are still owed. Another item's delivery settles none of them."""
     found: dict[str, list[Attempt]] = {}
     current: dict[str, str] = {}
-    for record in itertools.dropwhile(lambda record: not is_bad(record), history.records):
+    for record in itertools.dropwhile(lambda record: not (is_bad(record) or "left_open" in record), history.records):
         attempt = history.attempt(record.get("claim", "")) if record["type"] == "settle" else None
         if record["type"] == "idle" and not record.keys() & {"why", "passed_over"}:  # The source lists them no more.
             found = {key: [] for key in found}
@@ -22,6 +23,8 @@ def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
         if record.get("outcome") in GOOD:
             current.clear()
             found = _without(found, _names(attempt))
+            for item in attempt.last.get("left_open", [])[:1]:
+                found[episode_key(Cause.MISSING_ARTIFACT, item)] = [attempt] * _gave_up_on_some(job, history, attempt)
         elif is_bad(record):
             key = episode_key(cause_in(record), attempt.item_ids[0])
             key = key if is_stopped(record) else current.setdefault(cause_in(record), key)
@@ -29,6 +32,14 @@ def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
             # An item that now fails in another way leaves the episode that it was in.
             found = _without(found, _names(attempt)) | {key: [*owed, attempt]}
     return found
+
+
+def _gave_up_on_some(job: Job | None, history: History, attempt: Attempt) -> bool:
+    """Whether a run that delivered left an item with nothing, and no other run has tried it or will."""
+    later = history.attempts[history.attempts.index(attempt) + 1 :]
+    tried = {name for each in later if not each.is_open for name in _names(each)}
+    left = (item for item in attempt.items if item["id"] in attempt.last["left_open"] and item["name"] not in tried)
+    return any(job is None or out_of_attempts(job, history.item(item["id"]).failures) for item in left)
 
 
 def _without(found: dict[str, list[Attempt]], names: set[str]) -> dict[str, list[Attempt]]:

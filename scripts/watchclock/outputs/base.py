@@ -16,6 +16,7 @@ from watchclock.base.markdown import inline
 from watchclock.base.markers import work_marker
 from watchclock.base.secrets import redact
 from watchclock.job.job_file import Job
+from watchclock.job.slots import due_time
 from watchclock.ledger.record_types import Proposal
 from watchclock.outputs.agent_text import safe_markdown
 from watchclock.system.branches import Branches, Edits
@@ -93,7 +94,8 @@ class FinishedWork:
     def byline(self) -> str:
         """The one line of ours below the agent's words."""
         run = f" · [run]({self.run_url})" if self.run_url else ""
-        return f"<sub>From the scheduled job `{self.job.name}` · {inline(self.slot)}{run}</sub>"
+        slot = f" · {inline(self.slot)}" if due_time(self.slot) else ""  # Any other slot is only a run's id.
+        return f"<sub>From the scheduled job `{self.job.name}`{slot}{run}</sub>"
 
     @property
     def is_complete(self) -> bool:

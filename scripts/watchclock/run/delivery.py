@@ -9,6 +9,7 @@ from typing import Any
 from watchclock.base.account import account_of, one_line
 from watchclock.base.errors import PublishError, WatchclockError
 from watchclock.base.finding import Finding, Status, leaves_of
+from watchclock.base.item import Item
 from watchclock.base.outcomes import GOOD, Cause, Outcome
 from watchclock.base.times import counted
 from watchclock.checks.base import Check
@@ -188,7 +189,7 @@ class Delivery:
         about: dict[str, Any] = self._about() | {"links": [*self.links, *filter(None, self.outbox.sent.values())]}
         about |= {"sent": self.outbox.sent if verdict.unfinished else {}, **self.work.memory.news()}
         if verdict.outcome is Outcome.DELIVERED:
-            about["left_open"] = self._left_open()
+            verdict, about["left_open"] = self.with_left_open(verdict), [item.id for item in self._left_open()]
         if verdict.outcome in GOOD and (source := self.run.source) and source.keeps_notes:
             files |= notes_after(session, self.run.job, self.run.claim["slot"], source, self.run.items)
 
@@ -219,11 +220,15 @@ class Delivery:
             tell_ending(session, self.bundle.claim)
         return self.result(verdict if written and not written[0].get("superseded") else SUPERSEDED)
 
-    def _left_open(self) -> list[str]:
-        items = self.outbox.unanswered(self.run.items) if answers_items(self.run.outputs) else []
-        if items:
-            self._warn(f"{', '.join(f'#{item.issue}' for item in items)} got nothing, which uses an attempt.")
-        return [item.id for item in items]
+    def _left_open(self) -> list[Item]:
+        return self.outbox.unanswered(self.run.items) if answers_items(self.run.outputs) else []
+
+    def with_left_open(self, verdict: Verdict) -> Verdict:
+        if not (names := ", ".join(f"#{item.issue}" for item in self._left_open())):
+            return verdict
+        self._warn(f"{names} got nothing, which uses an attempt.")
+        remedy = "Say in the task that each item must get a comment or an edit."
+        return replace(verdict, summary=f"{verdict.summary} But {names} got nothing.", remedy=remedy)
 
     def _files_to_keep(self, verdict: Verdict) -> dict[str, bytes | None]:
         """The state of a good run, or the changes of one that did not deliver them."""

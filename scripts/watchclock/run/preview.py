@@ -42,6 +42,20 @@ def _refused(delivery: Delivery) -> Verdict | None:
     return None
 
 
+def _would_go(delivery: Delivery) -> Verdict:
+    """Also says which files a real run would leave out, and which items would stay open."""
+    outbox = delivery.outbox
+    for kind, file in outbox.outbox.to_send:
+        if link := kind.sent_before(file, delivery.work):
+            outbox.repeats[file.name] = f"{file.name} would not be sent, because it repeats {link}."
+        else:
+            outbox.sent[file.name] = ""
+    if outbox.repeats and not (outbox.sent or delivery.outputs):
+        return Verdict(Outcome.EMPTY, " ".join(outbox.repeats.values())[:1500])
+    delivery.findings += [Finding("preview", Status.OK, sentence) for sentence in outbox.repeats.values()]
+    return delivery.with_left_open(_WOULD_GO)
+
+
 def settle_preview(run: Run, bundle: Bundle) -> tuple[TickResult, dict[str, Any]]:
     """The verdict, with the patch and the outbox."""
     if run.job.is_agent:
@@ -58,7 +72,7 @@ def settle_preview(run: Run, bundle: Bundle) -> tuple[TickResult, dict[str, Any]
     delivery = Delivery(run, bundle := with_outbox_judged(run, bundle), run.claim["id"])
     verdict = judge(run.job, bundle.work, bundle.findings)
     if verdict.outcome is Outcome.DELIVERED:
-        verdict = _refused(delivery) or delivery.repeated() or _WOULD_GO
+        verdict = _refused(delivery) or delivery.repeated() or _would_go(delivery)
     if left := [check.kind for check in run.remote_checks]:
         summary = f"These checks look at what was delivered, so they did not run: {', '.join(left)}."
         delivery.findings.append(Finding("preview", Status.OK, summary))

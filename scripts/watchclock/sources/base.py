@@ -6,13 +6,14 @@ A kind is one file in kinds/, named after its key under `when`. Its class has on
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from watchclock.base.finding import Finding
 from watchclock.base.item import Item
 from watchclock.base.schema import Model, Positive
+from watchclock.base.yaml_document import canonical
 from watchclock.job.job_file import Job
 from watchclock.system.executor import Executor
 from watchclock.system.site import Site
@@ -31,6 +32,20 @@ class Search:
     stored_notes: Mapping[str, str] = field(default_factory=dict)
     is_asked: bool = False  # A person has asked for the items that are pending, so they need not wait for anything.
     warnings: list[Finding] = field(default_factory=list)  # The source adds one if it skips some of its work.
+
+
+class LabelledKeys(Model):
+    """The keys of a source that takes everything when it has no `label`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _label_is_filled(cls, data: Any) -> Any:
+        """An unset variable in a workflow leaves the key empty. That must not widen the job, or idle it for ever."""
+        for key, value in data.items() if isinstance(data, dict) else ():
+            names = value if isinstance(value, list) else [value]
+            if canonical(key) == "label" and any(name is None or not str(name).strip() for name in names):
+                raise ValueError("`label` is empty. Write a label's name, or remove the key.")
+        return data
 
 
 class Source(Model):

@@ -20,6 +20,7 @@ from watchclock.system.github.client import Json
 from watchclock.system.github.issues import Issue, Issues, label_names
 
 _LAST = "issue last written"
+_ABOUT_KEYS = " To report a finding only once, add a `key` that names it: a key that was used before opens no issue."
 
 
 class OwnIssueKeys(OutboxKeys):
@@ -54,17 +55,22 @@ class IssueOutput(SentKind[OwnIssueKeys, IssueFileKeys]):
     def instructions(self, issues: Sequence[int]) -> tuple[str, str]:
         allowed = ", ".join(self.options.allow_labels)
         labels = f" `labels` may list: {allowed}." if allowed else ""
-        key = "To report a finding only once, add a `key` that names it: a key that was used before opens no issue."
-        return f"opens an issue.{labels} {key}", "---\nkind: issue\ntitle: The issue's title\n---\nIts text."
+        # A digest that gave each issue the same key would never be written again.
+        key = _ABOUT_KEYS if self.options.previous == "keep" else ""
+        return f"opens an issue.{labels}{key}", "---\nkind: issue\ntitle: The issue's title\n---\nIts text."
 
     def validated(self, keys: IssueFileKeys, body: str, issues: Sequence[int]) -> IssueFileKeys:
         check_body(body, required=False)
         chosen = chosen_labels([*self.options.labels, *keys.labels], [*self.options.allow_labels, *self.options.labels])
         return keys.model_copy(update={"labels": chosen, "key": " ".join(keys.key.split())})
 
+    def sent_before(self, file: OutboxFile[IssueFileKeys], work: FinishedWork) -> str | None:
+        used = work.memory.recall(f"key {_key(file)}") if file.keys.key else None
+        last = work.memory.recall(_LAST) if self.options.previous == "update" else None
+        return None if last and used == _link(work, int(last)) else used
+
     def send(self, file: OutboxFile[IssueFileKeys], work: FinishedWork) -> Sent:
-        site, marker = work.site, file.marker(work.markers)
-        key = hashlib.sha256(plain(file.keys.key).encode()).hexdigest()[:16] if file.keys.key else ""
+        site, marker, key = work.site, file.marker(work.markers), _key(file)
         key_marker = f"<!-- Watchclock-Key: {work.job.name}/{key} -->" if key else ""
         looked_at, known = site.now(), _issues_of_job(work)
         previous = _of_last_run(work, known, updates=self.options.previous == "update")
@@ -80,27 +86,37 @@ class IssueOutput(SentKind[OwnIssueKeys, IssueFileKeys]):
                 "title": safe_plain(redact(file.keys.title, site.env.secrets)),
                 "body": signed(work, work.markers, text, marker, *filter(None, [key_marker])),
             }
-            number = self._update(work, updated, fields) if updated else self._open(file, work, fields, marker)
+            number = (_account(work).edit(updated.number, fields) if updated else _open(file, work, fields)).number
             if site.now() - looked_at > STALL:
                 number = _without_copies(work, marker, number)
+        work.memory.proposals.append(proposal(number, ISSUE, file.keys.title))
         _complete_labels(work, number, file.keys.labels)
         for issue in previous if self.options.previous == "close" else ():
-            if issue.open and issue.number < number:
-                site.github.write("PATCH", f"issues/{issue.number}", {"state": "closed"})
-                work.memory.proposals.append(proposal(issue.number, ISSUE, issue.title, Fate.REPLACED))
-        work.memory.proposals.append(proposal(number, ISSUE, file.keys.title))
+            if issue.number < number:
+                _replace(work, issue)
         work.memory.remember |= {f"key {key}": _link(work, number)} if key else {}
         work.memory.remember |= {_LAST: str(number)} if self.options.previous == "update" else {}
         return Sent(f"Wrote issue #{number}", _link(work, number))
 
-    def _open(self, file: OutboxFile[IssueFileKeys], work: FinishedWork, fields: Json, marker: str) -> int:
-        def find() -> Issue | None:
-            return next((issue for issue in _issues_of_job(work) if marker in issue.body), None)
 
-        return _account(work).create(fields | {"labels": list(file.keys.labels)}, find=find).number
+def _key(file: OutboxFile[IssueFileKeys]) -> str:
+    return hashlib.sha256(plain(file.keys.key).encode()).hexdigest()[:16] if file.keys.key else ""
 
-    def _update(self, work: FinishedWork, issue: Issue, fields: Json) -> int:
-        return _account(work).edit(issue.number, fields).number
+
+def _open(file: OutboxFile[IssueFileKeys], work: FinishedWork, fields: Json) -> Issue:
+    def find() -> Issue | None:
+        return next((issue for issue in _issues_of_job(work) if file.marker(work.markers) in issue.body), None)
+
+    return _account(work).create(fields | {"labels": list(file.keys.labels)}, find=find)
+
+
+def _replace(work: FinishedWork, issue: Issue) -> None:
+    """An earlier try may have closed it, and ended before its record. That must not pass for a person's approval."""
+    if issue.open:
+        work.site.github.write("PATCH", f"issues/{issue.number}", {"state": "closed"})
+    elif not (work.is_resumed and _account(work).closing(issue.number)[0] == issue.author):
+        return
+    work.memory.proposals.append(proposal(issue.number, ISSUE, issue.title, Fate.REPLACED))
 
 
 def _account(work: FinishedWork) -> Issues:

@@ -49,7 +49,7 @@ class SendOutput(SentKind[SendKeys, FileKeys]):
 
     def send(self, file: OutboxFile[FileKeys], work: FinishedWork) -> Sent:
         done = run_at_base(work, self.options.run, f"{file.body}\n".encode())
-        said = f" ({redact(done.tail(2), work.site.env.secrets)[-300:]})" if done.tail(2) else ""
+        said = f" ({redact(done.tail(2), work.site.env.secrets)[-300:].rstrip('.')})" if done.tail(2) else ""
         if done.code != 0:
             how = f"ran past {spoken_duration(TIMEOUT)}" if done.code is None else f"exited with {done.code}"
             raise PublishError(f"`outbox.send.run` {how} for {file.name}{said}.", _REMEDY)

@@ -100,6 +100,10 @@ class OutboxKind(Output, Generic[K, F]):
 class SentKind(OutboxKind[K, F]):
     """Its files go out one by one."""
 
+    def sent_before(self, file: OutboxFile[F], work: FinishedWork) -> str | None:
+        """For a preview: the link of an earlier post that, by the ledger, would keep this file from going out."""
+        return None
+
     @abstractmethod
     def send(self, file: OutboxFile[F], work: FinishedWork) -> Sent:
         """It looks before it writes, where it can. Raises IssueClosedOff if the target can take nothing."""

@@ -8,9 +8,9 @@ from pydantic import BeforeValidator, Field
 
 from watchclock.base.item import Item
 from watchclock.base.markers import is_by_job
-from watchclock.base.schema import Many, Model, Text
+from watchclock.base.schema import Many, Text
 from watchclock.base.times import plain
-from watchclock.sources.base import Search, Source
+from watchclock.sources.base import LabelledKeys, Search, Source
 from watchclock.system.github.access import has_write_access
 from watchclock.system.github.client import GitHub, Json
 from watchclock.system.github.issues import label_names
@@ -20,7 +20,7 @@ _BY_A_STRANGER = ""
 _ONE_PAGE = 100
 
 
-class IssueKeys(Model):
+class IssueKeys(LabelledKeys):
     label: Many[Text] = Field(
         default=(),
         description="Open issues with this label, or with all of these. With none, those by people with write access.",

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from watchclock.base.item import Item
 from watchclock.base.markers import is_by_job
-from watchclock.base.schema import Duration, Many, Model, Text
-from watchclock.sources.base import Search, Source
+from watchclock.base.schema import Duration, Many, Text
+from watchclock.sources.base import LabelledKeys, Search, Source
 from watchclock.system.github.client import GitHub, Json
 from watchclock.system.github.issues import label_names
 
@@ -18,7 +18,7 @@ MAX_DIFF = 20_000
 _MAX_FILES = 100
 
 
-class PullKeys(Model):
+class PullKeys(LabelledKeys):
     label: Many[Text] = Field(default=(), description="Only those with this label, or with all of these.")
     quiet_for: Duration | None = Field(default=None, description="Only those that nobody has updated for this long.")
 
