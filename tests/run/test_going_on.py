@@ -66,7 +66,7 @@ def test_an_issue_brings_its_comments_and_the_owners_come_first(repository, gith
 
 def test_a_review_revises_the_branch_until_the_revisions_run_out(repository, github, model):
     checks = "expect: [{file: {path: 'digest/{{ date }}.md', changed: true}}, {command: '! grep -r TODO digest'}, pr]"
-    repository.job("nightly", job_text(DAILY, "publish: {as: pr, revisions: 1}", checks, "limits: {open_prs: 1}"))
+    repository.job("nightly", job_text(DAILY, "publish: {as: pr, revisions: 2}", checks, "limits: {open_prs: 1}"))
     model.script(write("digest/2026-10-02.md", "News\n"), DONE)
     assert said(tick(repository, day(2))) == "delivered"
     (pull,) = github.pulls()
@@ -88,12 +88,17 @@ def test_a_review_revises_the_branch_until_the_revisions_run_out(repository, git
     assert repository.remote_git("rev-parse", f"{pull.head}~") == theirs
     assert repository.remote_git("show", f"{pull.head}:digest/sources.md") == "A paper"
     heard, revised = github.comments(pull.number)
-    assert "revision 1 of at most 1" in heard.body and "I added the sources" in revised.body
+    assert "revision 1 of at most 2" in heard.body and "I added the sources" in revised.body
+
+    github.add_review(pull.number, "Why this paper?", state="CHANGES_REQUESTED")
+    model.script("It is the only one.\nRESULT done=0 stopped=0")
+    assert said(tick(repository, day(3, "01:30"))) == "empty"
+    assert "It is the only one." in github.comments(pull.number)[-1].body
 
     for now in (day(3, "02:00"), day(3, "02:30")):
         github.add_review(pull.number, "More", state="CHANGES_REQUESTED")
         assert said(tick(repository, now)) == "skip done"
-    assert ["makes no more" in each.body for each in github.comments(pull.number)] == [False, False, True]
+    assert ["makes no more" in each.body for each in github.comments(pull.number)] == [False] * 4 + [True]
 
     github.merge_pull(pull.number)
     tick(repository, day(3, "02:40"))

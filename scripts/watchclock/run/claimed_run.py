@@ -73,7 +73,9 @@ class Run:
     def job(self) -> Job:
         if revises := self.claim.get("revises"):
             items = [Item(item["name"]) for item in revises["items"]]
-            return self.session.bound_job(revises["slot"], time_of(revises), items)
+            job = self.session.bound_job(revises["slot"], time_of(revises), items)
+            # A review may only ask why, or ask for what a person has since done.
+            return replace(job, keys=job.keys.model_copy(update={"allow_empty": True}))
         return self.session.bound_job(self.claim["slot"], time_of(self.claim), self.items)
 
     @cached_property
