@@ -30,6 +30,11 @@ def tree(folder):
     return {path.relative_to(folder).as_posix(): path.read_text() for path in folder.rglob("*") if path.is_file()}
 
 
+def test_the_commands_that_it_suggests_have_a_token_where_they_need_one(tmp_path):
+    said = init(tmp_path, "triage").output
+    assert re.findall(r"\(gh auth token\) watchclock (\w+)", said) == ["run", "doctor"]
+
+
 def test_with_no_template_it_writes_a_scheduled_job_and_says_what_is_left(tmp_path):
     result = init(tmp_path)
     assert (result.exit_code, sorted(tree(tmp_path))) == (

@@ -50,6 +50,13 @@ def test_a_number_that_does_not_exist_stops_everything(hosted, github):
     assert (said(tick(hosted)), github.comments()) == ("failed publish-failed", [])
 
 
+def test_a_refused_comment_on_a_pull_request_names_its_permission(hosted, github):
+    outbox_job(hosted, "outbox: {comment: {on: any}}")
+    will_write(hosted, file_text("comment", number=github.add_pull().number))
+    github.permissions["pull_requests"] = "read"
+    assert "`pull-requests: write`" in tick(hosted).json["remedy"]
+
+
 def test_a_secret_is_sent_and_stored_nowhere(project):
     outbox_job(project, SEND, "allow_empty: true")
     will_write(project, file_text("send", "fine"), file_text("send", "hunter2-hunter2"))

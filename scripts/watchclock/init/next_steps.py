@@ -11,6 +11,7 @@ from watchclock.outputs.engine import outputs_of
 from watchclock.sources.engine import source_of
 
 _CLAUDE_SECRETS = {"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY"}
+WITH_TOKEN = "GH_TOKEN=$(gh auth token) "
 _OPTIONAL = {"WATCHCLOCK_PING_URL": "If you have an outside monitor, set the secret WATCHCLOCK_PING_URL to its URL."}
 
 
@@ -51,6 +52,7 @@ def _other_secrets(template: Template) -> list[str]:
 
 def _edits(template: Template, job: Job | None) -> Iterator[str]:
     if job and job.is_agent:
-        yield f"Make the prompt in {job.label} your own, and try it: watchclock run {job.name} --dry-run"
+        token = WITH_TOKEN if (source := source_of(job)) and source.permissions else ""
+        yield f"Make the prompt in {job.label} your own, and try it: {token}watchclock run {job.name} --dry-run"
     elif examples := list(template.seeds) or [path for path in template.files if path != template.workflow_path]:
         yield f"Adapt {' and '.join(examples)}."

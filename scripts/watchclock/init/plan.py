@@ -9,7 +9,7 @@ from watchclock.base.times import shown
 from watchclock.init import customise
 from watchclock.init.isolated import isolated
 from watchclock.init.local_schedulers import SCHEDULERS, Scheduled, launch_for
-from watchclock.init.next_steps import needs_locally, needs_on_actions
+from watchclock.init.next_steps import WITH_TOKEN, needs_locally, needs_on_actions
 from watchclock.init.permissions import with_permissions
 from watchclock.init.templates import DEFAULT, Template, load_template
 from watchclock.init.write import write_new
@@ -69,7 +69,7 @@ def init(site: Site, request: InitRequest) -> Written:
     else:
         raise UsageError(f"The template {shown(request.template)} has no job to run locally.", "Leave out --local.")
 
-    needs.append(_checking(job))
+    needs.append(_checking(job, "" if request.local else WITH_TOKEN))
     kept = [path for path in template.seeds if os.path.lexists(site.root / path)]
     files = files | {path: seed for path, seed in template.seeds.items() if path not in kept}
     write_new(site.root, files)
@@ -106,8 +106,8 @@ def _scheduled(site: Site, job: Job, scheduler: str) -> Scheduled:
     return SCHEDULERS[scheduler](launch_for(job.name, job.schedule, site.root, site.env))
 
 
-def _checking(job: Job | None) -> str:
-    return f"Find out now whether the first run will work: watchclock doctor{f' {job.name}' if job else ''}"
+def _checking(job: Job | None, token: str = "") -> str:
+    return f"Find out now whether the first run will work: {token}watchclock doctor{f' {job.name}' if job else ''}"
 
 
 def _installing(scheduled: Scheduled) -> str:

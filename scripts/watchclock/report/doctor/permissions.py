@@ -24,7 +24,8 @@ def check_permissions(repository: Repository, subject: Subject) -> Iterator[Find
         troubles.append(unknown("permissions", summary, ON_ACTIONS))
     yield from troubles
     if not troubles and (subject.steps or _api_needs(subject)):
-        yield ok("permissions", f"The token has the permissions that {subject.name} needs.")
+        token = "The workflow's token" if subject.has_job_token else "The token"
+        yield ok("permissions", f"{token} has the permissions that {subject.name} needs.")
 
 
 def _declared(repository: Repository, use: ClaudeStep) -> Iterator[Finding]:

@@ -113,6 +113,8 @@ def _refusal(method: str, url: str, reply: Reply) -> GitHubError:
         return error
     area = _PERMISSIONS.get([*url.split("/"), "", "", ""][4], "contents")
     permission = f"`{area}: {'read' if method == 'GET' else 'write'}`"
+    if area == "issues" and method != "GET" and re.search(r"/issues/\d", url):  # These routes serve both.
+        permission += ", or `pull-requests: write` if that is a pull request"
     remedies = {
         401: "The token is wrong or has expired: set a valid GITHUB_TOKEN.",
         403: f"Give the token the permission {permission}.",
