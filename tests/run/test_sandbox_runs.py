@@ -114,7 +114,7 @@ def test_a_check_has_the_works_commit_and_large_files_and_no_masked_file_is_publ
     hosted.use_lfs("*.png")
     hosted.commit(files={"a.png": "A picture", ".gitignore": ".env\n"})
     work = command("echo dist > .gitignore; git commit -qam Ignore")
-    check = "echo b > a.png; git checkout -- a.png; grep picture a.png"
+    check = "git log -1 | grep Ignore; echo b > a.png; git checkout -- a.png; grep picture a.png"
     hosted.job("nightly", job_text(ON, PUSH, work, f"expect: [{{command: '{check}'}}]"))
     hosted.write(".env", "A=1\n")
     assert said(hosted.on_actions().watchclock("run", "nightly", env=claude.env)) == "delivered"

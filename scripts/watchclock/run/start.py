@@ -108,7 +108,7 @@ class Starter:
         _ = run.start_of_pull  # The stop hook has no token to fetch it with.
         if self.launch:
             self.launch.write()
-        if run.sandbox and not run.sandbox.start(lay_out_now=self.launch is None):
+        if run.sandbox and not run.sandbox.start(lay_out_now="rechecks" in run.claim):
             self.launch = None  # The run ends as `sandbox-off`, with no work done.
         run.workplace.save(session, ticket)
         return run

@@ -55,7 +55,11 @@ class Sandbox:
         return python_command("watchclock.system.sandbox.enter", str(self.folder))
 
     def start(self, *, lay_out_now: bool) -> bool:
-        """Whether it holds. If not, `fault` says why. Claude Code lays it out itself, in its own environment."""
+        """Whether it holds. If not, `fault` says why.
+
+        Its first command lays it out, and so sees what earlier steps and a job's `run` have done. `lay_out_now` is for
+        a workspace that an agent's files will reach before that.
+        """
         try:
             self.create()
             self.prove()
