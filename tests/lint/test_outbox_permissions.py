@@ -9,10 +9,10 @@ from support.ticking import job_text
     [
         ("outbox: {issue: }", "", 0),
         ("when: {issues: }\noutbox: {edit: {close: true}}", "", 0),
-        ("when: {pulls: }\noutbox: {send: {run: cat}}", "", 1),
-        ("when: {pulls: }\noutbox: {send: {run: cat}}", "read", 0),
-        ("when: {pulls: }\noutbox: {comment: }", "read", 1),
-        ("when: {pulls: }\noutbox: {comment: }", "write", 0),
+        ("when: {pulls: {label: ready}}\noutbox: {send: {run: cat}}", "", 1),
+        ("when: {pulls: {label: ready}}\noutbox: {send: {run: cat}}", "read", 0),
+        ("when: {pulls: {label: ready}}\noutbox: {comment: }", "read", 1),
+        ("when: {pulls: {label: ready}}\noutbox: {comment: }", "write", 0),
     ],
 )
 def test_the_outbox_and_its_source_ask_for_their_permissions(tmp_path, keys, granted, missing):
