@@ -13,6 +13,7 @@ def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
     """Each episode's attempts whose items are still owed. Another item's delivery settles none of them."""
     found: dict[str, list[Attempt]] = {}
     current: dict[str, str] = {}
+    troubled: set[str] = set()  # Most deliveries are of other items, and need no look at the episodes.
     for record in itertools.dropwhile(lambda record: not (is_bad(record) or "left_open" in record), history.records):
         attempt = history.attempt(record.get("claim", "")) if record["type"] == "settle" else None
         if record["type"] == "idle" and not record.keys() & {"why", "passed_over"}:  # The source lists them no more.
@@ -20,9 +21,13 @@ def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
             current.clear()
         if attempt is None or record.get("superseded") or not has_own_items(job, attempt):
             continue
+        names = _names(attempt)
+        others = found if troubled.isdisjoint(names) else _without(found, names)
+        if is_bad(record) or "left_open" in attempt.last:
+            troubled |= names
         if record.get("outcome") in GOOD:
             current.clear()
-            found = _without(found, _names(attempt))
+            found = others
             for item in attempt.last.get("left_open", [])[:1]:
                 found[episode_key(Cause.MISSING_ARTIFACT, item)] = [attempt] * _gave_up_on_some(job, history, attempt)
         elif is_bad(record):
@@ -30,7 +35,7 @@ def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
             key = key if is_stopped(record) else current.setdefault(cause_in(record), key)
             owed = [old for old in found.get(key, ()) if old is not attempt]
             # An item that now fails in another way leaves the episode that it was in.
-            found = _without(found, _names(attempt)) | {key: [*owed, attempt]}
+            found = others | {key: [*owed, attempt]}
     return found
 
 
