@@ -47,6 +47,16 @@ def test_a_delivered_slot_stays_done_with_no_github(project):
     assert len(project.remote_git("show", "main:log.txt").splitlines()) == 2
 
 
+@pytest.mark.parametrize("deleted_in", ["a", "the second"])
+def test_a_ledger_that_is_deleted_during_the_work_loses_and_repeats_no_work(hosted, github, deleted_in):
+    delete = f"git -C {hosted.remote} update-ref -d refs/watchclock/jobs/nightly"
+    work = f'echo "$WATCHCLOCK_ITEM" >> log.txt; [ "$WATCHCLOCK_ITEM" != "{deleted_in}" ] || {delete}'
+    hosted.job("nightly", job_text(DAILY, ITEMS, command(work), "publish: {as: push}"))
+    assert [said(tick(hosted, day(number), "--alert")) for number in (1, 2, 3)] == ["delivered"] * 3
+    assert hosted.remote_git("show", "main:log.txt").splitlines() == ["a", "the second", "c"]
+    assert alerts(github) == ["watchclock: nightly has lost its ledger"]
+
+
 def test_the_watch_tells_the_same_loss_before_any_tick_and_closes_it_later(hosted, github):
     hosted.job("nightly", job_text(DAILY, WRITE, "publish: {as: push}"), date=day(1, "00:00"))
     tick(hosted.clone().on_actions(), day(1))

@@ -48,9 +48,10 @@ def loss_news(subject: str, name: str, history: History, now: datetime) -> tuple
     if now - (at := time_of(history.loss)) > _NEWS:
         return [], [Recovery(subject, now, frozenset({CAUSE}))]
     count = history.loss.get("count", 1)
+    found = f", but the remote has its earlier work ({counted(count, 'marker')}). That work is not done again"
     summary = (
-        f"The ledger of {name} was missing, but the remote has its earlier work ({counted(count, 'marker')}). "
-        "That work is not done again. Spend, attempts, pauses and state files start from nothing."
+        f"The ledger of {name} was missing{found if count else ''}. "
+        "Spend, attempts, pauses and state files start from nothing."
     )
     remedy = (
         "Find what deleted refs/watchclock/, and stop it: `git push --mirror` does. "

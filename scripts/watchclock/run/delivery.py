@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from watchclock.base.account import account_of, one_line
-from watchclock.base.errors import PublishError, WatchclockError
+from watchclock.base.errors import CannotLook, PublishError, WatchclockError
 from watchclock.base.finding import Finding, Status, leaves_of
 from watchclock.base.item import Item
 from watchclock.base.outcomes import GOOD, Cause, Outcome
@@ -48,6 +48,10 @@ SUPERSEDED = Verdict(
     Cause.LOST,
     "Raise `limits.timeout` if the work needs longer.",
 )
+
+
+class ClaimGone(CannotLook):
+    """The ledger was deleted during the work. Nothing has gone out, and no other run has claimed the job."""
 
 
 class _TakenOver(Exception):
@@ -266,6 +270,8 @@ class Delivery:
 
     def _is_ours(self, history: History) -> bool:
         attempt = history.attempt(self.bundle.claim)
+        if not history.attempts and self.held_by == self.bundle.claim:
+            raise ClaimGone(f"The ledger of {self.run.job.name} was deleted during the run.", "Find what deletes it.")
         if attempt is None or attempt.last["id"] != self.held_by:
             return False
         return bool(attempt.prepared) or attempt.is_unfinished or stored_bundle.takes_a_bundle(history, attempt)

@@ -5,9 +5,9 @@ import logging
 from watchclock.base.errors import UsageError
 from watchclock.base.outcomes import FINAL
 from watchclock.ledger.decision import Go
-from watchclock.ledger.ledger import Ledger, readable_histories
+from watchclock.ledger.ledger import Ledger, LedgerWrite, readable_histories
 from watchclock.ledger.loss import loss_records
-from watchclock.ledger.records import Record
+from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.renames import former_name
 from watchclock.ledger.tick import Tick
 from watchclock.run.session import Session
@@ -25,6 +25,15 @@ def earlier_work(session: Session, tick: Tick, slot: str, go: Go) -> list[Record
     if session.site.in_repository:
         _check_name(session, tick, slot, go)
     return []
+
+
+def claim_again(session: Session, claim: Record) -> None:
+    """Begins a ledger that was deleted during the work, so that the work is still delivered."""
+    name = session.job.name
+    log.warning("The ledger of %s was deleted during the run.", name)
+    lost = loss_records(name, _markers(session) - set(claim.get("work", ())), session.site.now())
+    lost = lost or [new_record("lost", session.site.now(), count=0)]
+    session.ledger.update(lambda history: LedgerWrite([] if history.attempts else [*lost, claim]))
 
 
 def _markers(session: Session) -> set[str]:
