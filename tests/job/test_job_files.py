@@ -56,6 +56,7 @@ FAULTS = {
     "guard rule": (job_text("tools: {unguard: [merg]}"), "Did you mean 'merge'?"),
     "no end": ("---\nmodel: a\nWork", "never ends"),
     "no start": ("schedule: x\n---\nWork", "no opening line"),
+    "two starts": ("---\n---\nlimits: {}\n---\nWork", "two lines of ---"),
     "prose above": ("Hello\n---\nlimits: {}\n---\nWork", "not at the top"),
     "empty prompt": (job_text("model: a", prompt=" "), "the prompt is empty"),
     "deep": (job_text("settings: " + "[" * 40 + "]" * 40), "nested deeper"),

@@ -125,6 +125,8 @@ def _split(text: str, label: str) -> tuple[str, int, str]:
             front_matter, body = YAMLHandler(fm_boundary=_FENCE).split(text[fence.start() :])
         except ValueError:
             raise UsageError(f"{label}:{line}: the front matter never ends.", "Close it with a line of ---.") from None
+        if not front_matter.strip() and _UNFENCED_KEY.match(body) and _FENCE.search(body):
+            raise UsageError(f"{label}:{line}: the front matter opens with two lines of ---.", "Delete one of them.")
         return front_matter, line, body
     # Settings that silently became prose would leave the job with no checks and no limits.
     if keyed and "```" not in text[: keyed.start()]:
