@@ -123,8 +123,9 @@ def test_spend_that_was_folded_by_a_wrong_clock_counts_once(monkeypatch):
 
 def test_the_tail_is_found_where_it_began_with_a_missed_slot_of_the_future():
     job = TickingJob('schedule: "7 0 * * 1"')
-    for _ in range(7):
-        job.later(weeks=1).tick()
+    job.tick("failed", saved="It is saved.")
+    job.later(weeks=1).tick()
+    job.later(weeks=1).tick()
     a_year_ahead(job)
     history = job.ledger().history
     assert [record["type"] for record in history.records[history.tail_start :]] == ["claim", "settle"]
