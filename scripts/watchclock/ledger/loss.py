@@ -51,7 +51,8 @@ def loss_news(subject: str, name: str, history: History, now: datetime) -> tuple
     found = f", but the remote has its earlier work ({counted(count, 'marker')}). That work is not done again"
     summary = (
         f"The ledger of {name} was missing{found if count else ''}. "
-        "Spend, attempts, pauses and state files start from nothing."
+        "Spend, attempts, pauses and state files start from nothing. "
+        "Any failure just before the loss is forgotten, so check that the last days' work has arrived."
     )
     remedy = (
         "Find what deleted refs/watchclock/, and stop it: `git push --mirror` does. "
