@@ -40,6 +40,7 @@ def run_claude(run, args, prompt_file):
         world.note_trouble("an agent that did nothing")
     elif not is_answered and world.strikes("asks"):
         world.note_trouble("an agent's question")
+        world.questions[run.claim["slot"]] = world.clock.now()
         _change_files(machine, run, _edit(machine.clone, run, report))
         said = 'RESULT done=0 stopped=1 reason="Which source should I use?"'
     elif world.kind == "own-pr" and world.clock.now() >= deadline:

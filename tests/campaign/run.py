@@ -18,7 +18,7 @@ from campaign.simulation import Tally, simulate, trials
 
 TARGET = 0.999
 EXAMPLES = 5
-SLOTS, SLOTS_WITH_REAL_GIT = 1100, 300
+SLOTS, SLOTS_WITH_REAL_GIT = 3300, 300
 
 
 @click.command(help=__doc__)
@@ -54,6 +54,7 @@ def table(columns):
         "Slots": [tally.slots for tally in tallies],
         "Delivered": [f"{tally.delivered:.2%}" for tally in tallies],
         "Not delivered": [len(tally.missed) for tally in tallies],
+        "Not delivered, and unanswered": [len(tally.unanswered) for tally in tallies],
         "Not delivered, and untold": [len(tally.untold) for tally in tallies],
         "Delivered twice": [len(tally.twice) for tally in tallies],
         "Twice: no ledger and no marker": [len(tally.twice_beyond_help) for tally in tallies],
@@ -71,8 +72,9 @@ def table(columns):
 def missed_targets(with_backups, one_cron=None):
     """One cron may miss slots, but is held to every other target."""
     both = with_backups + (one_cron or Tally())
+    lost = [slot for slot in with_backups.missed if slot not in with_backups.unanswered]
     failures = {
-        f"under {TARGET:.1%} delivered": with_backups.missed if with_backups.delivered < TARGET else [],
+        f"under {TARGET:.1%} delivered": lost if 1 - len(lost) / with_backups.slots < TARGET else [],
         "untold": both.untold,
         "delivered twice": both.twice,
         "false green": both.false_greens,

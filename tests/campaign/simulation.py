@@ -41,6 +41,7 @@ class Tally:
     healthy_days: int = 0
     alerts: int = 0
     missed: list[str] = field(default_factory=list)
+    unanswered: list[str] = field(default_factory=list)  # Missed, because nobody answered the agent's question.
     untold: list[str] = field(default_factory=list)
     twice: list[str] = field(default_factory=list)
     twice_beyond_help: list[str] = field(default_factory=list)
@@ -108,6 +109,7 @@ def _tally(trial, world, counted, late, duplicates):
         healthy_days=sum(alert_oracle.is_healthy(unhealthy, slot, slot + _DAY) for slot in counted),
         alerts=len(list(alert_oracle.spells(world))),
         missed=named(map(_name, missed)),
+        unanswered=named(slot for slot in map(_name, missed) if _is_unanswered(world, slot)),
         untold=named(map(_name, alert_oracle.untold(world, missed))),
         twice=named(twice - beyond_help),
         twice_beyond_help=named(twice & beyond_help),
@@ -116,6 +118,12 @@ def _tally(trial, world, counted, late, duplicates):
         duplicate_issues=named(duplicates),
         struck=world.struck,
     )
+
+
+def _is_unanswered(world, slot):
+    asked = world.questions.get(slot)
+    answers = (comment.created_at for comment in world.github.comments() if comment.body == agent.ANSWER)
+    return bool(asked) and not any(asked <= at <= asked + 2 * _DAY for at in answers)
 
 
 def _name(slot):

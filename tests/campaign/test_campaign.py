@@ -131,6 +131,7 @@ def test_the_oracle_sees_a_duplicate_alert_until_the_next_tick_closes_it():
     [
         ({"missed": ["a"]}, {"missed": ["a"] * 100}, []),
         ({"missed": ["a", "b"]}, {}, ["MISSED, under 99.9% delivered: a; b"]),
+        ({"missed": ["a", "b"], "unanswered": ["a"]}, {}, []),
         ({}, {"untold": ["a"]}, ["MISSED, untold: a"]),
         ({"false_alerts": ["a"]}, {}, ["MISSED, false alert: a"]),
         ({}, {"false_greens": ["a"]}, ["MISSED, false green: a"]),

@@ -98,6 +98,7 @@ class World:
         self.troubles = []  # (when, what): the faults that an alert may rightly speak of.
         self.agent_runs = []  # (claim, dollars), as Claude's own bill would have them.
         self.work = {}  # For each report, all that its run changed: {path: text, or None for a deleted file}.
+        self.questions = {}  # For a slot, when its agent last asked one.
         self.false_greens = []
         self.failing_workflows = set()  # Those whose last command was ended by a fault of git or the API.
 
