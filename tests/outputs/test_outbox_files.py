@@ -1,9 +1,11 @@
 """Reading and validating outbox files, with no repository."""
 
+import json
 import os
 import textwrap
 
 import pytest
+import yaml
 
 from support.outbox import file_text
 from support.ticking import job_text
@@ -76,9 +78,15 @@ def test_a_title_is_the_rest_of_its_line(title):
     assert read(file_text("issue", title=title)).files[0].keys.title == title
 
 
-@pytest.mark.parametrize("typed", ['"A: b"', "'A: b'", ">-\n  A:\n  b"])
+@pytest.mark.parametrize("typed", ['"A: b"', "'A: b'", ">-\n  A:\n  b", '"A: b" # a remark'])
 def test_a_title_may_be_written_as_yaml(typed):
     assert read(file_text("pr", title=typed)).description.title == "A: b"
+
+
+@pytest.mark.parametrize("title", ["a word " * 20 + "more", "Fix #1: a " * 20 + "crash", "週報 " * 20 + "🚀"])
+@pytest.mark.parametrize("dump", [yaml.safe_dump, json.dumps])
+def test_a_library_may_write_the_front_matter(dump, title):
+    assert read(f"---\n{dump({'kind': 'pr', 'title': title})}\n---\n").description.title == title
 
 
 @pytest.mark.parametrize(
@@ -114,6 +122,7 @@ WRONG = {
     "another kind": (file_text("discussion"), "'discussion' is not allowed"),
     "a list": ("---\n- kind\n---\nx", "`kind` is missing"),
     "bad YAML": (file_text("edit", add="[ready"), "not valid YAML"),
+    "an indented key": (file_text("issue", title="a\n  labels: bug"), "1.md:4: not valid YAML"),
     "not UTF-8": (file_text("send", "日本語").encode("cp932"), "not UTF-8"),
     "an unknown key": (
         file_text("issue", title="a", label="bug"),
