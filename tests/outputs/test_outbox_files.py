@@ -172,6 +172,12 @@ def test_amounts(keys, count, expected):
     assert (expected in found, bool(found)) == (True, bool(expected))
 
 
+@pytest.mark.parametrize(("keys", "is_met"), [(("a", "A"), False), (("a", "b"), True), (("", ""), True)])
+def test_issues_with_one_key_count_once_towards_min(keys, is_met):
+    texts = [file_text("issue", title="A", key=key) for key in keys]
+    assert (not faults(*texts, keys=["outbox: {issue: {min: 2}}"])) is is_met
+
+
 @pytest.mark.parametrize(
     ("keys", "expected"),
     [

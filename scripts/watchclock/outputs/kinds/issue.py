@@ -64,6 +64,9 @@ class IssueOutput(SentKind[OwnIssueKeys, IssueFileKeys]):
         chosen = chosen_labels([*self.options.labels, *keys.labels], [*self.options.allow_labels, *self.options.labels])
         return keys.model_copy(update={"labels": chosen, "key": " ".join(keys.key.split())})
 
+    def subject(self, file: OutboxFile[IssueFileKeys]) -> str:
+        return _key(file) or file.name
+
     def sent_before(self, file: OutboxFile[IssueFileKeys], work: FinishedWork) -> str | None:
         used = work.memory.recall(f"key {_key(file)}") if file.keys.key else None
         last = work.memory.recall(_LAST) if self.options.previous == "update" else None

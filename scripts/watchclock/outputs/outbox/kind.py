@@ -92,6 +92,10 @@ class OutboxKind(Output, Generic[K, F]):
     def validated(self, keys: F, body: str, issues: Sequence[int]) -> F:
         """The keys with their defaults. Raises ValueError, with what is allowed."""
 
+    def subject(self, file: OutboxFile[F]) -> str:
+        """Of the files that have the same subject, only one goes out."""
+        return file.name
+
     def target(self, file: OutboxFile[F]) -> int | None:
         """The issue or pull request that the file acts on."""
         return None

@@ -41,9 +41,10 @@ class Outbox:
 
     def shortfalls(self, files: Sequence[OutboxFile[Any]]) -> list[str]:
         """A sentence for each `min` that these files do not meet."""
-        counts = Counter(file.output.kind for file in files)
+        counts = Counter(kind for kind, _ in {(file.output.kind, file.output.subject(file)) for file in files})
         return [
             f"The job needs {counted(kind.options.min, 'file')} of kind `{kind.kind}`, and has {counts[kind.kind]}."
+            + " Files with the same `key` count once." * (counts.total() < len(files))
             for kind in self.kinds
             if counts[kind.kind] < kind.options.min
         ]
