@@ -99,6 +99,19 @@ def test_an_item_that_got_nothing_stays_open_and_uses_an_attempt(hosted, github)
     assert said(tick(hosted, day(3))) == "skip idle"
 
 
+def test_the_items_of_an_empty_run_stay_open_and_hold_up_no_other(hosted, github):
+    outbox_job(
+        hosted, DAILY, "when: {issues: , take: 9}", "outbox: {comment: }", "allow_empty: true", "limits: {attempts: 2}"
+    )
+    will_write(hosted)
+    taken = []
+    for number in (1, 2, 3):
+        github.add_issue()
+        result = tick(hosted, day(number))
+        taken.append((said(result), items(result)))
+    assert taken == [("empty", ["1"]), ("empty", ["1", "2"]), ("empty", ["2", "3"])]
+
+
 def test_an_item_that_got_nothing_in_its_last_attempt_reaches_a_person(hosted, github):
     outbox_job(hosted, DAILY, "when: {issues: {label: go}, take: 2}", "outbox: {comment: }", "limits: {attempts: 1}")
     will_write(hosted, file_text("comment", number=github.add_issue(labels=["go"]).number))

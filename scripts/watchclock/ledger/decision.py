@@ -1,5 +1,6 @@
 """The gate's decision: run or skip, and why. One pure function, `decide`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -164,10 +165,8 @@ def _work(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go
     resting = resting_items(job, history, tick)
     pending = [item for item in facts.items if is_pending(job, history, tick, item)]
     if ready := [item for item in pending if item.id not in resting]:
-        # An item that has failed goes alone, so that it drags no other down with it.
-        failures = history.item(ready[0].id).failures
-        taken = ready[:1] if failures else [item for item in ready if not history.item(item.id).failures]
-        return Go(max(history.slot_failures(slot), failures) + 1, tuple(taken[: facts.take]))
+        taken = _together(history, ready)[: facts.take]
+        return Go(max(history.slot_failures(slot), *(history.item(item.id).failures for item in taken)) + 1, taken)
     if pending:
         return Skip(Reason.WAITING, f"{counted(len(pending), 'item')} will be tried again at a later tick.", "retry")
     latest = {item: attempt.outcome for attempt in history.attempts for item in attempt.item_ids}
@@ -175,6 +174,13 @@ def _work(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go
     passed = sum(1 for item in facts.items if not _is_done(job, history, item) or item.id in stopped)
     aside = f" {counted(passed, 'item')} stopped or ran out of attempts, and will be taken again when a person asks."
     return Skip(Reason.IDLE, f"There is no new work.{aside if passed else ''}", passed_over=passed)
+
+
+def _together(history: History, ready: Sequence[Item]) -> tuple[Item, ...]:
+    """An item that has failed goes alone, so that it drags no other down. One that only got nothing harms no run."""
+    left = Counter(item for attempt in history.attempts for item in attempt.last.get("left_open", ()))
+    harmless = tuple(item for item in ready if history.item(item.id).failures <= left[item.id])
+    return harmless if ready[0] in harmless else (ready[0],)
 
 
 def is_pending(job: Job, history: History, tick: Tick, item: Item) -> bool:

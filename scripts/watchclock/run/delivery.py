@@ -192,7 +192,7 @@ class Delivery:
         verdict = verdict if verdict is SUPERSEDED else with_left_out(verdict, self.findings)
         about: dict[str, Any] = self._about() | {"links": [*self.links, *filter(None, self.outbox.sent.values())]}
         about |= {"sent": self.outbox.sent if verdict.unfinished else {}, **self.work.memory.news()}
-        if verdict.outcome is Outcome.DELIVERED:
+        if verdict.outcome in GOOD:
             verdict, about["left_open"] = self.with_left_open(verdict), [item.id for item in self._left_open()]
         if verdict.outcome in GOOD and (source := self.run.source) and source.keeps_notes:
             files |= notes_after(session, self.run.job, self.run.claim["slot"], source, self.run.items)

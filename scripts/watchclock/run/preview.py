@@ -5,7 +5,7 @@ from typing import Any
 
 from watchclock.base.errors import PublishError
 from watchclock.base.finding import Finding, Status
-from watchclock.base.outcomes import Cause, Outcome, Reason
+from watchclock.base.outcomes import GOOD, Cause, Outcome, Reason
 from watchclock.ledger.ledger import LedgerWrite
 from watchclock.ledger.records import new_record
 from watchclock.ledger.tick import Tick
@@ -43,7 +43,7 @@ def _refused(delivery: Delivery) -> Verdict | None:
 
 
 def _would_go(delivery: Delivery) -> Verdict:
-    """Also says which files a real run would leave out, and which items would stay open."""
+    """Also says which files a real run would leave out."""
     outbox = delivery.outbox
     for kind, file in outbox.outbox.to_send:
         if link := kind.sent_before(file, delivery.work):
@@ -53,7 +53,7 @@ def _would_go(delivery: Delivery) -> Verdict:
     if outbox.repeats and not (outbox.sent or delivery.outputs):
         return Verdict(Outcome.EMPTY, " ".join(outbox.repeats.values())[:1500])
     delivery.findings += [Finding("preview", Status.OK, sentence) for sentence in outbox.repeats.values()]
-    return delivery.with_left_open(_WOULD_GO)
+    return _WOULD_GO
 
 
 def settle_preview(run: Run, bundle: Bundle) -> tuple[TickResult, dict[str, Any]]:
@@ -73,6 +73,8 @@ def settle_preview(run: Run, bundle: Bundle) -> tuple[TickResult, dict[str, Any]
     verdict = judge(run.job, bundle.work, bundle.findings)
     if verdict.outcome is Outcome.DELIVERED:
         verdict = _refused(delivery) or delivery.repeated() or _would_go(delivery)
+    if verdict.outcome in GOOD:
+        verdict = delivery.with_left_open(verdict)
     if left := [check.kind for check in run.remote_checks]:
         summary = f"These checks look at what was delivered, so they did not run: {', '.join(left)}."
         delivery.findings.append(Finding("preview", Status.OK, summary))

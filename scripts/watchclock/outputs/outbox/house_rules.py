@@ -24,7 +24,7 @@ def outbox_rules(outputs: Sequence[Output], items: Sequence[Item]) -> list[str]:
     if not (kinds := outbox_kinds(outputs)):
         return []
     rule = "\n".join([_GENERAL, *(_about(kind, items) for kind in kinds)])
-    return [rule, *([_EACH_ITEM] if len(items) > 1 and answers_items(outputs) else [])]
+    return [rule, *([_EACH_ITEM] if any(item.issue for item in items) and answers_items(outputs) else [])]
 
 
 def answers_items(outputs: Sequence[Output]) -> bool:
