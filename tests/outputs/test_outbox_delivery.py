@@ -113,9 +113,17 @@ def test_a_lost_reply_and_a_list_that_lags_for_long_give_one_post(hosted, github
     outbox_job(hosted, DAILY, TRIAGE[0], f"outbox: {{{kind}: }}", "limits: {retry_after: 0}")
     will_write(hosted, file_text(kind, **({"title": "A"} if kind == "issue" else {})))
     github.faults.lose_reply("POST", path)
-    github.faults.lag("POST", path, lists=3)
+    github.faults.lag("POST", path, lists=6)
     outcomes = [tick(hosted, day(1, clock)).json["outcome"] for clock in ("03:10", "03:11", "03:12")]
     assert ("delivered" in outcomes, len(github.writes()), runs(hosted)) == (True, 1, 1)
+
+
+def test_a_lost_reply_and_a_short_lag_do_not_fail_the_run(hosted, github):
+    outbox_job(hosted, "outbox: {comment: {on: any}}")
+    will_write(hosted, file_text("comment", number=github.add_issue().number))
+    github.faults.lose_reply("POST", "/comments$")
+    github.faults.lag("POST", "/comments$", lists=2)
+    assert (said(tick(hosted)), len(github.comments())) == ("delivered", 1)
 
 
 def test_a_strangers_copy_of_a_marker_is_not_our_post(hosted, github):

@@ -37,7 +37,7 @@ def _post(work: FinishedWork, number: int, body: str, is_it: Callable[[str], boo
 
     def find_after_lost_reply() -> Json | None:
         """The list can lag. The issue's own count of comments does not."""
-        for seconds in (0, 5):
+        for seconds in range(5):  # Ten seconds in all, which is the usual lag.
             site.sleep(seconds)
             if found := ours(list(github.pages(path))):
                 return found[0]
