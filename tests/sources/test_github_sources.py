@@ -118,7 +118,7 @@ def test_an_item_that_got_nothing_in_its_last_attempt_reaches_a_person(hosted, g
     github.add_issue(labels=["go"])
     assert said(tick(hosted, day(1), "--alert")) == "delivered"
     assert "But #2 got nothing" in github.issue(3).body
-    hosted.watchclock("retry", "nightly", now=day(1, "04:00"))
+    github.add_comment(3, "/retry")
     will_write(hosted, file_text("comment", number=2))
     assert (items(tick(hosted, day(1, "05:00"), "--alert")), github.issue(3).state) == (["2"], "closed")
 

@@ -90,9 +90,12 @@ class CommentRequests:
             return self._on_issues(attempt, [revises["pull"]])
         issues = [item["issue"] for item in items_left(self.history, attempt) if "issue" in item]
         causes = {cause for cause, attempts in episodes(self.job, self.history).items() if attempt in attempts}
-        if attempt is [each for each in self._awaiting if "revises" not in each.claim][-1]:
+        if (
+            attempt.outcome not in GOOD
+            and attempt is [each for each in self._awaiting if "revises" not in each.claim][-1]
+        ):
             causes |= _ABOUT_A_RUN
-        return {**self._on_issues(attempt, issues), **(self._on_alerts(causes) if attempt.outcome not in GOOD else {})}
+        return {**self._on_issues(attempt, issues), **(self._on_alerts(causes) if causes else {})}
 
     def _about_slots(self) -> Iterator[tuple[Attempt | str, Asked]]:
         """The slots that have an alert because no tick came for them in time."""

@@ -232,7 +232,8 @@ class Delivery:
             return verdict
         self._warn(f"{names} got nothing, which uses an attempt.")
         remedy = "Say in the task that each item must get a comment or an edit."
-        return replace(verdict, summary=f"{verdict.summary} But {names} got nothing.", remedy=remedy)
+        done = "Some items got a comment or an edit." if self.outbox.sent else verdict.summary
+        return replace(verdict, summary=f"{done} But {names} got nothing.", remedy=remedy)
 
     def _files_to_keep(self, verdict: Verdict) -> dict[str, bytes | None]:
         """The state of a good run, or the changes of one that did not deliver them."""
