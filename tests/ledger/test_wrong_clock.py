@@ -24,6 +24,15 @@ def runs(project):
     return [slot[:10] for slot in (project.home / "ran").read_text().split()]
 
 
+def test_a_run_keeps_its_slot_on_machines_whose_clock_is_behind_the_gates(project):
+    project.job("nightly", job_text(DAILY, COUNT))
+    ticket = project.watchclock("gate", "nightly", "--ledger", "origin", now=day(3)).json["ticket"]
+    options, other = ("nightly", "--ticket", ticket, "--bundle", project.directory / "bundle"), project.clone()
+    other.watchclock("work", *options, now=day(2))
+    settled = other.watchclock("settle", *options, now=day(2)).json
+    assert (runs(other), settled["slot"][:10], settled["outcome"]) == (["2026-10-03"], "2026-10-03", "delivered")
+
+
 def test_after_a_tick_a_year_ahead_present_slots_are_served_once(project):
     project.job("nightly", job_text(DAILY, COUNT))
     answers = [said(tick(project, now)) for now in (day(1), day(2), NEXT_YEAR, day(2, "05:00"), day(3), day(3))]

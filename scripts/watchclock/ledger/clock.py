@@ -61,6 +61,12 @@ def _moved(record: Record, to: datetime, limit: datetime) -> Record:
     return cast("Record", {**record, **changes, "dated": record["at"]})
 
 
+def with_own_slot(claim: Record) -> Record:
+    """A run keeps the slot that it was claimed for, whatever the clock of the machine that goes on with it."""
+    slot = claim["slot"].removeprefix("manual:")
+    return cast("Record", {**claim, "slot": slot}) if "dated" in claim and due_time(slot) else claim
+
+
 def ahead(history: History) -> list[Record]:
     """The records from the future that nothing but errors has followed yet, oldest first."""
     newest_first = (record for record in reversed(history.records) if record["type"] != "error")

@@ -9,6 +9,7 @@ from watchclock.base.item import Item
 from watchclock.base.outcomes import Cause
 from watchclock.base.result_line import parse_result_line
 from watchclock.base.secrets import holds_secret, redact_json
+from watchclock.ledger.clock import with_own_slot
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.ledger import Ledger, patch_file
 from watchclock.ledger.records import Record, time_of
@@ -39,7 +40,7 @@ def _ticket_in(papers: dict[str, Any], attempt: Attempt) -> Ticket:
     """Masking a secret in an item's name would change its id, so the claim's stands."""
     ticket = Ticket.from_json(papers["ticket"])
     items = (replace(item, claimed_id=listed["id"]) for item, listed in zip(ticket.items, attempt.items, strict=True))
-    return replace(ticket, claim=attempt.claim, items=tuple(items))
+    return replace(ticket, claim=with_own_slot(attempt.claim), items=tuple(items))
 
 
 def takes_a_bundle(history: History, attempt: Attempt) -> bool:
@@ -79,7 +80,7 @@ def no_longer_needed(history: History, ended: str) -> dict[str, None]:
 
 def load(ledger: Ledger, attempt: Attempt) -> tuple[Ticket, Bundle]:
     """The ticket has no job text: a later tick reads the job as it is by then, so a corrected key takes effect."""
-    claim, prepared = attempt.claim, attempt.prepared
+    claim, prepared = with_own_slot(attempt.claim), attempt.prepared
     listed = claim.get("items", [])
     items = [Item(item["name"], issue=item.get("issue"), claimed_id=item["id"]) for item in listed]
     if prepared is None:
