@@ -83,6 +83,12 @@ def test_one_long_rate_limit_or_unread_ledger_is_not_told(hosted, github):
     assert ("The ledger of nightly cannot be read" in unread.stdout, github.issues()) == (True, [])
 
 
+def test_a_passing_fault_of_git_in_a_jobs_first_tick_is_not_told(hosted, github):
+    hosted.job("nightly", job_text(DAILY, command("true")))
+    github.faults.fail("GET", "/info/refs$", times=3)
+    assert (gate(hosted, day(1)).code, github.issues()) == (3, [])
+
+
 def test_a_dry_run_tells_nobody(hosted, github):
     hosted.job("nightly", BROKEN["source"][0])
     assert (tick(hosted, day(1), "--alert", "--dry-run").code, github.issues()) == (3, [])

@@ -42,6 +42,12 @@ def test_a_new_jobs_first_slot_is_missed_if_the_watch_was_there_before_its_first
     assert missed(world) == told
 
 
+def test_a_slot_is_missed_whose_tick_was_the_jobs_first_and_had_an_error():
+    world = World()
+    world.at(1, 4).add("error", why="service", summary="git fetch failed.").at(2, 4).tick()
+    assert missed(world) == [1]
+
+
 @pytest.mark.parametrize("why", ["switch", "manual"])
 def test_a_slot_is_not_missed_while_a_person_keeps_the_job_off(why):
     world = World()

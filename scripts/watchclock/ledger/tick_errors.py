@@ -11,7 +11,7 @@ from watchclock.ledger.records import Record, new_record, time_of
 
 CAUSE = "error"
 IN_THE_FILES = "files"  # The job or config.yml could not be read. Any tick that reads them shows that it is over.
-_IN_THE_SERVICE = "service"  # GitHub or git did not answer. That often passes, so it is told the second time.
+IN_THE_SERVICE = "service"  # GitHub or git did not answer. That often passes, so it is told the second time.
 _RENEWED_AFTER = timedelta(days=1)
 
 
@@ -43,16 +43,16 @@ def error_records(history: History, problem: Problem, why: str) -> list[Record]:
 def why_of(error: Exception) -> str:
     is_api_down = isinstance(error, GitHubError) and (error.status == 429 or not 400 <= error.status < 500)
     is_remote_down = isinstance(error, GitError) and re.search(r"\bgit (fetch|push|ls-remote|lfs)\b", error.fault)
-    return _IN_THE_SERVICE if is_api_down or is_remote_down else "tick"
+    return IN_THE_SERVICE if is_api_down or is_remote_down else "tick"
 
 
 def is_told(error: Record) -> bool:
-    return error.get("why") != _IN_THE_SERVICE or error.get("count", 1) > 1
+    return error.get("why") != IN_THE_SERVICE or error.get("count", 1) > 1
 
 
 def ended_error(history: History, now: datetime, *, looked_for_work: bool) -> list[Record]:
     error = standing_error(history)
-    is_over = error and (looked_for_work or error.get("why") in {IN_THE_FILES, _IN_THE_SERVICE})
+    is_over = error and (looked_for_work or error.get("why") in {IN_THE_FILES, IN_THE_SERVICE})
     return [new_record("error", now)] if is_over else []
 
 

@@ -33,8 +33,9 @@ def alert_in_session(session: Session, error: Exception) -> None:
 
 def alert_before_session(site: Site, request: TickRequest, error: Exception) -> None:
     name = _name_of(site, request)
-    problem, ledger = error_problem(site, subject_of(name), name, error), _ledger_of(site, request, name)
+    problem = error_problem(site, subject_of(name), name, error)
     why = tick_errors.IN_THE_FILES if isinstance(error, UsageError) else tick_errors.why_of(error)
+    ledger = _ledger_of(site, request, name, may_be_new=site.env.on_actions and why == tick_errors.IN_THE_SERVICE)
     if ledger is None or _is_due(ledger, problem, why):
         _tell(site, problem, issues=request.issues)
 
@@ -71,11 +72,11 @@ def _name_of(site: Site, request: TickRequest) -> str:
     return name_from(request.name or (named[1] if named else fallback))
 
 
-def _ledger_of(site: Site, request: TickRequest, name: str) -> Ledger | None:
-    """Only one that exists: a mistyped name must not leave a ledger behind."""
+def _ledger_of(site: Site, request: TickRequest, name: str, *, may_be_new: bool) -> Ledger | None:
+    """A mistyped name must not leave a ledger behind, so a new one is only for a fault that may pass."""
     for place in [request.ledger] if request.ledger else ["origin"] if site.env.on_actions else ["local", "origin"]:
         with contextlib.suppress(WatchclockError, OSError):
             ledger = Ledger(site, open_store(site, load_config(site), place), name)
-            if ledger.history.records:
+            if ledger.history.records or may_be_new:
                 return ledger
     return None

@@ -56,7 +56,10 @@ def slots_in_alerts(problems: Sequence[Problem], changes: Sequence[AlertChange])
 def _before_the_first_tick(watched: WatchedJob, sight: Sight) -> list[datetime]:
     """A new job's first slot, which no tick records as missed: a tick cannot know since when the job exists."""
     history = watched.history
-    return [] if history.snapshot or history.loss or not watched.job.schedule else [watched.slot_after(sight.since)]
+    if history.snapshot or history.loss or not watched.job.schedule:
+        return []
+    erred = [watched.latest_slot(time_of(first)) for first in history.records[:1] if first["type"] == "error"]
+    return [watched.slot_after(sight.since), *erred]
 
 
 def _passed_over(
