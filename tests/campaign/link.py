@@ -67,7 +67,7 @@ class Link:
 
     def lag(self):
         """For how many seconds something new stays out of GitHub's lists."""
-        if self.world.strikes("long_lag"):
+        if self.strikes("long_lag"):
             return self.world.random.uniform(*LONG_LAG_SECONDS)
         return self.world.random.uniform(*LAG_SECONDS) if self.world.strikes("lag") else 0
 

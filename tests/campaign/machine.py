@@ -48,6 +48,8 @@ class Machine:
             return None
         else:
             world.failing_workflows.discard(workflow)
+            if self.link.faults and getattr(answer, "outcome", None) == "failed":
+                world.note_trouble("a run that a fault made red")
             return answer
         finally:
             shutil.rmtree(self.folder)

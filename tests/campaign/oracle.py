@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from campaign.memory_git import blob_name
@@ -11,6 +11,7 @@ from watchclock.base.markers import work_in
 from watchclock.base.outcomes import GOOD, Reason
 
 _REPORT = re.compile(r"reports/(?P<slot>[^/\s]+)/(?P<item>[^/\s]*)-\d+")
+_DAY = timedelta(days=1)
 _LINK = re.compile(r"/(pull|commit)/")
 
 
@@ -63,8 +64,11 @@ def delivered_twice(world):
 
 
 def beyond_help(world):
-    """Slots of an agent that opens its own pull request, whose claim was deleted while no marker stood for it."""
+    """Slots whose ledger was deleted while no marker stood for them: an item's marker does not name its slot."""
     losses = [at for at, what in world.troubles if what == "a lost ledger"]
+    if world.job.has("when"):
+        slots = {each.slot: datetime.fromisoformat(each.slot) for each in deliveries(world)}
+        return {f"slot {slot}" for slot, due in slots.items() if any(due <= at <= due + _DAY for at in losses)}
     if world.kind != "own-pr" or not losses:
         return set()
     pulls = [(each.slot, pull) for pull in world.github.pulls() for each in _in_commit(world, pull.head_sha)]

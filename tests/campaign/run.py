@@ -17,7 +17,7 @@ from campaign.defences import DEFENCES
 from campaign.simulation import Tally, simulate, trials
 
 TARGET = 0.999
-EXAMPLES = 5
+EXAMPLES = 10
 SLOTS, SLOTS_WITH_REAL_GIT = 3300, 300
 
 
