@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 from base64 import urlsafe_b64encode
 from dataclasses import replace
@@ -296,6 +297,14 @@ def test_a_small_file_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch,
         read_bundle(tmp_path / "bundle")
 
 
+@pytest.mark.parametrize(("size", "fault"), [(10_000, "data follows"), (bundle_file.MAX_BYTES + 1, "too large")])
+def test_a_padded_file_is_refused(tmp_path, size, fault):
+    write_bundle(tmp_path / "bundle", SAMPLE, ())
+    os.truncate(tmp_path / "bundle", size)
+    with pytest.raises(BundleRefused, match=fault):
+        read_bundle(tmp_path / "bundle")
+
+
 def test_an_lfs_file_on_top_of_a_pull_crosses_to_settle(project):
     project.use_lfs("*.png")
     work = "git lfs install; git -C $OTHER push -q; git pull -q origin main; echo picture > a.png"
@@ -337,9 +346,11 @@ def test_an_error_in_the_work_job_is_recorded_by_settle_at_no_cost(project, clau
 
 def test_the_work_job_runs_the_command_as_it_was_typed(project):
     url = "postgres://app:app@localhost/test"
-    project.job("nightly", job_text(DAILY, PUSH, command(f"mkdir research; echo {url} > research/a.md")))
+    hook = f"https://hooks.slack.com/services/{'T0' * 12}"
+    work = command(f"mkdir research; echo {url} $(basename {hook}) > research/a.md")
+    project.job("nightly", job_text(DAILY, PUSH, work))
     assert said(Jobs(project).all_three(day(1))) == "delivered"
-    assert project.remote_git("show", "main:research/a.md") == url
+    assert project.remote_git("show", "main:research/a.md") == f"{url} {'T0' * 12}"
 
 
 def test_settle_runs_no_command_for_a_run_that_was_lost(project):

@@ -29,11 +29,8 @@ def write_bundle(path: Path, bundle: Bundle, secrets: tuple[str, ...]) -> None:
 
 def read_bundle(path: Path) -> Bundle:
     try:
-        with gzip.open(path) as file:
-            data = bytearray()
-            while len(data) <= MAX_BYTES and (piece := file.read(1024 * 1024)):
-                data += piece
-        if len(data) > MAX_BYTES or sum(map(data.count, (b",", b"[", b"{"))) > _MAX_VALUES:
+        data = _unpacked(path) if path.stat().st_size <= MAX_BYTES else None
+        if data is None or len(data) > MAX_BYTES or sum(map(data.count, (b",", b"[", b"{"))) > _MAX_VALUES:
             raise BundleRefused(f"It is too large: the limit is {MAX_BYTES:,} bytes and {_MAX_VALUES:,} values.")
         whole = json.loads(data, parse_constant=_no_constant)
         if isinstance(whole, dict) and isinstance(whole.get("v"), int) and whole["v"] > Bundle.v:
@@ -42,8 +39,21 @@ def read_bundle(path: Path) -> Bundle:
     except ValidationError as errors:
         place = ".".join(map(str, errors.errors()[0]["loc"]))[:100]
         raise BundleRefused(f"It is damaged: `{place or 'bundle'}` is missing or of the wrong type.") from None
-    except (OSError, EOFError, zlib.error, ValueError, RecursionError) as error:
+    except (OSError, zlib.error, ValueError, RecursionError) as error:
         raise BundleRefused(f"It is damaged ({str(error)[:100]}).") from None
+
+
+def _unpacked(path: Path) -> bytearray:
+    """Stops once past the limit. Not gzip.open, which takes minutes to pass over padding after the data."""
+    data, stream = bytearray(), zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
+    with path.open("rb") as file:
+        while not stream.eof and (piece := file.read(4096)):
+            data += stream.decompress(piece)
+            if len(data) > MAX_BYTES:
+                return data
+        if not stream.eof or stream.unused_data or file.read(1):
+            raise ValueError("other data follows its end" if stream.eof else "its end is missing")
+    return data
 
 
 def _no_constant(word: str) -> None:

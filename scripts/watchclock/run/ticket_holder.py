@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from watchclock.base.errors import CannotLook, UsageError
+from watchclock.base.secrets import MASK, redact
 from watchclock.base.times import shown
-from watchclock.job.config import LedgerSettings, parse_config
+from watchclock.base.yaml_document import decode
+from watchclock.job.config import CONFIG_PATHS, LedgerSettings, parse_config
 from watchclock.job.job_file import name_from
 from watchclock.ledger.history import Attempt
 from watchclock.ledger.ledger import Ledger, open_store
@@ -52,14 +54,37 @@ def open_ticket(site: Site, request: TicketRequest) -> tuple[Session, Attempt, T
     names = {line.job, name_from(PurePosixPath(ticket.label).stem)} if ticket else None
     if request.job and names and name_from(re.sub(r"(?i)\.md$", "", PurePosixPath(request.job).name)) not in names:
         raise UsageError(f"The ticket is for the job {line.job}, not {shown(request.job)}.", "Pass that job's ticket.")
+    ticket = ticket and _as_typed(site, ticket)
     job, config = (ticket or Ticket(attempt.claim, (), line.job, "", "Not known.")).read_job()
     branches = Branches(site.git, site.origin) if site.origin else None
     workspace, branch = Workspace(site.git, attempt.claim.get("base"), remote=site.origin), attempt.claim.get("branch")
     return Session(site, job, config, ledger, workspace, branch, branches, request.issues), attempt, ticket
 
 
+def _as_typed(site: Site, ticket: Ticket) -> Ticket:
+    """The ledger masks a secret in the job's file, such as a webhook's URL. The gate's commit still has it."""
+    base = ticket.claim.get("base")
+    if not (base and MASK in ticket.job_text + ticket.config_text):
+        return ticket
+    _fetch(site, base)
+
+    def typed(stored: str, *paths: str) -> str:
+        texts = (
+            decode(data, path)
+            for path, data in zip(paths, site.git.blobs([f"{base}:{path}" for path in paths]), strict=True)
+            if data
+        )
+        return next((text for text in texts if redact(text, site.env.secrets) == stored), stored)
+
+    job_text, config_text = typed(ticket.job_text, ticket.label), typed(ticket.config_text, *CONFIG_PATHS)
+    return replace(ticket, job_text=job_text, config_text=config_text)
+
+
 def fetch_base(session: Session) -> None:
-    site, base = session.site, session.workspace.base
+    _fetch(session.site, session.workspace.base)
+
+
+def _fetch(site: Site, base: str | None) -> None:
     if base and site.origin and not site.git.commit_of(base):
         site.git.attempt(
             "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", site.origin.url, base, remote=site.origin
