@@ -29,6 +29,20 @@ def test_a_holiday_ends_by_itself_and_misses_no_slot(project):
     ]
 
 
+def test_no_tick_is_expected_for_a_holidays_slots(project):
+    project.job("nightly", job_text("schedule: '7 3 * * fri'", WORK), date=day(1))
+    tick(project, day(2))
+    project.watchclock("pause", "nightly", "--until", "2026-10-17", now=day(2, "12:00"))
+    assert project.watchclock("heartbeat", now=day(16)).json["status"] == "waiting"
+    assert project.watchclock("watch", now=day(22)).json["status"] == "ok"
+    assert outcomes(project, day(22)) == {"02": "delivered", "09": "paused", "16": "paused"}
+    (late,) = project.watchclock("watch", now=day(25)).json["findings"]
+    assert (late["check"], late["evidence"]["slot"]) == ("overdue", day(23, "03:07"))
+    project.job("new", job_text("schedule: '7 3 * * fri'", WORK), date=day(2))
+    project.watchclock("pause", "new", "--until", "2026-10-30", now=day(2, "12:00"))
+    assert "‖ paused" in project.watchclock("status", "new", now=day(22), json=False).stdout
+
+
 def test_all_jobs_are_paused_each_in_its_zone_and_resumed(project):
     project.job("nightly", job_text(DAILY, WORK))
     project.job("tokyo", job_text(DAILY, "timezone: Asia/Tokyo", WORK))

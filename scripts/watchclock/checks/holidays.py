@@ -1,5 +1,6 @@
 """A job that a person has paused is meant to be silent, so its heartbeat does not count that time."""
 
+import contextlib
 from datetime import datetime
 
 from watchclock.base.errors import WatchclockError
@@ -14,9 +15,10 @@ from watchclock.system.site import Site
 def paused_until(site: Site, job: str | None) -> datetime | None:
     """The end of the job's latest pause, or the present while it lasts. With no job named, all must have had one."""
     now, key = site.now(), job_key(name_from(job)) if job else ALL_JOBS
-    try:
-        store = open_store(site, load_config(site), "origin" if site.origin else "local")
-        spans = [pause_spans(history_of(name, page, now))[-1:] for name, page in job_pages(store.read(key)).items()]
-    except WatchclockError:
-        return None  # A pause that cannot be seen excuses nothing.
-    return min((min(each[0][1] or now, now) for each in spans), default=None) if all(spans) else None
+    ends: dict[str, list[datetime]] = {}
+    for place in ["local", *(["origin"] if site.origin else [])]:
+        with contextlib.suppress(WatchclockError):  # A pause that cannot be seen excuses nothing.
+            for name, page in job_pages(open_store(site, load_config(site), place).read(key)).items():
+                spans = pause_spans(history_of(name, page, now))
+                ends.setdefault(name, []).extend(min(end or now, now) for _, end in spans)
+    return min(map(max, ends.values()), default=None) if all(ends.values()) else None

@@ -16,7 +16,7 @@ def timed_resume(history: History, now: datetime) -> Record | None:
     return new_record("resume", time_of(pause, "until"), why="manual", note="The pause reached its end.")
 
 
-def pause_spans(history: History) -> list[tuple[datetime, datetime | None]]:
+def pause_spans(history: History, *, only_timed: bool = False) -> list[tuple[datetime, datetime | None]]:
     """The start and end of each pause by hand, oldest first. None: it has no end yet."""
     spans: list[tuple[datetime, datetime | None]] = []
     start, until = None, None
@@ -25,8 +25,8 @@ def pause_spans(history: History) -> list[tuple[datetime, datetime | None]]:
             continue
         if start:
             spans.append((start, min(filter(None, (until, time_of(record))))))
-        start = time_of(record) if record["type"] == "pause" else None
         until = time_of(record, "until") if "until" in record else None
+        start = time_of(record) if record["type"] == "pause" and (until or not only_timed) else None
     return [*spans, (start, until)] if start else spans
 
 

@@ -13,9 +13,8 @@ from watchclock.base.times import iso
 from watchclock.job.slots import Schedule
 from watchclock.ledger.budget import Budget, budgets, period_start
 from watchclock.ledger.history import History
-from watchclock.ledger.pauses import PAUSED
+from watchclock.ledger.pauses import PAUSED, is_within, pause_spans
 from watchclock.ledger.proposals import Acceptance
-from watchclock.ledger.records import time_of
 from watchclock.ledger.tick import missed_before
 from watchclock.report.slot_lines import DUE, Slot, slots_of
 from watchclock.report.urgency import Urgency, urgency_of
@@ -150,11 +149,11 @@ def standing_of(
 
 
 def _is_on_holiday(watched: WatchedJob, now: datetime) -> bool:
-    """Whether the latest slot fell into a pause that has an end, and still lasts."""
-    pause, served = watched.history.pauses.get("manual"), watched.history.latest_due
-    if not (pause and "until" in pause and watched.job.schedule):
+    """Whether the latest slot fell into a pause that has an end, and no tick has served it since."""
+    spans, served = pause_spans(watched.history, only_timed=True), watched.history.latest_due
+    if not (spans and watched.job.schedule):
         return False
-    return watched.latest_slot(now) >= time_of(pause) and (served is None or served < watched.latest_slot(now))
+    return is_within(spans, watched.latest_slot(now)) and (served is None or served < watched.latest_slot(now))
 
 
 def _with_unserved(watched: WatchedJob, now: datetime) -> list[Slot]:

@@ -102,8 +102,8 @@ def _about(job: Standing, clean: Clean, *, narrow: bool) -> Iterator[RenderableT
         table = Table.grid(
             Column(no_wrap=True), Column(overflow="fold"), Column(justify="right", no_wrap=True), padding=(0, 2)
         )
-        for row in rows:
-            table.add_row(*row)
+        for when, outcome, cost in rows:
+            table.add_row(when, outcome, cost or " ")  # Beside an empty column, rich breaks the outcome in two.
         yield table
     if job.history is not None:
         yield Text(f"Spent {wording.spend(job)}")

@@ -20,7 +20,7 @@ class WatchedJob:
     workflows: tuple[Workflow, ...] = ()  # Those that start it.
     schedules: tuple[Schedule, ...] = ()  # Its own, or else its workflows' crons. Empty: it is never due.
     defined: bool = True  # False: only its ledger was found, and `job` stands in for a definition.
-    resuming: bool = False  # Its pause issue was closed. `history` has the `resume` that the next tick will write.
+    resuming: bool = False  # Its pause has ended. `history` has the `resume` that the next tick will write.
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ from watchclock.base.outcomes import Cause
 from watchclock.base.problem import Problem
 from watchclock.base.times import iso, parse_time, spoken_duration, spoken_time
 from watchclock.ledger.decision import next_try
+from watchclock.ledger.pauses import pause_spans
 from watchclock.ledger.records import time_of
 from watchclock.ledger.tick import schedule_text
 from watchclock.ledger.watch_state import Sight
@@ -54,12 +55,20 @@ def unserved(watched: WatchedJob, sight: Sight, now: datetime) -> Unserved | Non
     behind = [history.latest_due, None if unchanged else sight.since - _SECOND]
     if watched.job.schedule is None:  # Any start does the work of a job whose slots are only its workflow's crons.
         behind += [time_of(record) for record in history.records if record["type"] in {"claim", "idle"}][-1:]
-    slot = watched.slot_after(max(filter(None, behind)))
+    slot = _past_holidays(watched, watched.slot_after(max(filter(None, behind))))
     held_until = [time_of(record) for record in history.records if record["type"] == "resume"][-1:]
     if history.attempts and history.attempts[-1].cause == Cause.USAGE_LIMIT:
         held_until.append(next_try(watched.job, history.attempts[-1]))
     since = max([slot, *held_until])
     return Unserved(slot, since) if since <= now else None
+
+
+def _past_holidays(watched: WatchedJob, slot: datetime) -> datetime:
+    """No tick is expected for a slot inside `pause --until`, and none can serve a slot from before that one."""
+    for start, end in pause_spans(watched.history, only_timed=True):
+        if end and watched.slot_after(max(slot, start) - _SECOND) < end:
+            slot = watched.slot_after(end - _SECOND)
+    return slot
 
 
 def watch_slots(

@@ -63,7 +63,7 @@ def standing_of(watched: WatchedJob, now: datetime) -> Finding:
     if last and last.is_live(now):
         words = f"has been running since {spoken_time(last.started, job.zone)}"
     elif watched.resuming:
-        words = "resumes at its next tick, because its issue was closed"
+        words = "resumes at its next tick, because its pause has ended"
     elif newest and newest["type"] == "idle":
         status = Status.WAITING if newest.get("why") else Status.OK
         words = f"is waiting ({newest['why']})" if newest.get("why") else "is idle"

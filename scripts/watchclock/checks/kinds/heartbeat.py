@@ -98,7 +98,7 @@ class HeartbeatCheck(Check):
         from watchclock.checks.holidays import paused_until
 
         if (resumed := paused_until(context.site, self.job)) and now <= self._deadlines(resumed, zone)[1]:
-            pause = "is paused" if resumed == now else f"was paused until {spoken_time(resumed, zone)}"
+            pause = "is paused" if resumed >= now else f"was paused until {spoken_time(resumed, zone)}"
             return self.finding(Status.WAITING, f"{summary} The job {pause}.", evidence)
         limit = f"{counted(self.misses, 'slot')} with no work" if self.schedule else spoken_duration(due - last.at)
         return self._silent(context, branch, f"{summary} The limit is {limit}.{_ignored(search)}", evidence)
