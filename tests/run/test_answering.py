@@ -79,7 +79,7 @@ def test_an_answer_on_the_alert_is_acted_on_once(owner):
     assert "Which port?" in owner.github.comments(owner.alert.number)[-1].body  # An edit would notify nobody.
 
     owner.says(owner.alert.number, "The admin port")
-    owner.ends("true")
+    owner.ends('echo "$WATCHCLOCK_ANSWER" | grep -x "The admin port"')
     assert [owner.tick(day(2, "07:00")), owner.tick(day(2, "08:00"))] == ["delivered", "skip done"]
     assert owner.heard(owner.alert.number) == ["`nightly` will continue with your answer."] * 2
     assert [each["text"] for each in owner.requests[-1]["thread"]] == ["8080 にしてください", "The admin port"]
@@ -87,6 +87,16 @@ def test_an_answer_on_the_alert_is_acted_on_once(owner):
 
     before = len(owner.github.requests)
     assert (owner.tick(day(2, "09:00")), len(owner.github.requests)) == ("skip done", before)
+
+
+def test_a_command_revises_its_pull_request_from_the_owners_words(owner, github):
+    owner.job(DAILY, "publish: {revisions: 1}", ending='echo "${WATCHCLOCK_ANSWER:-First}" >> log.md')
+    owner.tick(day(2))
+    (pull,) = github.pulls()
+    review = github.add_review(pull.number, "Shorter", state="CHANGES_REQUESTED")
+    github.add_review_comment(pull.number, "Longer", path="log.md", line=1, review=review, author="mallory")
+    assert owner.tick(day(2, "04:00")) == "delivered"
+    assert owner.project.remote_git("show", f"{pull.head}:log.md") == "First\nShorter"
 
 
 def test_of_two_runners_only_the_one_that_records_an_answer_replies(owner, github):

@@ -50,8 +50,7 @@ class Job:
 
     @property
     def revisions(self) -> int:
-        """Only an agent can act on a review."""
-        return self.keys.publish.revisions if self.keys.publish and self.is_agent else 0
+        return self.keys.publish.revisions if self.keys.publish else 0
 
     @property
     def publishes(self) -> bool:

@@ -80,11 +80,13 @@ class Run:
 
     @cached_property
     def executor(self) -> Executor:
-        executor, outbox = (
-            replace(self.session.executor(self.job, self.items, self.markers), sandbox=self.sandbox),
-            self.workplace and self.here.outbox,
-        )
-        return replace(executor, variables={**executor.variables, VARIABLE: str(outbox)}) if outbox else executor
+        executor = self.session.executor(self.job, self.items, self.markers)
+        variables = dict(executor.variables)
+        if outbox := self.workplace and self.here.outbox:
+            variables[VARIABLE] = str(outbox)
+        if not self.job.is_agent:  # An agent has these words in its prompt.
+            variables["WATCHCLOCK_ANSWER"] = "\n\n".join(self.ticket.notes)[-30_000:].replace("\0", "")
+        return replace(executor, variables=variables, sandbox=self.sandbox)
 
     @cached_property
     def source(self) -> Source | None:

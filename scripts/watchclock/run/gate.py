@@ -148,7 +148,7 @@ def _pass(
         claim |= {"rechecks": finished.id, "reserved_usd": 0.0}
     _note_fates(session, history, claim)
     ticket = Ticket.issue(job, session.config, claim, decision.items)
-    if job.is_agent and not finished and (request or any(item.issue for item in decision.items)):
+    if not finished and (request or (job.is_agent and any(item.issue for item in decision.items))):
         from watchclock.run.briefing import briefing
 
         ticket = replace(ticket, notes=briefing(session, claim, request))

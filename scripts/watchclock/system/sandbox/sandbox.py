@@ -26,7 +26,9 @@ log = logging.getLogger(__name__)
 
 _SECONDS = 120
 _REMEDY = "Remove the cause, or run the job on another machine. The agent's commands never run without the sandbox."
-_RUN_VALUES = ("JOB", "SLOT", "DATE", "ITEM", "ITEMS", "ITEM_TEXT", "REPOSITORY", "WORK", "TIMEZONE", "OUTBOX")
+_RUN_VALUES = (
+    "JOB", "SLOT", "DATE", "ITEM", "ITEMS", "ITEM_TEXT", "ANSWER", "REPOSITORY", "WORK", "TIMEZONE", "OUTBOX",
+)  # fmt: skip
 _MOST_HOSTS = 10
 _HOST = re.compile(r"[\w.:-]{1,253}", re.ASCII)
 # Each line prints its name if the promise is broken.
