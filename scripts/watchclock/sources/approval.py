@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 
-from watchclock.base.errors import CannotLook
+from watchclock.base.errors import CannotLook, GitHubError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.item import Item
 from watchclock.sources.base import Search
@@ -13,27 +13,47 @@ from watchclock.system.github.people import Writers, login_of
 
 # Only GraphQL says who edited a body. The edits come newest first.
 _TEXT = """query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {
-  issue(number: $number) { title body createdAt
+  issue(number: $number) { body
     userContentEdits(first: 100) { totalCount nodes { editedAt editor { __typename login } } } } } }"""
+_INSIDERS = {"OWNER", "MEMBER", "COLLABORATOR"}
 
 
-def as_labelled(search: Search, item: Item, labels: Collection[str]) -> Item | None:
+def as_labelled(search: Search, item: Item, listed: Json, labels: Collection[str]) -> Item | None:
     """The issue with its present text, or None if somebody without write access has changed it since its label."""
-    issue = _read(search, item)  # Before the events, so that no edit can slip in between.
     events = list(search.site.github.pages(f"issues/{item.issue}/events"))
     labelled = [each for each in events if each["event"] == "labeled" and each["label"]["name"].casefold() in labels]
-    since = _time(labelled[-1]["created_at"] if labelled else issue["createdAt"])
+    since = _time((labelled[-1] if labelled else listed)["created_at"])
     after = events[events.index(labelled[-1]) :] if labelled else events
-    editors = [login_of(each, "actor") for each in after if each["event"] == "renamed"]
+    writers = Writers(search.site)
+    # The title stays as it was listed before the events, so that no renaming can slip in between.
+    if all(login_of(each, "actor") in writers for each in after if each["event"] == "renamed"):
+        text = _approved_body(search, item, listed, since, writers)
+        if text is not None:
+            return replace(item, text=text)
+    _warn(search, item, labels)
+    return None
+
+
+def _approved_body(search: Search, item: Item, listed: Json, since: datetime, writers: Writers) -> str | None:
+    is_untouched, association = _time(listed["updated_at"]) <= since, listed.get("author_association")
+    if is_untouched and association in _INSIDERS:  # A stranger could aim an edit at the very second of the label.
+        return item.text
+    try:
+        issue = _read(search, item)
+    except CannotLook as error:
+        # Behind a proxy there may be no GraphQL. Of those without write access, only the author can edit.
+        has_none = isinstance(error, GitHubError) and error.status == 404
+        if (has_none and is_untouched) or association == "OWNER" or login_of(listed) in writers:
+            return item.text
+        if has_none:
+            return None
+        raise
     edits = issue["userContentEdits"] or {"nodes": [], "totalCount": 0}
     is_whole = len(edits["nodes"]) == edits["totalCount"]
     # The oldest entry is the text as it was first written.
     recent = [each for each in edits["nodes"][: -1 if is_whole else None] if _time(each["editedAt"]) >= since]
-    editors += [_editor(each) for each in recent]
-    writers = Writers(search.site)
-    if all(name in writers for name in editors) and (is_whole or len(recent) < len(edits["nodes"])):
-        return replace(item, title=issue["title"], text=issue["body"] or "")
-    _warn(search, item, labels)
+    if all(_editor(each) in writers for each in recent) and (is_whole or len(recent) < len(edits["nodes"])):
+        return str(issue["body"] or "")
     return None
 
 

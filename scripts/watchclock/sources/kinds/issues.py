@@ -56,15 +56,16 @@ class IssueSource(Source):
             version = None if issue["number"] in {*latest, _event_issue(search)} else _noted(search, issue)
             if version is None or (version != _BY_A_STRANGER and search.is_pending(_item(issue, version))):
                 version = self._read(search, issue, may_write)
-            if version != _BY_A_STRANGER and (item := self._approved(search, _item(issue, version))):
+            if version != _BY_A_STRANGER and (item := self._approved(search, issue, version)):
                 yield item
 
-    def _approved(self, search: Search, item: Item) -> Item | None:
+    def _approved(self, search: Search, issue: Json, version: str) -> Item | None:
+        item = _item(issue, version)
         if not (self.issues.label and search.is_pending(item)):
             return item
         from watchclock.sources.approval import as_labelled
 
-        return as_labelled(search, item, label_names(self.issues.label))
+        return as_labelled(search, item, issue, label_names(self.issues.label))
 
     def note_delivered(self, search: Search, items: Sequence[Item]) -> None:
         """The run's own comments and labels have updated its issues, which the next tick would have to read."""
