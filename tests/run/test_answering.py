@@ -322,6 +322,22 @@ def test_an_issue_that_a_stranger_edited_after_its_label_waits_for_a_new_one(own
     assert (owner.tick(day(2, "05:00")), owner.last.json["items"]) == ("delivered", ["1"])
 
 
+def test_without_graphql_only_a_strangers_issue_that_changed_since_its_label_waits(owner, github):
+    owner.job("when: {issues: {label: ready}, take: 3}", ending="true")
+    for author in ("octocat", "mallory", "mallory"):
+        github.add_issue("Task", labels=["ready"], author=author)
+    owner.says(1, "Soon, please")
+    github.edit_issue(3, body="Other words", by="mallory")
+    github.faults.fail("POST", "/graphql$", status=404, times=ALWAYS)
+    assert (owner.tick(day(2)), owner.last.json["items"]) == ("delivered", ["1", "2"])
+
+
+def test_show_finds_a_publishing_jobs_local_ledger(project):
+    project.job("nightly", job_text(DAILY, command("false"), "publish: {as: push}"))
+    tick(project, day(2), "--ledger", "local")
+    assert len(project.watchclock("show", "nightly", now=day(2)).json["attempts"]) == 1
+
+
 def test_the_retry_command_takes_the_latest_a_missed_slot_or_an_item(project):
     project.job("nightly", job_text(DAILY, "timezone: UTC", command("test -e ../ok"), "limits: {attempts: 1}"))
 

@@ -36,12 +36,12 @@ def open_books(site: Site, wanted: str, asked: str | None, *, issues: bool = Fal
         job, no_file = replace(parse_job(wanted, "prompt", "job", config), name=name_from(wanted)), error
     usual = ledger_place(site, job, asked)
     # A person at a terminal means the job wherever it runs: from this clone, on Actions, or both.
-    places = [usual, "origin"] if asked is None and usual == "local" and site.origin else [usual]
+    places = ["local", "origin"] if asked is None and site.origin and not site.env.on_actions else [usual]
     ledgers = {place: Ledger(site, open_store(site, config, place), job.name) for place in places}
     used = [place for place, ledger in ledgers.items() if _has_records(ledger, must_know=_in_a_workflow(site, job))]
     if no_file and not (new or used):
         raise no_file
-    if "origin" in places and _in_a_workflow(site, job):
+    if "origin" in places and (usual == "origin" or _in_a_workflow(site, job)):
         used = [*(used or [usual]), "origin"]
     workspace = Workspace(site.git, None)
     return [
