@@ -100,19 +100,19 @@ def _in_own_group(
         tempfile.TemporaryFile() as err,
         (stdin or Path(os.devnull)).open("rb") as source,
     ):
-        code, env = None, {**env, MARK: held.name}
+        child, code, env = None, None, {**env, MARK: held.name}
         try:
             child = subprocess.Popen(
                 argv, cwd=cwd, env=env, stdin=source, stdout=out, stderr=err, start_new_session=True
             )
+            code = child.wait(timeout.total_seconds() if timeout else None)
         except (OSError, ValueError) as error:
             raise UsageError(f"{argv[0]} cannot be started: {error}.", "Install it, or put it on PATH.") from None
-        try:
-            code = child.wait(timeout.total_seconds() if timeout else None)
         except subprocess.TimeoutExpired:
             code = None
         finally:
-            _end_group(child)
+            if child:  # A signal can come before Popen returns. Then only the mark finds the program.
+                _end_group(child)
             if code is None:  # It was cut off, and could not end what it had started in other groups.
                 end_marked(held.name)
         return Finished(code, _end_of(out), _end_of(err), truncated=out.tell() > KEPT_BYTES)
