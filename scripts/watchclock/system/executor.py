@@ -1,10 +1,12 @@
 """Starts every program of a user's, and decides its environment, its time and its clean-up."""
 
 import contextlib
+import math
 import os
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -16,13 +18,14 @@ from watchclock.base.errors import UsageError
 from watchclock.base.secrets import CLAUDE_KEYS
 from watchclock.system.environment import Environment
 from watchclock.system.held_folders import held_folder
-from watchclock.system.processes import MARK, end_marked, signals_interrupt
+from watchclock.system.processes import MARK, end_marked, signals_deferred
 
 if TYPE_CHECKING:
     from watchclock.system.sandbox.sandbox import Sandbox
 
 KEPT_BYTES = 1024 * 1024
 _SECONDS_TO_EXIT = 5
+_SECONDS_TO_NOTICE = 0.25  # A signal.
 
 
 class Role(Enum):
@@ -94,25 +97,26 @@ def _in_own_group(
     """The program gets a process group of its own, so that all of it ends when its time does."""
     # Files, not pipes: a pipe stays open for as long as any stray child lives, and fills memory.
     with (
-        signals_interrupt(),
+        signals_deferred() as signals,
         held_folder() as held,  # If this process is killed, the next tick finds the program by the folder's name.
         stdout.open("w+b") if stdout else tempfile.TemporaryFile() as out,
         tempfile.TemporaryFile() as err,
         (stdin or Path(os.devnull)).open("rb") as source,
     ):
-        child, code, env = None, None, {**env, MARK: held.name}
+        code, env = None, {**env, MARK: held.name}
         try:
             child = subprocess.Popen(
                 argv, cwd=cwd, env=env, stdin=source, stdout=out, stderr=err, start_new_session=True
             )
-            code = child.wait(timeout.total_seconds() if timeout else None)
         except (OSError, ValueError) as error:
             raise UsageError(f"{argv[0]} cannot be started: {error}.", "Install it, or put it on PATH.") from None
-        except subprocess.TimeoutExpired:
-            code = None
+        deadline = time.monotonic() + (timeout.total_seconds() if timeout else math.inf)
+        try:
+            while code is None and not signals and (left := deadline - time.monotonic()) > 0:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    code = child.wait(min(left, _SECONDS_TO_NOTICE))
         finally:
-            if child:  # A signal can come before Popen returns. Then only the mark finds the program.
-                _end_group(child)
+            _end_group(child)
             if code is None:  # It was cut off, and could not end what it had started in other groups.
                 end_marked(held.name)
         return Finished(code, _end_of(out), _end_of(err), truncated=out.tell() > KEPT_BYTES)

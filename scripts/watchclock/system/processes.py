@@ -6,24 +6,42 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import FrameType
 
 # A variable that a program hands down to all that it starts. An id can pass to another process, and this cannot.
 MARK = "WATCHCLOCK_PROCESS"
+_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextlib.contextmanager
 def signals_interrupt() -> Iterator[None]:
     """SIGTERM and SIGHUP act as Ctrl-C does, so that programs are ended and folders removed on the way out."""
-    wanted = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    with _handled_by(signal.default_int_handler):
+        yield
+
+
+@contextlib.contextmanager
+def signals_deferred() -> Iterator[list[int]]:
+    """Lists signals, and interrupts only at the end: inside `subprocess`, that can lose a child or hold a lock."""
+    received: list[int] = []
+    with _handled_by(lambda number, _: received.append(number)):
+        yield received
+    if received:
+        raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def _handled_by(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
+    wanted = _ENDING if threading.current_thread() is threading.main_thread() else ()
     numbers = [number for number in wanted if signal.getsignal(number) != signal.SIG_IGN]
-    before = [signal.signal(number, signal.default_int_handler) for number in numbers]
+    before = [signal.signal(number, handler) for number in numbers]
     try:
         yield
     finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, handler)
+        for number, earlier in zip(numbers, before, strict=True):
+            signal.signal(number, earlier)
 
 
 def end_marked(mark: str) -> None:
