@@ -86,7 +86,8 @@ def test_questions_that_are_answered_end_as_deliveries(three_jobs):
 
 
 def test_a_few_slots_go_through_real_git():
-    tally = simulate(Trial("1", "items", 2, backups=False, rates=Rates(dropped=0), three_jobs=True, real_git=True))
+    rates = Rates(dropped=0, crash=0, only_claims=0, asks=0, work_job_dies=0)  # One cron has no tick for a retry.
+    tally = simulate(Trial("1", "items", 2, backups=False, rates=rates, three_jobs=True, real_git=True))
     assert missed_targets(tally) == []
 
 
