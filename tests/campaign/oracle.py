@@ -55,6 +55,12 @@ def delivered_slots(world):
     return {delivery.slot for delivery in deliveries(world) if delivery.is_whole}
 
 
+def has_no_issue_left(world):
+    """A tick with a wrong clock delivers an issue under another slot's name. The real slot is then rightly idle."""
+    delivered = {delivery.item for delivery in deliveries(world) if delivery.is_whole}
+    return bool(world.filed) and world.filed <= delivered
+
+
 def delivered_twice(world):
     found = deliveries(world)
     items = [delivery.item for delivery in found if delivery.item]

@@ -89,7 +89,8 @@ def live_through(trial):
             world.rates = trial.rates if number <= trial.days else CALM
             _plan_day(world, slot, following, backups=trial.backups)
             world.clock.run_until(following)
-            late += [] if _name(slot) in oracle.delivered_slots(world) else [slot]
+            if _name(slot) not in oracle.delivered_slots(world) and not oracle.has_no_issue_left(world):
+                late.append(slot)
             duplicates = oracle.duplicate_alerts(world)
             lingering, seen = lingering | (duplicates & seen), duplicates
             world.forget_requests()
@@ -101,7 +102,7 @@ def _tally(trial, world, counted, late, duplicates):
         return [f"{trial.kind} job {trial.seed}: {thing}" for thing in sorted(things)]
 
     delivered = oracle.delivered_slots(world)
-    missed = [slot for slot in counted if _name(slot) not in delivered]
+    missed = [slot for slot in counted if slot in late and _name(slot) not in delivered]
     unhealthy = alert_oracle.unhealthy_times(world, late)
     twice, beyond_help = set(oracle.delivered_twice(world)), oracle.beyond_help(world)
     return Tally(

@@ -98,6 +98,7 @@ class World:
         self.troubles = []  # (when, what): the faults that an alert may rightly speak of.
         self.agent_runs = []  # (claim, dollars), as Claude's own bill would have them.
         self.work = {}  # For each report, all that its run changed: {path: text, or None for a deleted file}.
+        self.filed = set()  # The numbers of the issues that people gave the job.
         self.questions = {}  # For a slot, when its agent last asked one.
         self.false_greens = []
         self.failing_workflows = set()  # Those whose last command was ended by a fault of git or the API.
@@ -182,4 +183,4 @@ class World:
         )
 
     def file_issue(self):
-        self.github.add_issue("Look into this", labels=["todo"])
+        self.filed.add(str(self.github.add_issue("Look into this", labels=["todo"]).number))
