@@ -70,6 +70,11 @@ def _remedy(stranger: str, keys: Sequence[str]) -> str:
     return nearest(stranger, KINDS.names)
 
 
+def programs_in(checks: Sequence[Check]) -> list[Check]:
+    """The checks that run a program of the user's, also from inside a group."""
+    return [leaf for check in checks for leaf in check.leaves if leaf.runs_program]
+
+
 def run_checks(checks: Sequence[Check], context: Context) -> list[Finding]:
     """One finding for each check, in order."""
     ready = checks if context.executor else filled(checks, context.values)  # A run's checks are bound already.

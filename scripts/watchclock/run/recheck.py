@@ -6,7 +6,7 @@ from dataclasses import replace
 from watchclock.base.errors import CannotLook, PublishError
 from watchclock.base.finding import Finding, Status, worst
 from watchclock.checks.base import Check
-from watchclock.checks.engine import run_checks
+from watchclock.checks.engine import programs_in, run_checks
 from watchclock.ledger.state_files import restore
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
@@ -17,13 +17,13 @@ class NeedsChecks(PublishError):
 
 
 def recheck(run: Run, bundle: Bundle, commit: str, parent: str, on_base: Callable[[], str]) -> None:
-    runs_programs = any(leaf.runs_program for check in run.local_checks for leaf in check.leaves)
-    if bundle.patch and bundle.commands is not None and runs_programs:
+    runs_programs = bool(bundle.patch and programs_in(run.local_checks))
+    if runs_programs and bundle.commands is not None:
         raise NeedsChecks(
             "The work is finished, but its branch has moved, and a `command` check must run on the rebased work.",
             "The next tick checks them in the work job. It does not do the work again.",
         )
-    if bundle.patch and runs_programs and run.sandbox:
+    if runs_programs and run.sandbox:
         try:
             run.sandbox.prove()  # Or the checks would be `unknown` on both commits, which counts as no change.
         except CannotLook as error:

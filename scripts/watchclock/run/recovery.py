@@ -5,7 +5,7 @@ from dataclasses import replace
 from watchclock.base.errors import CannotLook
 from watchclock.base.finding import Status, leaves_of, worst
 from watchclock.base.outcomes import Cause, Outcome
-from watchclock.checks.engine import run_checks
+from watchclock.checks.engine import programs_in, run_checks
 from watchclock.job.job_file import Job
 from watchclock.ledger.decision import next_try, out_of_attempts
 from watchclock.ledger.history import Attempt, History
@@ -102,7 +102,7 @@ def _from_evidence_alone(delivery: Delivery) -> Verdict:
     if run.job.delivers or not proofs:
         return _LOST
     # A command in a group would judge another workspace than the run's, and here it would run beside a write token.
-    programs = (leaf for check in proofs for leaf in check.leaves if leaf.runs_program)
+    programs = programs_in(proofs)
     not_run = {leaf.describe(): leaf.finding(Status.FAILED, "The run's workspace is gone.") for leaf in programs}
     context = replace(run.context(None, patient=False), commands=not_run)
     if context.scope and (written := _machine_time_of(run.session, run.claim)):

@@ -16,7 +16,7 @@ from watchclock.base.finding import Finding, Status
 from watchclock.base.outcomes import Outcome
 from watchclock.base.result_line import parse_result_line
 from watchclock.base.secrets import redact
-from watchclock.checks.engine import run_checks
+from watchclock.checks.engine import programs_in, run_checks
 from watchclock.ledger.records import time_of
 from watchclock.run.claimed_run import Run
 from watchclock.run.evidence import gather, note_files_of_checks
@@ -49,7 +49,7 @@ def missing_work(folder: Path, env: Environment, last_message: str, transcript: 
     findings = list(bundle.findings)
     if not job.delivers:  # Otherwise the remote has nothing to show until settle has delivered.
         findings += run_checks(run.remote_checks, run.context(ending.result))
-    if any(leaf.runs_program for leaf in run.check_leaves):
+    if programs_in(run.checks):
         note_files_of_checks(run, tree)
     failed = [finding for finding in findings if finding.status is Status.FAILED]
     if not failed or judge(job, bundle.work, findings).outcome is not Outcome.FAILED:

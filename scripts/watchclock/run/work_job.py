@@ -9,7 +9,7 @@ from watchclock.alerts.errors import error_problem
 from watchclock.base.ending import Ending
 from watchclock.base.errors import UsageError
 from watchclock.base.outcomes import Reason
-from watchclock.checks.engine import run_checks
+from watchclock.checks.engine import programs_in, run_checks
 from watchclock.run.bundle import Bundle
 from watchclock.run.bundle_file import BundleRefused, read_bundle, write_bundle
 from watchclock.run.claimed_run import Run
@@ -118,7 +118,7 @@ def _stand_on_base(session: Session) -> None:
 def _packed(run: Run, ending: Ending, path: Path) -> TickAnswer:
     try:
         bundle = gather(run, ending)
-        left = [leaf for check in run.remote_checks for leaf in check.leaves if leaf.runs_program]
+        left = programs_in(run.remote_checks)
         found = zip(left, run_checks(left, run.context(ending.result)), strict=True)
         bundle = replace(bundle, commands={check.describe(): finding for check, finding in found})
         write_bundle(path, bundle, run.session.site.env.secrets)
