@@ -18,6 +18,7 @@ def test_a_template_that_is_copied_by_hand_has_the_permissions_that_its_job_need
     [
         ("digest", "when: {pulls: }\noutbox: {comment: }", {"pull-requests": "write"}),
         ("agent", "when: {pulls: }\noutbox: {send: {run: cat}}", {"pull-requests": "read"}),
+        ("agent", "outbox: {edit: {on: any, close: true}}", {"pull-requests": "write"}),
         ("agent", "outbox: {issue: }", {}),
     ],
 )

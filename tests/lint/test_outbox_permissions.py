@@ -9,6 +9,8 @@ from support.ticking import job_text
     [
         ("outbox: {issue: }", "", 0),
         ("when: {issues: }\noutbox: {edit: {close: true}}", "", 0),
+        ("outbox: {comment: {on: any}}", "read", 1),
+        ("outbox: {comment: {on: any}}", "write", 0),
         ("when: {pulls: {label: ready}}\noutbox: {send: {run: cat}}", "", 1),
         ("when: {pulls: {label: ready}}\noutbox: {send: {run: cat}}", "read", 0),
         ("when: {pulls: {label: ready}}\noutbox: {comment: }", "read", 1),

@@ -17,7 +17,7 @@ class CommentOutput(TargetedKind[TargetKeys, TargetFileKeys]):
 
     @property
     def permissions(self) -> Mapping[str, str]:
-        return {self.scope: "no comment can be posted"}
+        return self.on_each_target("no {} can be commented on")
 
     def instructions(self, issues: Sequence[int]) -> tuple[str, str]:
         example = f"---\nkind: comment\nnumber: {[*issues, 12][0]}\n---\nThe comment's text."

@@ -42,7 +42,7 @@ class EditOutput(TargetedKind[EditKeys, EditFileKeys]):
 
     @property
     def permissions(self) -> Mapping[str, str]:
-        return {self.scope: "nothing can be labelled or closed"}
+        return self.on_each_target("no {} can be labelled or closed")
 
     @property
     def labels(self) -> Sequence[str]:

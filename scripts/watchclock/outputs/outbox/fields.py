@@ -91,7 +91,7 @@ class TargetedKind(SentKind[TK, TF]):
 
     needs_github = True
 
-    scope: str = "issues"  # The permission that writes to the job's items.
+    scopes: tuple[str, ...] = ()  # GitHub has one permission for writing to issues, and one for pull requests.
 
     @classmethod
     def of(cls, job: Job) -> Self | None:
@@ -100,7 +100,12 @@ class TargetedKind(SentKind[TK, TF]):
         if found.options.on == "items" and job.keys.when is None:
             fault = f"outbox.{cls.kind}: it may act only on the run's items, and the job has no `when`."
             raise job.document.at("outbox", cls.kind).error(fault, "Add `on: any` to it, or a `when`.")
-        return cls(found.options, "pull-requests" if job.works_on_pulls else "issues")
+        own = "pull-requests" if job.works_on_pulls else "issues"
+        return cls(found.options, ("issues", "pull-requests") if found.options.on == "any" else (own,))
+
+    def on_each_target(self, failure: str) -> dict[str, str]:
+        """The permissions, from a sentence with `{}` for the kind of target."""
+        return {scope: failure.format("issue" if scope == "issues" else "pull request") for scope in self.scopes}
 
     def target(self, file: OutboxFile[TF]) -> int:
         assert file.keys.number is not None
