@@ -18,7 +18,7 @@ def test_a_holiday_ends_by_itself_and_misses_no_slot(project):
     assert said(tick(project, day(5))) == "skip paused"
     assert outcomes(project, day(5)) == {"02": "delivered", "03": "paused", "04": "paused", "05": "paused"}
     assert not project.watchclock("status", now=day(6, "00:01")).json["jobs"][0]["paused"]
-    assert [said(tick(project, now)) for now in (day(6, "00:05"), day(6))] == ["skip late", "delivered"]
+    assert [said(tick(project, now)) for now in (day(6, "00:05"), day(6))] == ["skip paused", "delivered"]
     assert "missed" not in kinds(project.ledger("nightly", local=True))
     tick(project, day(8))
     assert [outcomes(project, day(8))[f"0{number}"] for number in (5, 6, 7, 8)] == [
@@ -27,6 +27,19 @@ def test_a_holiday_ends_by_itself_and_misses_no_slot(project):
         "missed",
         "delivered",
     ]
+
+
+def test_a_holidays_last_slot_runs_only_if_a_person_asks(project):
+    project.job("nightly", job_text(DAILY, WORK), date=day(1))
+    project.watchclock("pause", "nightly", "--until", "2026-10-05", now=day(2, "12:00"))
+    assert [said(tick(project, day(6, clock))) for clock in ("00:05", "01:00")] == ["skip paused"] * 2
+    assert kinds(project.ledger("nightly", local=True)) == ["pause", "resume", "idle"]
+    assert outcomes(project, day(6, "01:00"))["05"] == "paused"
+    project.watchclock("retry", "nightly", now=day(6, "01:00"))
+    assert said(tick(project, day(6, "01:00"))) == "delivered"
+    project.watchclock("pause", "nightly", "--until", "2026-10-20", now=day(6, "02:00"))
+    project.watchclock("resume", "nightly", now=day(7, "12:00"))
+    assert said(tick(project, day(7, "12:00"))) == "delivered"
 
 
 def test_no_tick_is_expected_for_a_holidays_slots(project):

@@ -58,6 +58,13 @@ def test_a_slot_is_not_missed_while_a_person_keeps_the_job_off(why):
     assert missed(world) == [5]
 
 
+def test_a_slot_after_the_end_of_a_pause_is_missed():
+    world = World()
+    world.at(1, 4).tick()
+    world.at(2, 1).add("pause", why="manual").at(3, 12).add("resume").at(5, 4).tick()
+    assert missed(world) == [4]
+
+
 def test_a_frequent_job_may_lose_ticks_for_less_than_its_overdue_limit():
     world = World("schedule: '0 * * * *'")
     for day, hour in ((1, 1), (1, 20)):

@@ -15,6 +15,7 @@ from watchclock.job.slots import due_time
 from watchclock.ledger.budget import budgets
 from watchclock.ledger.history import HELD, Attempt, History, slot_key
 from watchclock.ledger.loss import was_delivered
+from watchclock.ledger.pauses import PAUSED, holidays, is_within
 from watchclock.ledger.records import time_of
 from watchclock.ledger.tick import Tick
 
@@ -135,6 +136,9 @@ def _slot_closed(job: Job, history: History, tick: Tick, slot: str) -> Skip | No
     if any(attempt.is_unfinished for attempt in history.in_slot(slot)):
         return Skip(Reason.WAITING, "The work is finished, but not confirmed on GitHub. The next tick will try again.")
     due, window = due_time(slot), job.limits.start_within
+    if due and not history.in_slot(slot) and is_within(holidays(history), due):
+        paused = f"The job was paused when this slot was due, on {spoken_time(due, job.zone)}."
+        return Skip(Reason.PAUSED, f"{paused} To do its work now, run `watchclock retry {job.name}`.", PAUSED)
     if due and window and tick.now > due + window:
         late = f"The slot was due {spoken_duration(tick.now - due)} ago"
         return Skip(Reason.LATE, f"{late}, and limits.start_within is {spoken_duration(window)}.", "late")

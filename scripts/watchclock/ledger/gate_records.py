@@ -9,6 +9,7 @@ from watchclock.job.job_file import Job
 from watchclock.job.slots import due_time
 from watchclock.ledger.decision import Go, Skip
 from watchclock.ledger.history import HELD, History
+from watchclock.ledger.pauses import PAUSED, is_within, pause_spans
 from watchclock.ledger.record_types import ClaimedItem, Kind
 from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.tick import Tick, missed_before, schedule_text
@@ -48,16 +49,13 @@ def skip_records(
 ) -> list[Record]:
     """`learned`: the source has new notes, which only a record can take into the ledger."""
     records = _lifted(history, tick, skip)
-    if skip.reason is Reason.PAUSED and skip.why not in history.pauses:
+    if _is_pause_in_force(skip) and skip.why not in history.pauses:
         records.append(new_record("pause", tick.now, why=skip.why, note=skip.sentence))
     elif _is_news(history, tick, slot, skip) or (learned and skip.reason is Reason.IDLE):
         # Nothing before the job existed is missed.
         kind: Kind = "missed" if skip.reason is Reason.LATE and history.latest_served else "idle"
-        if skip.reason is Reason.LATE and (due := due_time(slot)):
-            from watchclock.ledger.pauses import PAUSED, is_within, pause_spans
-
-            if is_within(pause_spans(history), due):
-                kind, skip = "idle", replace(skip, why=PAUSED)
+        if skip.reason is Reason.LATE and (due := due_time(slot)) and is_within(pause_spans(history), due):
+            kind, skip = "idle", replace(skip, why=PAUSED)
         records += missed_before(job, history, slot, tick.now)
         records.append(
             new_record(
@@ -73,6 +71,11 @@ def skip_records(
     return records
 
 
+def _is_pause_in_force(skip: Skip) -> bool:
+    """Otherwise only the slot is paused, by a holiday that is over."""
+    return skip.reason is Reason.PAUSED and skip.why != PAUSED
+
+
 def _lifted(history: History, tick: Tick, skip: Skip | None) -> list[Record]:
     """Ends the pauses whose reason has passed, which is known only of those that the decision got past."""
     ended = history.pauses.keys() - HELD
@@ -84,7 +87,7 @@ def _lifted(history: History, tick: Tick, skip: Skip | None) -> list[Record]:
 
 
 def _is_news(history: History, tick: Tick, slot: str, skip: Skip) -> bool:
-    if tick.own_doing or skip.reason is Reason.PAUSED or not (skip.reason is Reason.IDLE or skip.why):
+    if tick.own_doing or _is_pause_in_force(skip) or not (skip.reason is Reason.IDLE or skip.why):
         return False
     served = [record for record in history.records if record["type"] in {"claim", "idle", "missed"}]
     if due_time(slot):

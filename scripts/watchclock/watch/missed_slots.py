@@ -10,7 +10,7 @@ from watchclock.base.problem import Problem, Recovery
 from watchclock.base.times import counted, iso, spoken_time
 from watchclock.job.slots import due_time
 from watchclock.ledger.history import History
-from watchclock.ledger.pauses import PAUSED
+from watchclock.ledger.pauses import pause_spans
 from watchclock.ledger.records import time_of
 from watchclock.ledger.watch_state import Sight
 from watchclock.watch.facts import WatchedJob
@@ -18,7 +18,6 @@ from watchclock.watch.findings import over
 
 CAUSE = "missed"
 _NEWS = timedelta(days=3)
-_ON_PURPOSE = {"manual", "switch"}
 _REMEDY = "If this repeats, add backup crons to the workflow. If you still need that slot's work,"
 
 
@@ -66,16 +65,16 @@ def _passed_over(
     history: History, unrecorded: Sequence[datetime], since: datetime
 ) -> Iterator[tuple[datetime, list[datetime]]]:
     """Each time at which a tick went on to a later slot, with the undelivered slots that it left behind."""
-    behind, is_switched_off = {at: iso(at) for at in unrecorded}, False
+    behind, spans = {at: iso(at) for at in unrecorded}, [*pause_spans(history), *pause_spans(history, why="switch")]
     for record in history.records:
-        is_switched_off |= record["type"] == "pause" and record.get("why", "manual") in _ON_PURPOSE
         if record["type"] not in {"claim", "idle", "missed"} or not (due := due_time(record.get("slot", ""))):
             continue
         if record["type"] != "missed":
             earlier = {at: behind.pop(at) for at in sorted(behind) if at < due}
-            recent = earlier if time_of(record) >= since and not is_switched_off else {}
-            is_switched_off &= record.get("why") == PAUSED
-            if slots := [at for at, slot in recent.items() if _is_given_up(history, slot)]:
+            # A person who turns the job off has given up the slots until its end.
+            off_until = [end or due for start, end in spans if start <= time_of(record)]
+            recent = [at for at in earlier if time_of(record) >= since and all(end <= at for end in off_until)]
+            if slots := [at for at in recent if _is_given_up(history, earlier[at])]:
                 yield time_of(record), slots
         if record["type"] != "idle":
             behind[due] = record["slot"]
