@@ -5,7 +5,7 @@ import pytest
 from support.github import ALWAYS, BOT
 from support.model import write
 from support.outbox import file_text, outbox_job, runs, will_write
-from support.ticking import DAILY, DONE, day, job_text, said, tick
+from support.ticking import DAILY, DONE, command, day, job_text, said, tick
 from watchclock.init.templates import load_template
 
 SEND = """outbox: {send: {run: 'cat >> "$HOME/sent"', max: 5}}"""
@@ -71,6 +71,12 @@ def test_an_empty_outbox_is_no_delivery_and_old_files_are_not_sent(project, keys
     will_write(project)
     project.write(".watchclock/outbox/old.md", file_text("send"))
     assert (said(tick(project)), sent(project)) == (expected, [])
+
+
+def test_files_of_a_job_with_no_outbox_are_named(project):
+    project.job("nightly", job_text(command("mkdir -p .watchclock/outbox; echo Hi >.watchclock/outbox/報告.md")))
+    result = tick(project)
+    assert (said(result), "(the job has no `outbox`): 報告.md." in result.json["summary"]) == ("delivered", True)
 
 
 def test_a_command_that_fails_sends_nothing(project):

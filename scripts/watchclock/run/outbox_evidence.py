@@ -1,5 +1,6 @@
 """The outbox's part in a verdict. Only the files' bytes are taken from a bundle; all else is worked out again."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +9,10 @@ from watchclock.base.finding import Finding, Status
 from watchclock.base.globs import OUTBOX
 from watchclock.base.secrets import redact
 from watchclock.ledger.gate_records import lease_length
-from watchclock.outputs.outbox.folder import create_folder, read_folder
-from watchclock.outputs.outbox.validation import Outbox, read_outbox, secret_faults
+from watchclock.outputs.engine import outputs_of
+from watchclock.outputs.left_out import CHECK, listed
+from watchclock.outputs.outbox.folder import create_folder, read_folder, written_since
+from watchclock.outputs.outbox.validation import Outbox, files_of_kinds, read_outbox, secret_faults
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
 from watchclock.system.file_lock import hold_until_exit
@@ -43,10 +46,25 @@ def with_outbox_files(run: Run, bundle: Bundle) -> Bundle:
     files = read_folder(run.here.outbox) if run.here.outbox else {}
     leaks = secret_faults(files, secrets)
     leaking = {leak.evidence["name"] for leak in leaks}
-    clean = {name: data for name, data in files.items() if name not in leaking}
+    unsent, warnings = _not_for_this_run(run, files)
+    clean = {name: data for name, data in files.items() if name not in {*leaking, *unsent}}
     named = [replace(leak, summary=redact(leak.summary, secrets), evidence={}) for leak in leaks]
     work = replace(bundle.work, changed=bundle.work.changed or bool(leaks))
-    return replace(bundle, outbox=clean, work=work, findings=(*bundle.findings, *named))
+    return replace(bundle, outbox=clean, work=work, findings=(*bundle.findings, *named, *warnings))
+
+
+def _not_for_this_run(run: Run, files: Mapping[str, bytes]) -> tuple[list[str], list[Finding]]:
+    """The files that fail no run and are not sent, and a finding that names them."""
+    if not run.job.delivers:
+        names = written_since(run.session.workspace.root / OUTBOX, run.here.started_epoch)
+        why, remedy = "the job has no `outbox`", "To have them sent, add `outbox` to the job, with their kinds."
+    elif "revises" in run.claim:
+        names = files_of_kinds(files, [each for each in outputs_of(run.job) if not each.in_revisions])
+        why, remedy = "a revision only changes its pull request", ""
+    else:
+        return [], []
+    summary = redact(f"Not sent from {OUTBOX}/ ({why}): {listed(names)}.", run.session.site.env.secrets)
+    return names, [Finding(CHECK, Status.OK, summary, remedy=remedy)] if names else []
 
 
 def outbox_of(run: Run, bundle: Bundle) -> Outbox:

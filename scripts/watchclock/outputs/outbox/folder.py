@@ -1,5 +1,6 @@
 """The outbox's folder in the workspace. Its files leave it as bytes by name, and are read where they are sent."""
 
+import contextlib
 import os
 import shutil
 import stat
@@ -15,6 +16,7 @@ MAX_BYTES = 4 * 1024 * 1024
 NOT_A_FILE = "/"  # Ends the name of a folder, a link or a pipe. Nothing is read from those.
 
 _IGNORE = "# watchclock's outbox never enters a commit.\n/.gitignore\n/outbox/\n"
+_FILE_CLOCK_LAG = 0.02  # Seconds.
 _NOT_MESSAGES = frozenset({".gitkeep", ".gitignore", ".DS_Store"})
 
 
@@ -62,6 +64,14 @@ def read_folder(folder: Path) -> dict[str, bytes]:
         if len(files) > MAX_FILES or sum(map(len, files.values())) > MAX_BYTES:
             break
     return files
+
+
+def written_since(folder: Path, epoch: float) -> list[str]:
+    """For a folder that watchclock did not make, and that may hold older files."""
+    with contextlib.suppress(OSError):
+        new = (path.name for path in folder.iterdir() if path.lstat().st_mtime >= epoch - _FILE_CLOCK_LAG)
+        return sorted(set(new) - _NOT_MESSAGES)
+    return []
 
 
 def _content(path: Path) -> bytes | None:

@@ -1,5 +1,6 @@
 """Reads an outbox's bytes, and holds them against the job. The stop hook and settle both do this."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -77,6 +78,15 @@ def read_outbox(
             faults.append(_fault(redact(f"{name}: {error}", secrets), name))
     faults += _too_many(names, kinds, len(items))
     return Outbox(kinds, files, faults or list(map(_fault, Outbox(kinds).shortfalls(files))))
+
+
+def files_of_kinds(raw: Mapping[str, bytes], outputs: Sequence[Output]) -> list[str]:
+    names, kinds = [], outbox_kinds(outputs)
+    for name, data in raw.items():
+        with contextlib.suppress(UsageError):
+            _split(name, data, kinds, ())
+            names.append(name)
+    return names
 
 
 def secret_faults(raw: Mapping[str, bytes], secrets: Sequence[str]) -> list[Finding]:
