@@ -90,13 +90,17 @@ def test_an_answer_on_the_alert_is_acted_on_once(owner):
 
 
 def test_a_command_revises_its_pull_request_from_the_owners_words(owner, github):
-    owner.job(DAILY, "publish: {revisions: 1}", ending='echo "${WATCHCLOCK_ANSWER:-First}" >> log.md')
+    work = (
+        'echo "${WATCHCLOCK_ANSWER:-First}" >> log.md; printf -- "---\\nkind: send\\n---\\nHi" >$WATCHCLOCK_OUTBOX/a.md'
+    )
+    owner.job(DAILY, "publish: {revisions: 1}", "outbox: {send: {run: cat}}", ending=work)
     owner.tick(day(2))
     (pull,) = github.pulls()
     review = github.add_review(pull.number, "Shorter", state="CHANGES_REQUESTED")
     github.add_review_comment(pull.number, "Longer", path="log.md", line=1, review=review, author="mallory")
     assert owner.tick(day(2, "04:00")) == "delivered"
     assert owner.project.remote_git("show", f"{pull.head}:log.md") == "First\nShorter"
+    assert "(a revision only changes its pull request): a.md." in owner.last.json["summary"]
 
 
 def test_of_two_runners_only_the_one_that_records_an_answer_replies(owner, github):
@@ -112,6 +116,21 @@ def test_of_two_runners_only_the_one_that_records_an_answer_replies(owner, githu
     git("update-ref", ref, before)
     assert owner.tick(day(2, "04:00")) == "skip done"
     assert (len(owner.requests), len(owner.heard(owner.alert.number))) == (1, 1)
+
+
+def test_the_next_tick_replies_for_one_that_died_after_recording_an_answer(owner, github):
+    owner.job(DAILY)
+    owner.tick(day(2))
+    owner.says(number := owner.alert.number, "8080")
+    with github.lock:  # No request is answered before the faults are in place.
+        doomed = owner.project.start("run", "nightly", "--ledger", "origin", now=day(2, "04:00"))
+        github.faults.before("POST", "/comments$", doomed.kill)
+        github.faults.fail("POST", "/comments$")
+    owner.project.finish(doomed)
+    assert (len(owner.requests), owner.heard(number)) == (1, [])
+    owner.ends("true")
+    assert owner.tick(day(2, "04:10")) == "delivered"
+    assert owner.heard(number) == ["`nightly` will continue with your answer."]
 
 
 def test_retry_gives_fresh_attempts(owner):

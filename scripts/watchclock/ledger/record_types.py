@@ -170,6 +170,8 @@ class RequestFields(TypedDict, Generic[Time, Unset], total=False):
     follows: str  # The claim whose work is asked for again.
     tries: int | Unset
     thread: list[Words]
+    reply: str  # What the job says to it, less its name. Also on `reviews`.
+    reply_to: dict[str, str]  # By issue: the comment or review that the reply is for.
     ends: str  # In place of all the others: the request that is withdrawn.
 
 

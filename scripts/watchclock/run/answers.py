@@ -9,12 +9,12 @@ from watchclock.base.errors import CannotLook
 from watchclock.base.markers import NOTICE
 from watchclock.ledger.history import History
 from watchclock.ledger.ledger import LedgerWrite
-from watchclock.ledger.records import Record
+from watchclock.ledger.records import Record, new_record
 from watchclock.ledger.requests import breaker_lifted
 from watchclock.ledger.tick import ANSWER_EVENTS, Tick
 from watchclock.run.buttons import pressed
 from watchclock.run.comment_requests import CommentRequests
-from watchclock.run.notices import Heard, acknowledge
+from watchclock.run.notices import REPLIED, Heard, acknowledge, unconfirmed_replies
 from watchclock.run.reviews import heard_reviews
 from watchclock.run.session import Session
 from watchclock.system.github.people import Writers, login_of
@@ -41,12 +41,16 @@ def take_requests(session: Session, tick: Tick, *, dry_run: bool) -> tuple[Tick,
         heard += heard_reviews(session, tick, writers)
     if comments.asks_for_a_tick:
         tick = replace(tick, event=None, only_requests=False)
-    records = [each.record for each in heard if each.record]
+    records = list(filter(None, map(Heard.recorded, heard)))
     if dry_run:
         return tick, _news(ledger.history, records, tick)
+    if unconfirmed := unconfirmed_replies(ledger.history):
+        for each in unconfirmed:
+            acknowledge(session, each, again=True)
+        records.insert(0, new_record("reviews", tick.now, why=REPLIED))
     written = ledger.update(lambda history: LedgerWrite(_news(history, records, tick))).records if records else ()
     for each in heard:
-        if each.record is None or each.record in written:
+        if each.record is None or each.recorded() in written:
             acknowledge(session, each)
     return tick, []
 

@@ -1,5 +1,6 @@
 """What watchclock writes under an issue or a pull request, for the person who asked or is asked."""
 
+import itertools
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from watchclock.base.markers import NOTICE
 from watchclock.base.outcomes import GOOD, Outcome
 from watchclock.base.secrets import redact
 from watchclock.base.times import counted
-from watchclock.ledger.history import Attempt
+from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.next_step import on_the_page
 from watchclock.ledger.records import Record
 from watchclock.ledger.replies import question_tag
@@ -22,14 +23,17 @@ from watchclock.system.site import Site
 
 log = logging.getLogger(__name__)
 
+REPLIED = "replied"  # The `why` of a record that ends the second look for replies.
 
-def say_once(site: Site, number: int, text: str, tag: str) -> None:
+
+def say_once(site: Site, number: int, text: str, tag: str, *, again: bool = False) -> None:
     """A comment that cannot be written stops no work."""
     if not has_issues(site):
         return
     issue = Issue(number, "", "", open=True, author=ACTIONS_BOT, by_insider=True, is_pull=False)
     try:
-        Issues(alert_client(site), site.env.token or "").comment_once(issue, redact(text, site.env.secrets), tag)
+        account = Issues(alert_client(site), site.env.token or "")
+        account.comment_once(issue, redact(text, site.env.secrets), tag, again=again)
     except CannotLook as error:
         log.warning("#%d did not get its comment. %s", number, error)
 
@@ -42,14 +46,33 @@ class Heard:
     reply: str = ""  # A sentence about the job, less its name.
     places: Mapping[int, str] = field(default_factory=dict)  # By issue: what the reply is to, for its tag.
 
+    def recorded(self) -> Record | None:
+        """The record with the reply, which the next tick can post if this one dies."""
+        if not (self.record and self.places):
+            return self.record
+        return {**self.record, "reply": self.reply, "reply_to": {str(n): about for n, about in self.places.items()}}
 
-def acknowledge(session: Session, heard: Heard) -> None:
+
+def unconfirmed_replies(history: History) -> list[Heard]:
+    """A tick replies before it starts work, so any work that follows shows that it got that far."""
+    latest = itertools.takewhile(
+        lambda each: each["type"] not in {"claim", "prepared"} and each.get("why") != REPLIED, reversed(history.records)
+    )
+    return [
+        Heard(each, each["reply"], {int(number): about for number, about in each["reply_to"].items()})
+        for each in latest
+        if each.keys() >= {"reply", "reply_to"}
+    ][::-1]
+
+
+def acknowledge(session: Session, heard: Heard, *, again: bool = False) -> None:
     name, record = session.job.name, heard.record
     # The kill switch is off by now, whatever the ledger says.
     holds = pauses_in_the_way(session.ledger.history, session.site.now(), but_for="switch")
     later = f" It starts when this pause ends: {inline(holds[0])}" if holds and record and "why" in record else ""
     for number, about in heard.places.items():
-        say_once(session.site, number, f"`{name}` {heard.reply}{later}", f"{NOTICE}heard {name} {about} -->")
+        text, tag = f"`{name}` {heard.reply}{later}", f"{NOTICE}heard {name} {about} -->"
+        say_once(session.site, number, text, tag, again=again)
 
 
 def tell_ending(session: Session, claim_id: str) -> None:

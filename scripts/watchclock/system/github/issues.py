@@ -83,8 +83,8 @@ class Issues:
     def edit(self, number: int, fields: Json) -> Issue:
         return _issue(self._github.write("PATCH", f"issues/{number}", fields))
 
-    def comment_once(self, issue: Issue, text: str, tag: str) -> None:
-        """Comments, unless one of our comments there has `tag` already."""
+    def comment_once(self, issue: Issue, text: str, tag: str, *, again: bool = False) -> None:
+        """Comments, unless one of our comments there has `tag` already. `again`: one may have been sent just now."""
         path = f"issues/{issue.number}/comments"
 
         def is_among(comments: Iterable[Json]) -> bool:
@@ -97,7 +97,7 @@ class Issues:
             arrived = is_among(listed) or self._github.get(f"issues/{issue.number}").get("comments", 0) > len(listed)
             return {} if arrived else None
 
-        if not is_among(self._github.pages(path)):
+        if not (find_after_lost_reply() is not None if again else is_among(self._github.pages(path))):
             self._github.create(path, {"body": f"{text}\n\n{tag}"}, find=find_after_lost_reply)
 
     def _latest(self, **only: str) -> list[Issue]:
