@@ -342,13 +342,20 @@ def test_an_issue_that_a_stranger_edited_after_its_label_waits_for_a_new_one(own
 
 
 def test_without_graphql_only_a_strangers_issue_that_changed_since_its_label_waits(owner, github):
-    owner.job("when: {issues: {label: ready}, take: 3}", ending="true")
-    for author in ("octocat", "mallory", "mallory"):
+    owner.job("when: {issues: {label: ready}, take: 4}")
+    for author in ("octocat", "mallory", "mallory", "mallory"):
         github.add_issue("Task", labels=["ready"], author=author)
-    owner.says(1, "Soon, please")
+    owner.says(1, "Soon, please", author="mallory")
     github.edit_issue(3, body="Other words", by="mallory")
+    owner.says(3, "Any news?", author="mallory")
+    owner.says(4, "Soon, please")
     github.faults.fail("POST", "/graphql$", status=404, times=ALWAYS)
-    assert (owner.tick(day(2)), owner.last.json["items"]) == ("delivered", ["1", "2"])
+    assert (owner.tick(day(2)), owner.last.json["items"]) == ("stopped", ["1", "2", "4"])
+    github.edit_issue(4, body="Other words", by="mallory")
+    owner.says(2, "8080")
+    owner.says(4, "8080")
+    owner.says(2, "Thanks", author="mallory")
+    assert (owner.tick(day(2, "04:00")), owner.last.json["items"]) == ("stopped", ["1", "2"])
 
 
 def test_show_finds_a_publishing_jobs_local_ledger(project):

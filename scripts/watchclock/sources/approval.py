@@ -1,6 +1,8 @@
 """A label approves the text that it was put on. Whoever opened the issue can change that text afterwards."""
 
-from collections.abc import Collection
+import hashlib
+import itertools
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -16,6 +18,7 @@ _TEXT = """query($owner: String!, $name: String!, $number: Int!) { repository(ow
   issue(number: $number) { body
     userContentEdits(first: 100) { totalCount nodes { editedAt editor { __typename login } } } } } }"""
 _INSIDERS = {"OWNER", "MEMBER", "COLLABORATOR"}
+_NO_GRAPHQL = {400, 403, 404, 405, 501}  # How a proxy refuses it.
 
 
 def as_labelled(search: Search, item: Item, listed: Json, labels: Collection[str]) -> Item | None:
@@ -27,27 +30,30 @@ def as_labelled(search: Search, item: Item, listed: Json, labels: Collection[str
     writers = Writers(search.site)
     # The title stays as it was listed before the events, so that no renaming can slip in between.
     if all(login_of(each, "actor") in writers for each in after if each["event"] == "renamed"):
-        text = _approved_body(search, item, listed, since, writers)
+        text = _approved_body(search, item, listed, since, writers, after)
         if text is not None:
             return replace(item, text=text)
     _warn(search, item, labels)
     return None
 
 
-def _approved_body(search: Search, item: Item, listed: Json, since: datetime, writers: Writers) -> str | None:
+def _approved_body(
+    search: Search, item: Item, listed: Json, since: datetime, writers: Writers, events: Sequence[Json]
+) -> str | None:
+    """`events` start with the labelling."""
     is_untouched, association = _time(listed["updated_at"]) <= since, listed.get("author_association")
     if is_untouched and association in _INSIDERS:  # A stranger could aim an edit at the very second of the label.
         return item.text
     try:
         issue = _read(search, item)
     except CannotLook as error:
-        # Behind a proxy there may be no GraphQL. Of those without write access, only the author can edit.
-        has_none = isinstance(error, GitHubError) and error.status == 404
-        if (has_none and is_untouched) or association == "OWNER" or login_of(listed) in writers:
+        # Of those without write access, only the author can edit.
+        if association == "OWNER" or login_of(listed) in writers:
             return item.text
-        if has_none:
-            return None
-        raise
+        if not (isinstance(error, GitHubError) and error.status in _NO_GRAPHQL):
+            raise
+        is_seen = is_untouched or _is_last_update_a_writers(search, listed, events, writers)
+        return item.text if _is_as_first_seen(search, item, events, is_approved=is_seen) else None
     edits = issue["userContentEdits"] or {"nodes": [], "totalCount": 0}
     is_whole = len(edits["nodes"]) == edits["totalCount"]
     # The oldest entry is the text as it was first written.
@@ -55,6 +61,23 @@ def _approved_body(search: Search, item: Item, listed: Json, since: datetime, wr
     if all(_editor(each) in writers for each in recent) and (is_whole or len(recent) < len(edits["nodes"])):
         return str(issue["body"] or "")
     return None
+
+
+def _is_last_update_a_writers(search: Search, listed: Json, events: Sequence[Json], writers: Writers) -> bool:
+    """Then that person has had the present text before them."""
+    labellings = (each for each in events if each["event"] in {"labeled", "unlabeled"})
+    acts = itertools.chain(labellings, search.site.github.pages(f"issues/{listed['number']}/comments"))
+    last = (each for each in acts if _time(each["created_at"]) >= _time(listed["updated_at"]))
+    return any((login_of(each, "actor") or login_of(each)) in writers for each in last)
+
+
+def _is_as_first_seen(search: Search, item: Item, events: Sequence[Json], *, is_approved: bool) -> bool:
+    """With no history of edits, the first text that is approved under a labelling is the only one."""
+    key, labelling = f"{item.issue} text", f"{events[0]['id'] if events else ''} "
+    text = labelling + hashlib.sha256(item.text.encode(errors="replace")).hexdigest()[:16]
+    if is_approved and not search.notes.get(key, "").startswith(labelling):
+        search.notes[key] = text
+    return search.notes.get(key) == text
 
 
 def _read(search: Search, item: Item) -> Json:

@@ -46,8 +46,9 @@ class IssueSource(Source):
     def items(self, search: Search) -> Iterator[Item]:
         """An issue that is finished, and that has not been updated since it was last read, costs no request."""
         listed, notes = self._listed(search), search.notes
-        for number in notes.keys() - {str(issue["number"]) for issue in listed}:
-            del notes[number]
+        numbers = {str(issue["number"]) for issue in listed}
+        for key in [key for key in notes if key.partition(" ")[0] not in numbers]:
+            del notes[key]
         # An update's time counts whole seconds, and its event can be listed late. So the latest are always read.
         by_update = sorted(listed, key=lambda issue: (issue["updated_at"], issue["number"]))
         latest = {issue["number"] for issue in by_update[-3 if len(listed) <= _ONE_PAGE else -1 :]}
