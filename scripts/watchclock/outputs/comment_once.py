@@ -50,8 +50,8 @@ def _post(work: FinishedWork, number: int, body: str, is_it: Callable[[str], boo
     if found := ours(listed):
         return found[0]
     # A count that stays above the list for long comes from hidden comments, and not from lag.
-    is_recent = looked_at - datetime.fromisoformat(issue["updated_at"]) < _LONGEST_LAG
-    if work.is_resumed and is_recent and len(listed) < issue.get("comments", 0):
+    may_lag = work.is_resumed and len(listed) < issue.get("comments", 0)
+    if may_lag and looked_at - datetime.fromisoformat(issue["updated_at"]) < _LONGEST_LAG:
         raise unseen
     posted = github.create(path, {"body": body}, find=find_after_lost_reply)
     # No lease can stop a request that is on its way, so a runner that stalled takes its second comment back.

@@ -55,7 +55,8 @@ def as_proposal(kind: str, entry: Json) -> Proposal:
     if entry["state"] == "open":
         fate = Fate.OPEN
     elif kind == PULL:
-        fate = Fate.MERGED if (entry.get("pull_request") or entry).get("merged_at") else Fate.REJECTED
+        pull = entry.get("pull_request") or entry
+        fate = Fate.MERGED if pull.get("merged_at") or pull.get("merged") else Fate.REJECTED
     else:
         fate = Fate.REJECTED if entry.get("state_reason") in {"not_planned", "duplicate"} else Fate.COMPLETED
     return proposal(entry["number"], kind, entry["title"], fate)

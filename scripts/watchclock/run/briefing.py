@@ -105,7 +105,7 @@ def _review_words(session: Session, claim: Record, writers: Writers) -> list[str
 def _read_review(session: Session, revises: Revision) -> tuple[list[Json], list[Json]]:
     github, number = session.site.github, revises["pull"]
     reviews = [each for each in github.pages(f"pulls/{number}/reviews") if str(each["id"]) in revises["reviews"]]
-    return reviews, _line_comments(list(github.pages(f"pulls/{number}/comments")), reviews)
+    return reviews, _line_comments(list(github.details(f"pulls/{number}/comments")), reviews)
 
 
 def _line_comments(comments: Sequence[Json], reviews: Sequence[Json]) -> list[Json]:

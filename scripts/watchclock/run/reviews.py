@@ -33,9 +33,10 @@ def heard_reviews(session: Session, tick: Tick, writers: Writers) -> list[Heard]
 
 def _marker_of(session: Session, pull: Json) -> str | None:
     """Anyone can copy a marker into a fork's pull request, so only a branch of this repository counts."""
-    head, base = (((pull[side].get("repo") or {}).get("id")) for side in ("head", "base"))
+    head, base = pull["head"].get("repo", {}), pull["base"].get("repo") or {"full_name": session.site.repository}
+    is_fork = head is None or any(head[key] != base[key] for key in {"id", "full_name"} & head.keys() & base.keys())
     ours = (marker for marker in work_in(pull["body"] or "") if marker.startswith(f"{session.job.name}/"))
-    return next(ours, None) if head == base else None
+    return None if is_fork else next(ours, None)
 
 
 def _about(session: Session, tick: Tick, writers: Writers, pull: Json) -> Heard | None:

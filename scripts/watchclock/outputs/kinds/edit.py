@@ -86,7 +86,8 @@ class EditOutput(TargetedKind[EditKeys, EditFileKeys]):
         if file.body:
             work.warn(f"{file.name}: an edit has no text, so the text below its front matter was not posted.")
         changes = [*(f"added {label}" for label in keys.add), *(f"removed {label}" for label in keys.remove)]
-        link = f"{issue['html_url']}#issue-{issue['id']}"  # A plain link to a pull request would read as a proposal.
+        # A plain link to a pull request would read as a proposal.
+        link = f"{issue['html_url']}#issue-{issue.get('id', number)}"
         return Sent(f"Edited #{number} ({', '.join(changes + ['closed it'] * keys.close)})", link)
 
 

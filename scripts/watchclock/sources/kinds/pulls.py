@@ -50,7 +50,7 @@ class PullSource(Source):
 
 def _text(github: GitHub, pull: Json) -> str:
     """The workspace stands on the job's own branch, and the agent has no token, so the changes come with the item."""
-    files = list(itertools.islice(github.pages(f"pulls/{pull['number']}/files"), _MAX_FILES))
+    files = list(itertools.islice(github.details(f"pulls/{pull['number']}/files"), _MAX_FILES))
     diff = "\n".join(f"--- {file['filename']} ({file['status']})\n{file.get('patch', '')}".rstrip() for file in files)
     cut = "\n[cut]" if len(diff) > MAX_DIFF or len(files) == _MAX_FILES else ""
     about = (

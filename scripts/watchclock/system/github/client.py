@@ -1,5 +1,6 @@
 """Requests to GitHub: paged, bounded, patient with rate limits, and never repeating a write blindly."""
 
+import logging
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -8,6 +9,8 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 from watchclock.base.errors import GitHubError
+
+log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -57,6 +60,15 @@ class GitHub:
             f"GitHub's list of {path} is longer than {MAX_PAGES} pages.", "Use a narrower filter or a shorter period."
         )
 
+    def details(self, path: str) -> Iterator[Json]:
+        """A list below an issue or a pull request that was just read. A server without that route has no entries."""
+        try:
+            yield from self.pages(path)
+        except GitHubError as error:
+            if error.status != 404:
+                raise
+            log.warning("%s The work goes on without that list.", error.fault)
+
     def query(self, url: str, text: str, **variables: Any) -> Json:
         """A GraphQL query. Its `errors` come with the status 200, so they are for the caller to read."""
         return dict(self._patiently(lambda: self._send("POST", url, {}, {"query": text, "variables": variables})).body)
@@ -74,7 +86,8 @@ class GitHub:
             if unsure and (found := find()) is not None:
                 return found
             unsure = True
-            return dict(self._send("POST", path, {}, body).body or {})
+            created: Json = self._send("POST", path, {}, body).body or {}
+            return created
 
         # Lists lag behind writes by some seconds, so the look waits longer than a plain retry would.
         return self._patiently(look_then_send, first_wait=5)

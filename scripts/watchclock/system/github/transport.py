@@ -5,8 +5,24 @@ from typing import Any
 
 from github import Auth, Github, GithubException
 
-from watchclock.base.errors import UsageError
+from watchclock.base.errors import GitHubError, UsageError
 from watchclock.system.github.client import Json, Reply, Transport
+
+_OPTIONAL = frozenset({"body", "user", "commit_id", "original_commit_id", "pull_request_review_id"})
+
+
+class _Fields(dict[str, Any]):
+    """An older server, or a proxy, may leave fields out. Those that GitHub itself can leave empty are then empty."""
+
+    def __missing__(self, name: str) -> None:
+        if name not in _OPTIONAL:
+            raise GitHubError(f"GitHub's reply lacks the field `{name}`.", "Check GITHUB_API_URL, and any proxy.")
+
+
+def _as_fields(data: Any) -> Any:
+    if isinstance(data, dict):
+        return _Fields({name: _as_fields(value) for name, value in data.items()})
+    return list(map(_as_fields, data)) if isinstance(data, list) else data
 
 
 def connect(api_url: str, token: str) -> Transport:
@@ -29,6 +45,6 @@ def connect(api_url: str, token: str) -> Transport:
             return Reply(error.status, error.headers or {}, error.data)
         except (OSError, ValueError, RuntimeError) as error:  # No connection, half a reply, a redirect to elsewhere.
             return Reply(0, {}, type(error).__name__)
-        return Reply(200, headers, data)
+        return Reply(200, headers, _as_fields(data))
 
     return send
