@@ -127,11 +127,11 @@ def _pause(job: Job, record: Pause, settled: list[Attempt], now: datetime) -> Pr
 def _failure(job: Job, history: History, settled: list[Attempt], now: datetime) -> Problem | None:
     """The trouble since the last good run. Items have their own, unless it is the account's."""
     # A revision that fails says so on its pull request, and one that succeeds has done no slot's work.
-    bad = _since_good([a for a in settled if "revises" not in a.claim or (a is settled[-1] and a.cause in FREE)])
+    bad = _since_good([a for a in settled if "revises" not in a.claim or (a is settled[-1] and a.is_free)])
     if not bad:
         return None
     last = bad[-1].settles[-1]
-    if last.get("cause") in {Cause.AUTH, Cause.BILLING}:
+    if last.get("cause") in {Cause.AUTH, Cause.BILLING} or (bad[-1].is_free and bad[-1].cause not in FREE):
         return _told(job, [attempt for attempt in bad if attempt.cause == last["cause"]] or bad, last["cause"])
     bad = [attempt for attempt in bad if not has_own_items(job, attempt) and is_bad(attempt.settles[-1])]
     if "breaker" in history.pauses or not _need_a_person(job, history, bad, now):
@@ -246,8 +246,9 @@ def _recoveries(job: Job, history: History, settled: list[Attempt], now: datetim
         )
     if settled and not settled[-1].is_open:
         last, causes = settled[-1], set[str]()
-        if last.cause not in FREE | {Cause.LOST, Cause.NOT_STARTED, Cause.API_ERROR, Cause.INTERRUPTED}:
+        if not (last.is_free or last.cause in {Cause.LOST, Cause.NOT_STARTED, Cause.API_ERROR, Cause.INTERRUPTED}):
             causes |= FREE  # The run got through to the model, however it went from there.
+            causes |= {Cause.SANDBOX_OFF} - {last.cause}
         if last.outcome in FINAL and "revises" not in last.claim:
             causes |= {*Cause, "stopped", "waiting", "open-prs"}
         recoveries.append(Recovery(subject, time_of(last.last), frozenset(map(str, causes)), last.run.get("url", "")))

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import cast
 
-from watchclock.base.outcomes import FINAL, GOOD, Outcome
+from watchclock.base.outcomes import FINAL, FREE, GOOD, Cause, Outcome
 from watchclock.job.slots import due_time
 from watchclock.ledger.record_types import ClaimedItem, Pause, Settle, Snapshot
 from watchclock.ledger.records import Record, time_of
@@ -105,6 +105,11 @@ class Attempt:
     @property
     def cause(self) -> str | None:
         return None if self.is_open else self.last.get("cause")
+
+    @property
+    def is_free(self) -> bool:
+        """The trouble is the account's or the machine's. It says nothing of the work, and ticks go on trying."""
+        return self.cause in FREE or (self.cause == Cause.SANDBOX_OFF and not self.failures)
 
     @property
     def is_unfinished(self) -> bool:

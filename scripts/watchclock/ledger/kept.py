@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import get_args
 
-from watchclock.base.outcomes import FREE, GOOD
+from watchclock.base.outcomes import GOOD
 from watchclock.ledger.health import current_wait
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.item_trouble import cause_in, episodes, is_bad
@@ -108,7 +108,7 @@ def _sequels(history: History, kept: set[str]) -> Iterator[str]:
             any_failed |= bool(names and attempt.settles)
             # The latest word on each of its items, and on all of them together.
             for some in [names, *({name} for name in names)] if names else []:
-                later = (each for each in attempts[:place:-1] if some <= _names(each) and each.cause not in FREE)
+                later = (each for each in attempts[:place:-1] if some <= _names(each) and not each.is_free)
                 latest.update(each.id for each in itertools.islice(later, 1))
     yield from latest
     yield from [record["id"] for record in history.records if _is_plain_idle(record) and any_failed][-1:]

@@ -2,7 +2,7 @@
 
 import re
 
-from watchclock.base.outcomes import FREE, Cause, Outcome
+from watchclock.base.outcomes import Cause, Outcome
 from watchclock.job.job_file import Job
 from watchclock.ledger.history import Attempt
 from watchclock.ledger.tick import is_for_one_event
@@ -24,7 +24,7 @@ def on_the_page(job: Job, attempt: Attempt) -> str:
         return f"Reply here with your answer, {then}."
     if rerun:
         return _after_remedy(attempt, "press Re-run on the last run.")
-    if settle.get("cause") in FREE:
+    if attempt.is_free:
         return _after_remedy(attempt, "the next tick does the work, or comment `/retry` here.")
     what = "publish the finished work" if attempt.is_unfinished else "try again"
     return _after_remedy(attempt, f"comment `/retry` here to {what}.")
@@ -32,7 +32,7 @@ def on_the_page(job: Job, attempt: Attempt) -> str:
 
 def in_a_terminal(job: Job, attempt: Attempt) -> str:
     settle = attempt.settles[-1]
-    if settle.get("cause") in FREE or not job.has_ledger:
+    if attempt.is_free or not job.has_ledger:
         return settle.get("remedy", "")
     note = ' --note "your answer"' if settle.get("outcome") == Outcome.STOPPED and "cause" not in settle else ""
     return _after_remedy(attempt, f"run `watchclock retry {job.name}{note}`.")

@@ -5,7 +5,7 @@ from watchclock.ledger.history import Attempt, History, work_of
 from watchclock.ledger.records import Record
 
 # These say nothing about the work, so what was saved before them is as good as it was.
-_NO_EVIDENCE = CUT_OFF | {Cause.LOST, Cause.NOT_STARTED}
+_NO_EVIDENCE = CUT_OFF | {Cause.LOST, Cause.NOT_STARTED, Cause.SANDBOX_OFF}
 
 
 def attempts_before(history: History, claim: Record) -> list[Attempt]:

@@ -52,7 +52,7 @@ def takes_a_bundle(history: History, attempt: Attempt) -> bool:
 def awaiting_checks(history: History) -> list[Attempt]:
     """Finished work that a work job must check again, because its branch has moved."""
     recent = history.attempts[-10:]
-    taken_up = {attempt.claim.get("rechecks") for attempt in recent if attempt.cause != Cause.LOST}
+    taken_up = {each.claim.get("rechecks") for each in recent if each.cause != Cause.LOST and not each.is_free}
     return [attempt for attempt in recent if attempt.last.get("recheck") and attempt.id not in taken_up]
 
 

@@ -36,12 +36,13 @@ class Verdict:
     cause: Cause | None = None
     remedy: str = ""
     unfinished: bool = False  # The work is done: only publishing it, or looking for it, is tried again.
+    untried: bool = False  # The sandbox did not start, so no work did.
 
     @property
     def uses_attempt(self) -> bool:
         if self.outcome is Outcome.WAITING:
             return not self.unfinished and self.cause is not Cause.USAGE_LIMIT
-        return self.outcome is Outcome.FAILED and self.cause not in FREE
+        return self.outcome is Outcome.FAILED and self.cause not in FREE and not self.untried
 
 
 def judge(job: Job, work: Work, findings: Sequence[Finding], *, can_look_again: bool = False) -> Verdict:
@@ -129,7 +130,8 @@ def _undelivered(job: Job, work: Work, missing: Sequence[Finding]) -> Verdict:
 
 def _explained(ending: Ending) -> Verdict:
     outcome = Outcome.WAITING if ending.cause is Cause.USAGE_LIMIT else Outcome.FAILED
-    return Verdict(outcome, ending.summary, ending.cause, ending.remedy)
+    untried = ending.cause is Cause.SANDBOX_OFF and ending.cost_usd == 0 and not ending.call_count
+    return Verdict(outcome, ending.summary, ending.cause, ending.remedy, untried=untried)
 
 
 def _is_abnormal(ending: Ending) -> bool:
