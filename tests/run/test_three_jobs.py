@@ -241,6 +241,15 @@ def test_a_ticket_that_cannot_be_used_says_why(project):
     assert (other.code, "for the job nightly" in other.json["error"]) == (2, True)
 
 
+def test_a_job_with_an_outbox_stays_with_the_ledger_that_its_clone_began(project):
+    project.job("nightly", job_text(DAILY, "outbox: {send: {run: cat}}", "allow_empty: true", command("true")))
+    other = project.clone()
+    project.watchclock("gate", "nightly", now=day(1))
+    assert (len(project.ledger("nightly")), said(tick(project, day(1)))) == (1, "skip running")
+    assert said(tick(other, day(1))) == "empty"
+    assert said(other.watchclock("gate", "nightly", now=day(1))) == "skip done"
+
+
 @given(
     st.text()
     | st.binary().map(lambda data: f"watchclock-1.a.{'0' * 16}.{urlsafe_b64encode(data).decode().rstrip('=')}")

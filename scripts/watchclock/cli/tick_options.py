@@ -23,7 +23,7 @@ ledger_option = click.option(
     "--ledger",
     envvar="WATCHCLOCK_LEDGER",
     metavar="REMOTE|local|none",
-    help="Where the ledger is. Default: origin on Actions or for a job that publishes, else local.",
+    help="Where the ledger is. Default: origin on Actions, for `publish`, or for `gate` with an outbox; else local.",
 )
 alert_option = click.option("--alert", is_flag=True, help="Raise and resolve alerts as GitHub issues.")
 force_option = click.option(

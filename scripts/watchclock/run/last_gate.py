@@ -36,6 +36,10 @@ def leave_note(site: Site, label: str, result: TickResult, folder: Path | None, 
             remove_folder(unsettled)
 
 
+def has_gated(site: Site, name: str) -> bool:
+    return (_notes(site) / f"{name}.json").exists()
+
+
 def forget_answer(site: Site, job: str | None, name: str | None) -> None:
     """If this gate breaks, `settle` must not repeat an earlier one's success."""
     with contextlib.suppress(UsageError):

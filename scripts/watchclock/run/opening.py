@@ -15,7 +15,9 @@ from watchclock.job.job_file import Job, name_from, parse_job
 from watchclock.job.loading import find_job, load_config, read_job
 from watchclock.job.slots import Schedule, parse_cron
 from watchclock.ledger.ledger import Ledger, open_store
+from watchclock.ledger.store import GitStore, job_key
 from watchclock.ledger.tick import Tick
+from watchclock.run.last_gate import has_gated
 from watchclock.run.session import Session
 from watchclock.sources.engine import source_of
 from watchclock.system.branches import Branches
@@ -47,8 +49,13 @@ class TickRequest:
             raise UsageError("--preview does the work, and --dry-run does not.", "Give one of them.")
 
 
-def ledger_place(site: Site, job: Job | None, asked: str | None) -> str:
-    return asked or ("origin" if site.env.on_actions or (job and job.publishes) else "local")
+def ledger_place(site: Site, job: Job | None, asked: str | None, *, hands_over: bool = False) -> str:
+    """A ticket is of use in another clone only with a shared ledger. But a job stays with the ledger that it has."""
+    if asked or site.env.on_actions or (job and job.publishes):
+        return asked or "origin"
+    if job and job.delivers and site.in_repository and site.origin and (hands_over or has_gated(site, job.name)):
+        return "local" if site.git.commit_of(GitStore(site.git, None).ref(job_key(job.name))) else "origin"
+    return "local"
 
 
 def open_session(site: Site, request: TickRequest) -> Session:
@@ -66,7 +73,7 @@ def open_session(site: Site, request: TickRequest) -> Session:
         branch = _catch_up(site, branches, workspace, branch)
     config = load_config(site)
     job = _read(site, request, config)
-    where = ledger_place(site, job, request.ledger)
+    where = ledger_place(site, job, request.ledger, hands_over=request.hands_over)
     if job.publishes and site.origin is None:
         remedy = "Add one with `git remote add origin URL`."
         cannot_publish(job, "this repository has no remote `origin`", remedy, dry_run=request.dry_run)
