@@ -87,6 +87,9 @@ ORDINARY = {
     "git": "echo x >> README.md && git checkout -- README.md && git add -A && git commit -m Rename && git log -2",
     "stash and clean": "touch junk && git stash -u && git stash pop && git clean -fd",
     "merge": "git switch -c topic && git commit --allow-empty -m Topic && git switch --detach - && git merge topic",
+    "a commit with other protected files": (
+        "git checkout origin/main~2 && git diff --quiet && git checkout - && git grep -q REGISTRY -- .github"
+    ),
     "git status is clean": 'test -z "$(git status --porcelain)"',
     "pytest": "python -m pytest -q -p no:cacheprovider -p no:hypothesispytest test_sum.py",
     "own loopback": (
@@ -127,7 +130,8 @@ def test_ordinary_work_needs_no_rule(project, claude, model, service):
         "package.json": json.dumps({"scripts": {"test": "node -e \"require('left')\""}}),
         ".gitignore": "node_modules\n__pycache__\n",
     }
-    project.commit(files=files)
+    project.commit(files={".github/a.yml": "1"})
+    project.commit(files=files | {".github/a.yml": "2"})
     sandbox = "sandbox: {write: [~/.cache], env: [REGISTRY]}"
     hosts = f"tools: {{domains: ['localhost:{service.server_port}']}}"
     keys = (hosts, "publish: {as: push}", "expect: [{command: 'test -e /tmp/note'}]")

@@ -9,7 +9,7 @@ import pytest
 from support.model import bash, tool, write
 from support.project import ROOT
 from support.sandbox import PATTERN, SECRET, program
-from support.ticking import DAILY, DONE, ROOT_STEP, command, day, job_text, said, workflow
+from support.ticking import DAILY, DONE, ROOT_STEP, command, day, job_text, said, tick, workflow
 from watchclock.base.errors import UsageError
 from watchclock.job.config import parse_config
 from watchclock.job.job_file import parse_job
@@ -58,6 +58,16 @@ def test_where_it_cannot_start_nothing_runs(project, claude, model):
     assert not (project.path / "checked").exists()
 
 
+def test_a_sandbox_that_cannot_start_alerts_at_once_and_uses_no_attempt(hosted, github):
+    hosted.job("nightly", job_text(DAILY, ON, PUSH, "limits: {attempts: 1}", command("echo a > a.md")))
+    broken = {"PATH": f"{program(hosted.directory / 'bin/bwrap', 'exit 1').parent}:{hosted.env['PATH']}"}
+    assert said(tick(hosted, day(1), "--alert", env=broken)) == "failed sandbox-off"
+    (alert,) = github.issues()
+    assert ("no working sandbox" in alert.title, "the next tick does the work" in alert.body) == (True, True)
+    assert said(tick(hosted, day(1, "05:00"), "--alert")) == "delivered"
+    assert [issue.state for issue in github.issues(state="all")] == ["closed"]
+
+
 def test_claude_does_nothing_with_the_flags_of_a_gate_whose_sandbox_did_not_start(project, claude, model):
     project.job("nightly", job_text(ON))
     program(claude.executable.with_name("bwrap"), "exit 1")
@@ -65,6 +75,35 @@ def test_claude_does_nothing_with_the_flags_of_a_gate_whose_sandbox_did_not_star
     assert claude.bare(project.path, "A prompt of the workflow's own.", *flags).result["total_cost_usd"] == 0
     assert model.requests == []
     assert said(project.watchclock("settle", "nightly", env=claude.env)) == "failed sandbox-off"
+
+
+def test_a_login_that_a_step_leaves_after_the_gate_is_hidden_and_never_published(project, claude, model):
+    project.commit(files={".npmrc": "fund=false\n", "docs/a.md": "A\n"})
+    project.job("nightly", job_text(ON, PUSH))
+    env = claude.env | {"DEPLOY_TOKEN": SECRET}
+    flags = shlex.split(project.watchclock("gate", "nightly", env=env).json["claude_args"])
+    for name in ("gha-creds-1.json", "keys/account.json", ".npmrc"):
+        project.write(name, SECRET)
+    looks = [tool("Grep", pattern="dummy", output_mode="content"), tool("Read", file_path=f"{project.path}/.npmrc")]
+    model.script(bash("grep -r dummy .; git status --short; echo A=1 > .env.example"), looks, DONE)
+    claude.bare(project.path, "Work.", *flags, env=env)
+    assert [each.is_error for each in model.results] == [False, True, True]
+    assert ".npmrc" not in model.results[0].text
+    assert not any(SECRET in json.dumps(request.body) for request in model.requests)
+    assert said(project.watchclock("settle", "nightly", env=env)) == "delivered"
+    assert project.remote_git("diff", "--name-only", "main^", "main") == ".env.example"
+
+
+def test_the_agent_is_told_the_skills_that_it_may_use(project):
+    skills = {
+        ".claude/skills/notes/SKILL.md": "\ufeff---\r\ndescription: Use when: a release\r\n---\r\nText",
+        ".claude/skills/deploy/SKILL.md": "---\ndescription: Deploy\ndisable-model-invocation: true\n---\n",
+        ".claude/commands/team/tidy.md": "---\ndescription: >\n  Tidy\n  up\n---\n",
+    }
+    project.commit(files=skills)
+    project.job("nightly", job_text(ON, "tools: {allow: [Skill]}"))
+    rules = tick(project, None, "--dry-run").json["house_rules"]
+    assert "Skill tool:\n  - notes: Use when: a release\n  - team:tidy: Tidy up\n" in rules
 
 
 def test_without_the_shell_prefix_no_tool_works_and_nothing_is_published(project, claude, model):
@@ -80,6 +119,7 @@ def test_without_the_shell_prefix_no_tool_works_and_nothing_is_published(project
     assert [each.is_error for each in model.results] == [True, True]
     assert not ran.exists()
     assert project.remote_git("rev-parse", "main") == before
+    assert project.ledger("nightly")[-1]["uses_attempt"]
 
 
 def test_with_no_hosts_a_refusal_is_still_named(project, claude):
@@ -173,7 +213,7 @@ def test_the_work_job_writes_only_its_outbox(hosted, github, claude, model):
     hosted.job("nightly", job_text(DAILY, ON, "tools: {protect: ['**']}", "outbox: {issue: {min: 1}}"))
     note = "printf -- '---\\nkind: issue\\ntitle: Found\\n---\\nText.\\n' > \"$WATCHCLOCK_OUTBOX/a.md\""
     model.script(bash("touch new.md"), bash(note), DONE)
-    ticket = hosted.clone().watchclock("gate", "nightly", "--ledger", "origin", now=day(1)).json["ticket"]
+    ticket = hosted.clone().watchclock("gate", "nightly", now=day(1)).json["ticket"]
     handed = ("nightly", "--ticket", ticket, "--bundle", hosted.directory / "bundle")
     assert hosted.clone().watchclock("work", *handed, now=day(1), env=claude.env).code == 0
     assert said(hosted.clone().watchclock("settle", *handed, now=day(1))) == "delivered"

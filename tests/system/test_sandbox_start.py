@@ -102,11 +102,11 @@ def test_the_proxy_passes_over_a_node_that_cannot_run_it(project):
 
 def test_untracked_credentials_are_masked_unless_write_names_them(project):
     project.commit(files={"web/app.py": "", ".gitignore": ".env\n"})
-    for name in (".env", "web/.env", "credentials.py", "node_modules/left/.env"):
+    for name in (".env", "web/.env", "web/master.key", "credentials.py", "node_modules/left/.env"):
         project.write(name, "A=1\n")
     git = Git(project.path, Environment(project.env))
-    assert bounds_of(git).masked_names == [".env", "web/.env"]
-    assert bounds_of(git, write=[".env"]).masked_names == ["web/.env"]
+    assert bounds_of(git).masked_names == [".env", "web/.env", "web/master.key"]
+    assert bounds_of(git, write=[".env"]).masked_names == ["web/.env", "web/master.key"]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_a_listed_loopback_name_goes_to_the_proxy(domain, own):
 
 def test_another_system_fails_closed(project, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
-    assert check(project).summary == "The sandbox needs Linux, and this is darwin."
+    assert check(project).summary == "The sandbox needs Linux, and this is macOS."
 
 
 @pytest.mark.parametrize("folder", ["~", "/", "..", "/tmp", "~/.local", "~/.config"])

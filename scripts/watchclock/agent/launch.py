@@ -126,6 +126,8 @@ def plan_launch(brief: Brief) -> Launch:
     )
     posts = any(rule.startswith(("Bash", "mcp__")) and rule not in _TABLE_RULES for rule in allow)
     own_rules = [*([sandbox_rule(brief.sandbox)] if brief.sandbox else []), *brief.outputs]
+    if brief.sandbox and "Skill" in tools:
+        own_rules += project_files.skills_rule([config_folder(brief.variables_of_user), root / ".claude"])
     rules = house_rules(keys, own_rules, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)
     session_id = str(uuid.uuid4())
     private = [str(brief.folder.resolve())]

@@ -22,7 +22,8 @@ _BUILT_IN_COMMANDS = frozenset({
     "goal", "init", "insights", "pr-comments", "review", "run", "security-review", "simplify", "team-onboarding",
     "update-config", "verify", "compact", "context", "usage", "cost",
 })  # fmt: skip
-_SKILL_NAME = re.compile(r"\A\s*---\n(?:(?!---).*\n)*?name:[ \"']*([\w.-]+)")
+_FRONT_MATTER = re.compile(r"\s*--- *\n(.*?)\n---", re.DOTALL)
+_LONGEST_DESCRIPTION = 500
 
 
 def read_context(workspace: Path, patterns: Sequence[str], label: str) -> dict[str, str]:
@@ -112,12 +113,38 @@ def require_command(name: str, folders: Sequence[Path], label: str) -> None:
         )
 
 
+def skills_rule(folders: Sequence[Path]) -> list[str]:
+    """In the sandbox, Claude Code does not list the skills by itself. `folders` are like .claude/."""
+    described = {}
+    for folder in folders:
+        for name, file in _command_files(folder):
+            front = _front_matter(file)
+            if front.get("description") and str(front.get("disable-model-invocation")).lower() != "true":
+                described[name] = " ".join(f"{front['description']} {front.get('when_to_use') or ''}".split())
+    lines = "".join(f"\n  - {name}: {text[:_LONGEST_DESCRIPTION]}" for name, text in sorted(described.items()))
+    return [f"You can use these with the Skill tool:{lines}"] if lines else []
+
+
+def _front_matter(file: Path) -> dict[str, Any]:
+    """Claude Code also takes lines that are not valid YAML, such as a description with a colon in it."""
+    found = _FRONT_MATTER.match(file.read_text(encoding="utf-8-sig", errors="replace"))
+    try:
+        value = load(found[1], file.name).value if found else None
+    except UsageError:
+        value = dict(re.findall(r"(?m)^([\w-]+): *(.*)$", found[1] if found else ""))
+    return value if isinstance(value, dict) else {}
+
+
 def _commands_in(folder: Path) -> Iterator[str]:
+    for name, file in _command_files(folder):
+        yield name
+        if file.parent.parent == folder / "skills" and (named := _front_matter(file).get("name")):
+            yield str(named)
+
+
+def _command_files(folder: Path) -> Iterator[tuple[str, Path]]:
     for parent, _, names in os.walk(folder / "commands", followlinks=True):
-        for file in (Path(parent, name) for name in names if name.endswith(".md")):
+        for file in filter(Path.is_file, (Path(parent, name) for name in names if name.endswith(".md"))):
             command = file.parent if file.name == "SKILL.md" else file.with_suffix("")
-            yield ":".join(command.relative_to(folder / "commands").parts)
-    for skill in folder.glob("skills/*/SKILL.md"):
-        yield skill.parent.name
-        if named := _SKILL_NAME.match(skill.read_text(encoding="utf-8-sig", errors="replace")):
-            yield named[1]
+            yield ":".join(command.relative_to(folder / "commands").parts), file
+    yield from ((skill.parent.name, skill) for skill in filter(Path.is_file, folder.glob("skills/*/SKILL.md")))

@@ -16,6 +16,7 @@ from watchclock.agent.run_files import RunFiles, config_folder
 from watchclock.agent.settings import Settings
 from watchclock.agent.tools import path_rule
 from watchclock.base.errors import UsageError
+from watchclock.base.sandbox_view import GOOGLE_LOGIN
 from watchclock.system.own_python import python_command
 from watchclock.system.sandbox.sandbox import Sandbox
 from watchclock.system.sandbox.variables import TOOLCHAINS
@@ -71,7 +72,11 @@ def sandbox_settings(sandbox: Sandbox, label: str) -> Settings:
     # The guard sees only the folder that Grep is asked to search, but Grep leaves out what a Read rule denies. It loses
     # a rule with a folder in it after a `cd`, or if the path has a bracket. So these go by name.
     names = {Path(path).name for path in bounds.masked if "/.git/" not in path}
-    patterns = ["**/.git/**", *(f"**/{re.sub(r'[^A-Za-z0-9_.-]', '?', name)}" for name in sorted(names))]
+    patterns = [
+        "**/.git/**",
+        f"**/{GOOGLE_LOGIN}*",
+        *(f"**/{re.sub(r'[^A-Za-z0-9_.-]', '?', name)}" for name in sorted(names)),
+    ]
     writable = [rule for path in bounds.write for rule in (path_rule("Edit", path), path_rule("Edit", path, "/**"))]
     sweep = python_command("watchclock.system.sandbox.links", str(sandbox.folder))
     lines = (("PreCompact", shlex.join(sweep)), ("UserPromptSubmit", f"test ! -e {shlex.quote(sandbox.files.fault)}"))
@@ -86,7 +91,7 @@ def sandbox_settings(sandbox: Sandbox, label: str) -> Settings:
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
         },
         # The agent can write CLAUDE.md, and Claude Code reads each `@file` of that unguarded.
-        "claudeMdExcludes": patterns,
+        "claudeMdExcludes": [*patterns, "**/.env", "**/.env.*", "**/.*rc", "**/*credentials*", "**/*.{key,pem}"],
         "hooks": {event: [{"hooks": [{"type": "command", "command": f"{line} || exit 2"}]}] for event, line in lines},
         "permissions": {
             "allow": ["Bash", *writable],
@@ -109,7 +114,7 @@ def sandbox_files(sandbox: Sandbox, files: RunFiles, settings: Settings, servers
     programs = [*(hook for each in every for hook in _hooks(each)), *servers.values()]
     programs += _mapping(_read(root, ".mcp.json").get("mcpServers")).values()
     words = [*_words(programs), *(str(each[name]) for each in every for name in _HELPERS if name in each)]
-    bounds = replace(sandbox.bounds, run_outside=words, read=[str(files.command)])
+    bounds = replace(sandbox.bounds, run_outside=words, read=[str(files.command)], for_agent=True)
     return {
         Path(sandbox.files.shell): script,
         Path(sandbox.files.before_call): _before_each_call(sandbox),

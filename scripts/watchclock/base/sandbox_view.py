@@ -1,5 +1,7 @@
 """Which of the machine's paths a sandbox shows. The guard asks this on every call, so it imports nothing."""
 
+GOOGLE_LOGIN = "gha-creds-"  # Google's sign-in step writes such a file into the workspace, often after the gate.
+
 
 class SandboxView:
     """Each list has absolute paths, and each question takes a path with its links resolved."""

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
-from watchclock.base.sandbox_view import SandboxView, is_under
+from watchclock.base.sandbox_view import GOOGLE_LOGIN, SandboxView, is_under
 from watchclock.guard import tools
 from watchclock.guard.hosts import reach
 from watchclock.guard.paths import Paths
@@ -45,7 +45,10 @@ def _past_the_bounds(
             yield Refusal(SANDBOX, f"{excerpt(address)} is not among this job's hosts")
     if tool not in (*READING_TOOLS, *WRITING_TOOLS):
         return
-    view = SandboxView(**json.loads(paths.disk.read(str(paths.policy.sandbox)))["view"])
+    layout = json.loads(paths.disk.read(str(paths.policy.sandbox)))
+    view = SandboxView(**layout["view"])
+    # These came after the settings were written, so no rule there keeps them out of a search.
+    late = [path for path in layout["masked_late"] if not posixpath.basename(path).startswith(GOOGLE_LOGIN)]
     typed = str(given.get("file_path") or given.get("notebook_path") or given.get("path") or ".")
     named = [posixpath.join(cwd, from_home(typed.strip(), paths))]
     if tool == "Glob":
@@ -55,6 +58,8 @@ def _past_the_bounds(
     for path in {paths.disk.resolve(form) for each in named for form in (each, posixpath.normpath(each))}:
         if not (view.can_write(path) if tool in WRITING_TOOLS else _can_read(path, view, tool, transcript)):
             yield Refusal(SANDBOX, f"{excerpt(typed)} is outside the sandbox")
+        elif tool == "Grep" and any(is_under(file, [path]) for file in late):
+            yield Refusal(SANDBOX, f"{excerpt(typed)} holds a credential, so search a folder below it, or use Bash")
 
 
 def _can_read(path: str, view: SandboxView, tool: str, transcript: object) -> bool:

@@ -33,7 +33,7 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
     tree = workspace.snapshot(job.keys.state) if tree is None else tree
     paths = (job.keys.publish or Publish()).paths
     # The agent cannot read a masked file, but it can have git take it, as with a change to .gitignore.
-    masked = run.sandbox.bounds.masked_names if run.sandbox else []
+    masked = run.sandbox.present_bounds.masked_names if run.sandbox else []
     not_work = {*job.keys.state, *_written_by_checks(run, tree), *masked}
     allowed = PathFilter(paths, job.keys.tools.protect, not_work, secrets)
     own = OwnChanges.find(run, tree, allowed)

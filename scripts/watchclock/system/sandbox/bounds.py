@@ -36,6 +36,8 @@ class Bounds:
     read: Sequence[str] = ()  # More paths to show.
     run_outside: Sequence[str] = ()  # Words of commands that run outside. A file that one of them names is read-only.
     masked: Sequence[str] = ()  # Files in the workspace that hold credentials.
+    let_in: Sequence[str] = ()  # Paths in the workspace that are never masked.
+    for_agent: bool = False  # Its first command comes before any work, so what is new by then is not the work's.
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)  # Set inside, whatever the environment has.
     fixed: Mapping[str, str] = field(default_factory=dict, repr=False)  # In place of the environment's values.
 

@@ -1,6 +1,8 @@
 """Where one sandbox keeps its files. Every command imports this, so it does without `pathlib`."""
 
-HOME = "/sandbox/home"  # As a command sees it.
+# As a command sees them.
+HOME = "/sandbox/home"
+PROGRAMS = "/sandbox/bin"
 
 
 class SandboxFiles:

@@ -4,8 +4,10 @@ import fcntl
 import json
 import marshal
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from watchclock.base.globs import OUTBOX
@@ -15,11 +17,11 @@ from watchclock.system.files import replace_file
 from watchclock.system.git import Git
 from watchclock.system.own_python import own_folders
 from watchclock.system.sandbox.bounds import Bounds, SandboxOff, own_cache
-from watchclock.system.sandbox.files import HOME, SandboxFiles
+from watchclock.system.sandbox.files import HOME, PROGRAMS, SandboxFiles
 from watchclock.system.sandbox.outside import program_settings
-from watchclock.system.sandbox.private_git import copy_git, ignore, submodules, user_config
+from watchclock.system.sandbox.private_git import copy_git, git_script, ignore, leave_alone, submodules, user_config
 from watchclock.system.sandbox.protected import folders_above, missing_folders, protected_paths
-from watchclock.system.sandbox.toolchains import SYSTEM, credentials_among, toolchain_paths
+from watchclock.system.sandbox.toolchains import SYSTEM, credentials_among, credentials_in_workspace, toolchain_paths
 from watchclock.system.sandbox.variables import PROXY_PORT, listed_variables, variables_inside
 
 _ISOLATION = ("--unshare-user", "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
@@ -43,6 +45,10 @@ def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -
         remedy = "Run the job in a clone that lies below your home folder, or beside it."
         raise SandboxOff(f"The workspace holds the home folder {bounds.home}, which the sandbox must hide.", remedy)
     git = Git(Path(bounds.root), Environment({**variables, **bounds.safe_search_paths(variables)}))
+    # Steps of the workflow can run between the gate and the agent, and sign in to a cloud.
+    late = credentials_in_workspace(git, bounds, os.stat(files.bounds).st_mtime_ns) if bounds.for_agent else []
+    late = [path for path in late if path not in bounds.masked]
+    bounds = replace(bounds, masked=[*bounds.masked, *late])
     inside = variables_inside(bounds, variables)
     cache = own_cache(git.env)
     made = missing_folders(bounds, cache)
@@ -63,6 +69,9 @@ def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -
     locked = protected_paths(bounds, git, _package_for(bounds.root, ours), program_settings(git))
     in_workspace = {place: ("--ro-bind", place) for place in locked} | _git_mounts(files, git)
     ignore(Path(files.git, "0"), [os.path.relpath(path, bounds.root) for path in (*made, *bounds.masked)])
+    if bounds.masked:
+        leave_alone(git, Path(files.git, "0"), bounds.masked_names)
+    mounts[PROGRAMS] = ("--ro-bind", _programs(files, git, bounds, locked))
     outbox = f"{bounds.root}/{OUTBOX}"
     unlocked = (
         [outbox] if is_under(outbox, locked) and os.path.isdir(outbox) and os.path.realpath(outbox) == outbox else []
@@ -86,6 +95,7 @@ def _layout(files: SandboxFiles, bounds: Bounds, variables: Mapping[str, str]) -
         "root": bounds.root,
         "head": git.commit_of("HEAD"),
         "made": made,
+        "masked_late": late,
         "view": {
             "writable": bounds.writable,
             "locked": sorted(locked),
@@ -122,6 +132,15 @@ def _git_mounts(files: SandboxFiles, git: Git) -> Mounts:
             mounts[place] = ("--bind", str(copy.folder))
             mounts[f"{root}/.git"] = ("--ro-bind", _write(f"{copy.folder}.link", f"gitdir: {place}\n".encode()))
     return mounts
+
+
+def _programs(files: SandboxFiles, git: Git, bounds: Bounds, locked: set[str]) -> str:
+    (folder := Path(files.folder, "bin")).mkdir()
+    program = shutil.which("git", path=git.env.get("PATH")) or "/usr/bin/git"
+    for name, content in git_script(program, bounds.root, Path(files.git, "0"), sorted(locked)).items():
+        (folder / name).touch(0o700)
+        (folder / name).write_bytes(content)
+    return str(folder)
 
 
 def _own_files(files: SandboxFiles, git: Git, bounds: Bounds, places: Iterable[str]) -> Mounts:

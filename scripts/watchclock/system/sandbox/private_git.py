@@ -5,6 +5,7 @@ The copy borrows the real objects, read-only. Commands can write to it, so git i
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from watchclock.base.globs import escape
 from watchclock.system.git import Git
+from watchclock.system.sandbox.files import PROGRAMS
 
 _OF_THE_REPOSITORY = re.compile(
     r"core\.(filemode|autocrlf|eol|ignorecase|symlinks|sparsecheckout\w*)|remote\..+\.(url|fetch)"
@@ -71,6 +73,24 @@ def ignore(copy: Path, paths: Iterable[str]) -> None:
     """For mount points that are no work, on which `git clean` and `git stash -u` would fail."""
     with (copy / "info/exclude").open("ab") as file:
         file.writelines(os.fsencode(f"\n/{escape(path)}\n") for path in paths)
+
+
+def leave_alone(git: Git, copy: Path, paths: Iterable[str]) -> None:
+    """For tracked files that look empty inside, so that no commit records them so."""
+    if tracked := git.run("ls-files", "-z", "--", *paths):
+        inside = git.with_variables(GIT_INDEX_FILE=str(copy / "index"))
+        inside.run("update-index", "--no-split-index", "--assume-unchanged", "-z", "--stdin", stdin=tracked)
+
+
+def git_script(program: str, root: str, copy: Path, locked: Iterable[str]) -> dict[str, bytes]:
+    """The files of a folder that goes first on PATH. git.sh says why. A real sparse checkout keeps its own patterns."""
+    paths = [os.path.relpath(path, root) for path in locked if path.startswith(f"{root}/")]
+    if (sparse := copy / "info/sparse-checkout").exists():
+        return {}
+    sparse.write_bytes(os.fsencode("".join(["/*\n", *(f"!/{escape(path)}\n" for path in paths)])))
+    head = f"#!/bin/sh\ngit={shlex.quote(program)} root={shlex.quote(root)} locked={PROGRAMS}/.locked\n"
+    script = os.fsencode(head) + Path(__file__).with_name("git.sh").read_bytes()
+    return {"git": script, ".locked": os.fsencode("\0".join(paths))}
 
 
 def user_config(git: Git) -> bytes:

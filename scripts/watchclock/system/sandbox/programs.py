@@ -27,7 +27,7 @@ def find_programs(bounds: Bounds, env: Environment) -> dict[str, object]:
     """Each has been started once. Raises SandboxOff."""
     if sys.platform != "linux":
         raise SandboxOff(
-            f"The sandbox needs Linux, and this is {sys.platform}.",
+            f"The sandbox needs Linux, and this is {'macOS' if sys.platform == 'darwin' else sys.platform}.",
             "Run the job on Linux, such as in a virtual machine or on Actions, or remove `sandbox` from it.",
         )
     variables = {**env.inherited, **bounds.safe_search_paths(env.inherited)}

@@ -56,6 +56,13 @@ class Sandbox:
     def entry(self) -> list[str]:
         return python_command("watchclock.system.sandbox.enter", str(self.folder))
 
+    @property
+    def present_bounds(self) -> Bounds:
+        """With the credentials that its first command found."""
+        layout = Path(self.files.layout)
+        late = json.loads(layout.read_bytes())["masked_late"] if layout.exists() else []
+        return replace(self.bounds, masked=[*self.bounds.masked, *late])
+
     def start(self, *, lay_out_now: bool) -> bool:
         """Whether it holds. If not, `fault` says why.
 
@@ -104,7 +111,7 @@ class Sandbox:
             sandbox = self
             if root != self.bounds.root or not os.path.exists(self.files.bounds):
                 # Its ignored files are links into the workspace.
-                borrowed = [] if root == self.bounds.root else _link_targets(cwd, self.bounds)
+                borrowed = [] if root == self.bounds.root else _link_targets(cwd, self.present_bounds)
                 sandbox = cleanup.enter_context(
                     self._another(replace(self.bounds, root=root, read=borrowed, masked=()))
                 )
@@ -166,12 +173,11 @@ def bounds_of(git: Git, *, write: Sequence[str] = (), names: Sequence[str] = (),
         write_folders(write, root, env),
         names=[*names, *(f"WATCHCLOCK_{name}" for name in _RUN_VALUES)],
         domains=domains,
+        let_in=[os.path.normpath(os.path.join(root, path)) for path in write],
         variables={"GH_TOKEN": token} if token else {},
     )
     safe_paths = bounds.safe_search_paths(env.variables)
-    untracked = git.with_variables(**safe_paths).text("ls-files", "-z", "--others", "--directory").split("\0")
-    let_in = {os.path.normpath(os.path.join(root, path)) for path in write}
-    masked = [path for path in credentials_in_workspace(root, untracked, env.secrets) if path not in let_in]
+    masked = credentials_in_workspace(git.with_variables(**safe_paths), bounds)
     # Claude Code gets the safe search paths, and its commands get the job's own back.
     fixed = {name: env.variables[name] for name in safe_paths}
     return replace(bounds, masked=masked, fixed=fixed)

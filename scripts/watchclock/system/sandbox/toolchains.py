@@ -8,8 +8,10 @@ from pathlib import Path
 
 from watchclock.base.sandbox_view import is_under
 from watchclock.base.secrets import redact
+from watchclock.system.git import Git
 from watchclock.system.sandbox.bounds import SEARCH_PATHS, Bounds
 from watchclock.system.sandbox.variables import TOOLCHAINS
+from watchclock.system.survey import is_cache
 
 # Not /run, /var, /tmp or /home: they hold credentials, and the sockets of services such as Docker.
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/nix/store", "/sys")
@@ -26,6 +28,8 @@ _CREDENTIAL_NAME = re.compile(
     r"\.env(rc|\..+)?|\.(netrc|pypirc)|\.?(git-)?credentials(\.(json|toml|ya?ml|txt|ini|xml))?|gha-creds-.*|.*\.key"
 )
 _IN_A_FOLDER = (".env", "settings.local.json", ".git/config", "*/.git/config", "*/*/.git/config")
+_DATA = ("", ".json", ".pem", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".properties")
+_FEW_FILES = 20
 _LOGIN_SETTING = re.compile(r"(?im)^\S*(_auth|token|password|secret)\S* *= *[^\s$]")
 _LARGEST_SETTINGS_FILE = 32_768
 
@@ -106,18 +110,29 @@ def credential_files(paths: Iterable[str], secrets: Iterable[str]) -> list[str]:
     return [path for path in paths if holds_one(Path(path))]
 
 
-def credentials_in_workspace(root: str, untracked: Iterable[str], secrets: Iterable[str]) -> list[str]:
-    """Sign-in steps leave their files at the top. Below it there are dotfiles, and the config of a second checkout.
-
-    `untracked` is git's list, where a folder stands for all that is in it.
-    """
-    paths: set[str] = set()
-    for name in untracked:
+def credentials_in_workspace(git: Git, bounds: Bounds, after_ns: int = 0) -> list[str]:
+    """Among untracked files and changed dotfiles. `after_ns` leaves out those that have not changed since that time."""
+    names = [name for name in git.text("ls-files", "-z", "--modified").split("\0") if _may_be_settings(name)]
+    for name in filter(None, git.text("ls-files", "-z", "--others", "--directory").split("\0")):
         if name.endswith("/"):
-            paths.update(str(path) for pattern in _IN_A_FOLDER for path in Path(root, name).glob(pattern))
-        elif "/" not in name or os.path.basename(name).startswith((".", "settings.local.")):
-            paths.add(os.path.join(root, name))
-    return credential_files(sorted(path for path in paths if os.path.realpath(path) == path), secrets)
+            names += _in_untracked_folder(Path(bounds.root, name))
+        elif "/" not in name or _may_be_a_login(name):  # Most sign-in steps leave their files at the top.
+            names.append(name)
+    paths = sorted({os.path.join(bounds.root, name) for name in names})
+    plain = [path for path in paths if os.path.realpath(path) == path and os.path.isfile(path)]
+    new = [path for path in plain if os.stat(path).st_ctime_ns > after_ns and not is_under(path, [*bounds.let_in])]
+    return credential_files(new, git.env.secrets)
+
+
+def _in_untracked_folder(folder: Path) -> list[str]:
+    """A folder of keys is small. In a large one, such as installed packages, only a second checkout is looked for."""
+    entries = [] if is_cache(folder.name) else _entries(str(folder))
+    logins = [entry.path for entry in entries if _may_be_a_login(entry.name)] if len(entries) <= _FEW_FILES else []
+    return [*logins, *(str(path) for pattern in _IN_A_FOLDER for path in folder.glob(pattern))]
+
+
+def _may_be_a_login(path: str) -> bool:
+    return _may_be_settings(path) or os.path.splitext(path)[1] in _DATA
 
 
 def credentials_among(shown: Iterable[str], secrets: Iterable[str]) -> list[str]:
@@ -127,7 +142,8 @@ def credentials_among(shown: Iterable[str], secrets: Iterable[str]) -> list[str]
     return [*credential_files([*tops, *(f"/etc/{name}" for name in _SYSTEM_SETTINGS)], secrets), *_ours_alone("/etc")]
 
 
-def _may_be_settings(name: str) -> bool:
+def _may_be_settings(path: str) -> bool:
+    name = os.path.basename(path)
     return name.startswith(".") or name.endswith(".conf") or _CREDENTIAL_NAME.fullmatch(name) is not None
 
 

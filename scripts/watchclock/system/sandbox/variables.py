@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from watchclock.base.secrets import holds_secret, secret_values
 from watchclock.system.sandbox.bounds import SEARCH_PATHS, Bounds
-from watchclock.system.sandbox.files import HOME
+from watchclock.system.sandbox.files import HOME, PROGRAMS
 
 PROXY_PORT = 3128
 # Each names an installed toolchain, or its certificates. The sandbox shows what they name.
@@ -54,7 +54,8 @@ def variables_inside(bounds: Bounds, variables: Mapping[str, str]) -> dict[str, 
     listed = listed_variables(variables)
     return {
         **{name: value for name, value in listed.items() if name in SEARCH_PATHS or name not in bounds.names},
-        "PATH": f"{listed.get('PATH', os.defpath)}:{HOME}/.local/bin",  # The toolchain is read-only, so pip uses this.
+        # The toolchain is read-only, so pip uses the last.
+        "PATH": f"{PROGRAMS}:{listed.get('PATH', os.defpath)}:{HOME}/.local/bin",
         **proxy,
         **{name.lower(): value for name, value in proxy.items()},
         "NODE_USE_ENV_PROXY": "1",
