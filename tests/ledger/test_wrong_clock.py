@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from support.github.events import event_payload
 from support.ledgers import HOURLY, ITEMS, TickingJob, shrink
 from support.ticking import DAILY, command, day, job_text, said, tick
 from watchclock.alerts.plan import plan
@@ -55,6 +56,22 @@ def test_a_ledger_that_is_wholly_ahead_is_one_alert_and_its_remedy_works(hosted,
     hosted.watchclock("resume", "nightly", now=day(4, "05:00"))
     assert said(tick(hosted.on_actions(), day(4, "06:00"), "--alert")) == "delivered"
     assert github.issues("open") == []
+
+
+@pytest.mark.parametrize("event", ["issue_comment", "schedule"])
+def test_a_writers_retry_on_that_alert_does_the_same(hosted, github, event):
+    hosted.job("nightly", job_text(DAILY, COUNT))
+    tick(hosted.on_actions(), NEXT_YEAR)
+    tick(hosted.on_actions(run_id=2), day(3), "--alert")
+    [alert] = github.issues()
+    assert "comment `/retry`" in alert.body
+    github.add_comment(alert.number, "/retry", author="mallory")
+    assert tick(hosted.on_actions(run_id=3), day(3, "04:00"), "--alert").code == 3
+    comment = github.add_comment(alert.number, "/retry", author="octocat")
+    payload = event_payload(github, event, comment) if event == "issue_comment" else {}
+    assert said(tick(hosted.on_actions(event, 4, payload), day(3, "05:00"), "--alert")) == "delivered"
+    assert (runs(hosted), github.issues("open")) == (["2027-10-02", "2026-10-03"], [])
+    assert sum("takes the present time" in each.body for each in github.comments(alert.number)) == 1
 
 
 @pytest.mark.parametrize("wrong", [LAST_YEAR, day(1, "09:00")], ids=["a year", "two slots"])

@@ -83,7 +83,8 @@ def clock_error(name: str, history: History) -> CannotLook | None:
         return None
     return CannotLook(
         f"The ledger of {name} is ahead of the clock: it has a record dated {future[-1]['dated']}.",
-        f"If this machine's clock or --now is wrong, correct it. If the record's is, run `watchclock resume {name}`.",
+        "If that date is the true one, correct this machine's clock or --now. "
+        f"If it is wrong, comment `/retry` on the job's alert, or run `watchclock resume {name}`.",
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 
-from watchclock.alerts.causes import kind_of
+from watchclock.alerts.causes import ERROR, kind_of
 from watchclock.alerts.issue_store import IssueStore
 from watchclock.alerts.marker import Alert, read_body
 from watchclock.base.errors import GitHubError
@@ -14,6 +14,7 @@ from watchclock.ledger import watch_state
 from watchclock.ledger.health import assess, subject_of
 from watchclock.ledger.history import Attempt
 from watchclock.ledger.item_trouble import episodes, has_own_items
+from watchclock.ledger.records import new_record
 from watchclock.ledger.replies import Comment, asking, is_ours, own_text, words_in
 from watchclock.ledger.requests import (
     asked_key,
@@ -43,6 +44,10 @@ def comment_from(data: Json) -> Comment:
     return Comment(data["id"], login_of(data), data.get("body") or "", datetime.fromisoformat(data["created_at"]))
 
 
+def _places(asked: Asked) -> dict[int, str]:
+    return {number: f"comment {listed[-1].id}" for number, listed in asked.items()}
+
+
 def _is_in_an_episode(job: Job, attempt: Attempt) -> bool:
     """Whether it is in one for as long as the source lists its items."""
     return has_own_items(job, attempt) and attempt.cause not in FREE and attempt.outcome not in GOOD
@@ -62,6 +67,14 @@ class CommentRequests:
         asked: list[tuple[Attempt | str, Asked]] = [(each, self._about(each)) for each in self._awaiting]
         asked += self._about_slots()
         return [self._request(work, places) for work, places in asked if places] or self._other_retry()
+
+    def about_the_clock(self) -> Heard | None:
+        """On the alert about records from the future, `/retry` says that the present time is the right one."""
+        if not (has_issues(self.session.site) and (asked := self._on_alerts({ERROR}))):
+            return None
+        keys = [asked_key("comment", each.id) for listed in asked.values() for each in listed]
+        record = new_record("clock", self.tick.now, remember=dict.fromkeys(keys, "done"))
+        return Heard(record, "takes the present time as the right one, and continues.", _places(asked))
 
     @cached_property
     def _github(self) -> GitHub:
@@ -163,7 +176,7 @@ class CommentRequests:
             by=comments[-1].author, said=[words(each.author, words_in(each.body)) for each in comments],
             keys=[asked_key("comment", each.id) for each in comments],
         )  # fmt: skip
-        return Heard(record, f"{what}.", {number: f"comment {listed[-1].id}" for number, listed in asked.items()})
+        return Heard(record, f"{what}.", _places(asked))
 
     def _other_retry(self) -> list[Heard]:
         """The event is a `/retry` on the job's alert or item, and no failed work belongs to it."""

@@ -21,7 +21,7 @@ from watchclock.ledger.source_warnings import warning_records
 from watchclock.ledger.tick import ANSWER_EVENTS, Tick, moved_slot, slot_for
 from watchclock.ledger.tick_errors import ended_error
 from watchclock.run.announce import announce
-from watchclock.run.clock_check import check_clock
+from watchclock.run.clock_check import check_clock, confirm_clock
 from watchclock.run.session import Session
 from watchclock.run.source_notes import changed_notes, new_search
 from watchclock.run.tick_result import TickResult
@@ -56,6 +56,7 @@ class GateResult:
 def gate(
     session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = False, hands_over: bool = False
 ) -> GateResult:
+    tick = tick if dry_run else confirm_clock(session, tick)
     check_clock(session.ledger, tick, dry_run=dry_run)
     unwritten = _resume_if_over(session, tick, dry_run=dry_run)
     if _may_be_asked(session, tick):
