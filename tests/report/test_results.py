@@ -21,11 +21,13 @@ def test_the_share_accepted_is_githubs_with_a_token_and_the_ledgers_without(host
     github.merge_pull(1)
     github.close_issue(2)
 
-    def acceptance(**env):
-        return cli(hosted, "status", now=day(3), env=env).json["jobs"][0]["acceptance"]
+    def acceptance(*args, **env):
+        return cli(hosted, "status", *args, now=day(3), env=env).json["jobs"][0]["acceptance"]
 
     assert acceptance() == {"proposed": 3, "accepted": 1, "rejected": 1, "share_accepted": 0.5, "usd_per_accepted": 0}
+    assert acceptance("--repo", "acme/demo") == acceptance()
     assert acceptance(GITHUB_TOKEN="")["share_accepted"] is None
+    assert "since a job's last run" in hosted.watchclock("status", env={"GITHUB_TOKEN": ""}, json=False).stdout
     assert "50% <small>1 of 2</small>" in page(hosted, day(3))
 
 

@@ -13,7 +13,7 @@ from watchclock.checks.engine import checks_of, parse_named_checks, run_checks
 from watchclock.checks.file_versions import commit_at
 from watchclock.job.config import Config
 from watchclock.ledger.health import subject_of
-from watchclock.ledger.proposals import proposals_of
+from watchclock.ledger.proposals import Fate, proposals_of
 from watchclock.ledger.record_types import Proposal
 from watchclock.ledger.watch_state import SUBJECT, WatchState
 from watchclock.outputs.fates import changed_fates
@@ -78,10 +78,12 @@ class Gathering:
         lists: dict[str, list[Json]] = {}
         for each in watched:
             known = proposals_of(each.history)
-            try:
-                must_ask = (
-                    self.site.has_github and not self.git_only and (self.only_reads or could_all_be_rejected(known))
+            must_ask = self.site.has_github and (self.only_reads or could_all_be_rejected(known))
+            if self.only_reads and not must_ask and any(proposal["fate"] == Fate.OPEN for proposal in known):
+                self.left_out.append(
+                    "What people have accepted or rejected since a job's last run: that needs a token."
                 )
+            try:
                 fates[each.name] = (
                     changed_fates(self.site.github, known, lists, thorough=self.only_reads) if must_ask else []
                 )
@@ -136,7 +138,7 @@ class Gathering:
     ) -> tuple[ActionsFacts | None, list[OpenPull] | None]:
         site = self.site
         if self.git_only:
-            self.left_out.append("Workflows, their runs and pull requests: `watchclock watch` looks at those.")
+            self.left_out.append("Workflows, their runs and old pull requests: `watchclock watch` looks at those.")
             return None, None
         if not site.has_github:
             missing = "GITHUB_REPOSITORY" if site.env.token else "GITHUB_TOKEN"
