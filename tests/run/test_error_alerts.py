@@ -15,6 +15,7 @@ BROKEN = {
     "source": (GOOD.replace("test -e work", "exit 7"), "exited with 7"),
     "table": (GOOD.replace("{command: test -e work}", "{table: {path: gone.md, due: due}}"), "gone.md"),
     "key": (GOOD.replace("schedule:", "shedule:"), "shedule"),
+    "value": (GOOD.replace("when:", "timezone: Tokyo\nwhen:"), "is not a time zone"),
     "yaml": (GOOD.replace("work}", "work"), "nightly.md"),
     "check": (GOOD.replace("when:", "expect: [nothing]\nwhen:"), "is not a kind of check"),
     "context": (job_text("name: docs", DAILY, "context: gone.md"), "gone.md"),
@@ -34,6 +35,7 @@ def test_an_error_on_every_tick_is_one_issue_that_closes_itself(hosted, github, 
     assert all(gate(hosted, now).code in {2, 3} for now in (day(2), day(2, "09:00"), day(3, "04:00")))
     (issue,) = github.issues()
     assert ("docs ends with an error" in issue.title, words in issue.body) == (True, True)
+    assert "Read the run's log" not in issue.body
     hosted.job("nightly", GOOD)
     assert said(gate(hosted, day(3, "09:00"))) == "skip idle"
     assert github.issues(state="open") == []

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from watchclock.alerts.causes import ERROR
 from watchclock.alerts.reporting import report, usable_config
-from watchclock.base.errors import WatchclockError
+from watchclock.base.errors import UsageError, WatchclockError
 from watchclock.base.problem import Problem
 from watchclock.base.secrets import redact
 from watchclock.system.site import Site
@@ -19,7 +19,7 @@ _MAX_CHARACTERS = 1500
 def error_problem(site: Site, subject: str, name: str, error: Exception) -> Problem:
     fault, remedy = f"{type(error).__name__}: {error}", "Read the run's log."
     if isinstance(error, WatchclockError):
-        fault, remedy = error.fault, error.remedy or remedy
+        fault, remedy = error.fault, error.remedy or ("Correct that." if isinstance(error, UsageError) else remedy)
     # Masked first: a cut could leave a part of a secret that is no longer recognised.
     fault, remedy = (redact(text, site.env.secrets)[:_MAX_CHARACTERS] for text in (fault, remedy))
     return Problem(subject, ERROR, f"{name} ends with an error", fault, remedy, site.now(), link=site.env.run_url)

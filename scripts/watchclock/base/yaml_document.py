@@ -88,7 +88,8 @@ def _syntax_error(text: str, index: int, place: str, problem: str) -> UsageError
         remedy = "Use ordinary spaces: YAML allows no tab or full-width space there."
     else:
         remedy = "Check the indentation, and quote a value that starts with * or {{, or holds a colon or brackets."
-    return UsageError(f"{place}: not valid YAML ({problem}) at {shown(line.strip())}.", remedy)
+    where = f" at {shown(line.strip())}" if line.strip() else ""
+    return UsageError(f"{place}: not valid YAML ({problem}){where}.", remedy)
 
 
 class _Reader:

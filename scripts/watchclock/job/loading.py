@@ -62,6 +62,8 @@ def find_job(site: Site, wanted: str) -> Path:
     if found := (by_file | by_name).get(name_from(wanted)):
         return found
     remedy = nearest(wanted, by_file | by_name) if by_file else "Write one with `watchclock init`."
+    if site.env.on_actions:
+        remedy = f"{remedy if by_file else ''} If you removed the job, remove the workflow that starts it.".lstrip()
     raise UsageError(f"There is no job {wanted[:200]!r}, as a file or in {JOBS_FOLDER}/.", remedy)
 
 

@@ -111,7 +111,7 @@ class FactIndex:
     def _unusable(self, how: str) -> CannotLook:
         return CannotLook(
             f"The ledger's list of finished work ({self._key}) is {how}.",
-            "Nothing runs without it. Push that ref back, or delete the job's ledger: see docs/ledger.md.",
+            "Nothing runs without it. Push that ref back, or delete the job's ledger: see watchclock's docs/ledger.md.",
         )
 
 

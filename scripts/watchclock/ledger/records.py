@@ -84,7 +84,8 @@ def _refusal(error: ErrorDetails, label: str, line: int) -> CannotLook:
     else:
         fault = f"{error['loc'][0]} cannot be {json.dumps(error['input'])[:60]}"
     return CannotLook(
-        f"{label} is damaged on line {line} ({fault}).", "Nothing runs until it is repaired: see docs/ledger.md."
+        f"{label} is damaged on line {line} ({fault}).",
+        "Nothing runs until it is repaired: see watchclock's docs/ledger.md.",
     )
 
 

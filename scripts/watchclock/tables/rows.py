@@ -122,7 +122,8 @@ def _having(tables: list[Table], columns: Sequence[str], label: str) -> list[Tab
         best = min(tables, key=lambda table: len(missing(table)))
         column = missing(best)[0]
         known = best.headers if len(missing(best)) < len(columns) else [h for table in tables for h in table.headers]
-        raise UsageError(f"{label}:{best.line}: the table has no column {shown(column)}.", _nearest(column, known))
+        free = [header for header in known if bare(header) not in map(bare, columns)] or known
+        raise UsageError(f"{label}:{best.line}: the table has no column {shown(column)}.", _nearest(column, free))
     for table in chosen:
         headers = [bare(header) for header in table.headers]
         if twice := [column for column in columns if headers.count(bare(column)) > 1]:

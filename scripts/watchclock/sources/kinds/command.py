@@ -30,7 +30,8 @@ class CommandSource(Source):
             how = f"ran past {spoken_duration(COMMAND_TIMEOUT)}" if done.code is None else f"exited with {done.code}"
             said = f" ({done.tail(1)})" if done.tail(1) else ""
             raise CannotLook(
-                f"`when.command` {how}{said}.", "It must exit with 0 when there is work, and 1 when there is none."
+                f"`when.command` {how}{said}.",
+                "Correct the command. It must exit with 0 when there is work, and 1 when there is none.",
             )
         lines = dict.fromkeys(filter(None, (line.strip() for line in done.stdout.removeprefix("\ufeff").splitlines())))
         if done.truncated or any(len(line) > MAX_LINE or "\0" in line for line in lines):
