@@ -21,7 +21,7 @@ from support.linting import (
 PROMPT = "prompt: Write the report."
 RULE = "Bash(git add:*)"
 SHELLS = ["node:*", "python:*", "python3 *", "python3.12 -c:*", "/usr/bin/perl:*", "npx:*", "uv run:*", "ruby*",
-          "uv run python:*", "npm exec:*", "bash -c:*", "env:*"]  # fmt: skip
+          "uv run python:*", "npm exec:*", "bash -c:*", "env:*", "python3 -u:*", "go run:*", "docker:*"]  # fmt: skip
 NARROW = ["node build.js:*", "python -m pytest:*", "npx prettier:*", "uv run pytest", "nodemon:*", "python --version"]
 
 
@@ -44,6 +44,12 @@ FETCHED = {
     f"{{\n  echo 'x<<EOF'\n  gh issue list\n  echo EOF\n}} {OUT}": True,
     f'gh api repos/a/b/issues/1 > i.json\necho "x=$(jq -r .body i.json)" {OUT}': True,
     f'echo "x=$(jq -r .issue.title "$GITHUB_EVENT_PATH")" {OUT}': True,
+    f"gh issue view 1 --json title --jq '\"x=\" + .title' {OUT}": True,
+    f"cat <<EOF {OUT}\nx=$(gh pr diff 1)\nEOF": True,
+    'echo "::set-output name=x::$(gh issue ls)"': True,
+    f'gh issue list | while read -r t; do\n  echo "x=$t" {OUT}\ndone': True,
+    f'for t in $(gh issue list); do echo "x=$t" {OUT}; done': True,
+    f'for n in $(gh issue list --json number -q .[].number); do echo "x=$n" {OUT}; done': False,
     f'{ISSUE}echo "x=$(echo "$ISSUE" | jq -r .number)" {OUT}': False,
     f'{ISSUE}echo "y=$ISSUE" {OUT}\necho x=1 {OUT}': False,
     f'{ISSUE}[ -z "$ISSUE" ] && echo "x=none" {OUT}': False,
@@ -74,6 +80,10 @@ OTHER_WAYS = {
         (ACTION, f"{SCRIPT}core.setOutput('x', context.payload.issue.title)\n{ACTION}"),
         (PROMPT, "prompt: ${{ steps.pick.outputs.x }}"),
     ],
+    "all outputs": [
+        (ACTION, step(f'echo "x={TITLE}" {OUT}') + ACTION),
+        (PROMPT, "prompt: ${{ toJSON(steps.pick.outputs) }}"),
+    ],
     "the command line": [(ACTION, step(f'T={TITLE}\nclaude -p "Fix $T" --max-turns 9 --max-budget-usd 1'))],
 }
 
@@ -90,7 +100,14 @@ ORDERS = {
     "Do not guess. End with git push.": "Bash(git push *)",
     "First run `npm test`.": "Bash(npm test)",
     "Run npm test and fix what fails.": "Bash(npm test)",
+    "Use gh to open an issue.": "Bash(gh:*)",
+    "List the issues with the GitHub CLI.": "Bash(gh issue list:*)",
+    "If there is no change, run `gh issue close` without asking.": "Bash(gh issue close:*)",
+    "変更がない場合は、ghを使って閉じる。": "Bash(gh:*)",
+    "Run `./build.sh` and do not guess.": "Bash(./build.sh)",
     "Do not run `gh pr merge`.": None,
+    "If it fails, never use gh.": None,
+    "Do it without `gh pr merge`.": None,
     "gh pr merge は使わないこと。": None,
     "Describe `make test` in the README.": None,
     "The numbers are high issue by issue.": None,
@@ -121,6 +138,7 @@ AFTER_AN_EXCUSE = {
     "if: failure()\n        run: gh issue create": False,
     "if: steps.claude.conclusion == 'failure'\n        run: gh issue create": False,
     "if: always()\n        uses: a/watchclock/actions/alert@v1\n        with: {status: '${{ job.status }}'}": False,
+    "if: always()\n        name: Check status\n        run: curl -d '${{ job.status }}' $SLACK": False,
     "if: steps.claude.outcome == 'failure'\n        run: gh issue create": True,
     "if: always()\n        run: curl -d '${{ steps.claude.outcome }}' $SLACK": True,
     f"run: test -s report.md\n{ALERT}": True,
@@ -144,6 +162,7 @@ def of_job(folder, *changes, job=JOB_TEXT, more=""):
 NEIGHBOURS = {
     "if: always()\n        run: ./record.sh": True,
     "if: ${{ !cancelled() }}\n        run: git commit -am Log && git push": True,
+    "if: Always() && env.HOOK != ''\n        run: ./record.sh": True,
     "uses: slackapi/slack-github-action@v2": True,
     "if: always() && steps.w.outputs.decision == 'run'\n        run: ./record.sh": False,
     "if: failure()\n        run: curl $SLACK": False,
@@ -163,6 +182,7 @@ LABELS = {
     "github.event.label.name == 'claude'": True,
     "contains(github.event.issue.labels.*.name, '調査')": True,
     """contains(fromJSON('["a", "b"]'), github.event.label.name)""": True,
+    "contains(toJSON(github.event.issue.labels.*.name), 'claude')": True,
     "github.event.label.name == 'Ready'": False,
     """contains(fromJSON('["a", "ready"]'), github.event.label.name)""": False,
     "!contains(github.event.issue.labels.*.name, 'hold')": False,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 _FETCH = re.compile(
-    r"\bgh (?:(?:-R|--repo) \S+ )?(?:(?:issue|pr) (?:view|list|status)|search (?:issues|prs))\b"
+    r"\bgh (?:(?:-R|--repo) \S+ )?(?:(?:issue|pr) (?:view|list|ls|status|diff)|search (?:issues|prs))\b"
     r"|\b(?:gh api|curl)(?= .{0,300}(?:/(?:issues|pulls|comments|discussions)\b|graphql))"
     r"|GITHUB_EVENT_PATH|github\.event_path"
 )
@@ -22,10 +22,14 @@ _NAMED_FIELD = re.compile(r"[.{]\s*(?!(?:issue|pull_request|comment|items)\b(?!\
 _COUNTS = re.compile(r"\blength\W*$|\| *(?:wc|sha\w+sum|md5sum|grep -\w*[cq]|cut -f ?1\b|awk '\{ ?print \$1 ?\}')")
 _STATEMENT = re.compile(r"""(?:'[^']{0,2000}'|"(?:[^"\\]|\\.){0,2000}"|\$\((?:[^()]|\([^()]*\))*\)|\|\s*\n|[^;\n])+""")
 _ASSIGNS = re.compile(
-    r"(?:(?:then|else|do|export|local|readonly) +)*([A-Za-z_]\w*)\+?=|(?:read|mapfile) .{0,80}?(\w+) *<"
+    r"(?:(?:then|else|do|export|local|readonly|declare) +)*([A-Za-z_]\w*)\+?=|(?:read|mapfile) .{0,80}?(\w+) *<"
+    r"|for (\w+) in |.*\| *while (?:IFS=\S* )?read [\w -]{0,80}?(\w+)$"
 )
-_PRINTS = re.compile(r"""\b(?:echo|printf) +(?:-\w+ +)?["']?([A-Za-z_][\w-]*)(?:=|<<(\$?\{?\w+))|^([\w-]+)<<(\w+)""")
+_PRINTS = re.compile(
+    r"""(?:\b(?:echo|printf) +(?:-\w+ +)?["']?|(?:jq|-q|-r) '")([A-Za-z_][\w-]*)(?:=|<<(\$?\{?\w+))|^([\w-]+)<<(\w+)"""
+)
 _REDIRECT = re.compile(r"""(?:(?<!2)>>?|\btee(?: -a)?) *["']?(?:\./)?([\w$/{][\w./${}-]*)""")
+_HERE_DOCUMENT = re.compile(r"(?m)^[ \t]*cat (?=.*(GITHUB_(?:OUTPUT|ENV))).*?<<-? *(\w+).*\n((?:.*\n){0,50}?)\s*\2$")
 # actions/github-script
 _SCRIPT_SETS = re.compile(r"""core\.(setOutput|exportVariable)\(\s*['"`]([\w-]+)['"`]\s*,([^\n]*)|\breturn ([^\n]*)""")
 _SCRIPT_READS = re.compile(r"context\.payload|github\.(?:rest\.(?:issues|pulls|search)|graphql|paginate)")
@@ -41,7 +45,9 @@ def leaks_of_shell(script: str, known: Mapping[str, str], named_in: Callable[[st
     """`known`: the variables and files that already hold such text. `named_in` finds it in an expression."""
     holders = dict(known)
     block, delimiter = "", ""
-    for found in _STATEMENT.finditer(re.sub(r"(?m)^[ \t]*#.*", "", script.replace("\\\n", " "))):
+    script = _HERE_DOCUMENT.sub(_as_echoes, re.sub(r"(?m)^[ \t]*#.*", "", script.replace("\\\n", " ")))
+    script = re.sub(r"::set-output name=([\w-]+)::(.*)", r"\1=\2 >> $GITHUB_OUTPUT", script)
+    for found in _STATEMENT.finditer(script):
         statement = " ".join(found[0].split())
         printed = _PRINTS.search(statement)
         if printed and (printed[2] or printed[4]):
@@ -61,10 +67,14 @@ def leaks_of_shell(script: str, known: Mapping[str, str], named_in: Callable[[st
             target = statement if "GITHUB_" in statement.rpartition(">")[2] else script
             yield from (Leak(place, name, source) for place in ("output", "env") if f"GITHUB_{place.upper()}" in target)
         elif assigned:
-            holders[f"${assigned[1] or assigned[2]}"] = source
+            holders[f"${assigned[assigned.lastindex or 0]}"] = source
         elif (file := _REDIRECT.search(statement)) and not re.search(r"GITHUB_|^/dev/", file[1]):
             holders[file[1].lstrip("/")] = source
             yield Leak("file", file[1], source)
+
+
+def _as_echoes(document: re.Match[str]) -> str:
+    return "\n".join(f"echo {line.strip()} >> ${document[1]}" for line in document[3].splitlines())
 
 
 def _source_of(statement: str, holders: Mapping[str, str], *, files: bool = True) -> str:

@@ -14,7 +14,8 @@ from watchclock.workflow.workflow_file import Step, items, text_of
 _ACTION_EVENTS = frozenset({*ACTION_EVENTS, "workflow_call"})  # A called workflow has its caller's event.
 _LABEL = r"github\.event\.(?:label\.name|(?:issue|pull_request)\.labels\.\*\.name)"
 _WANTS_LABEL = re.compile(
-    rf"{_LABEL} *== *'([^']+)'|'([^']+)' *== *{_LABEL}|(?<!!)contains\( *{_LABEL} *, *'([^']+)' *\)"
+    rf"{_LABEL} *== *'([^']+)'|'([^']+)' *== *{_LABEL}"
+    rf"|(?<!!)contains\( *(?:{_LABEL}|(?:toJSON|join)\( *{_LABEL}[^()]*\)) *, *'([^']+)' *\)"
     rf"|(?<!!)contains\( *fromjson\( *'\[([^']+)\]' *\) *, *{_LABEL} *\)",
     re.IGNORECASE,
 )
@@ -58,7 +59,9 @@ def skipped_tick(use: ClaudeStep) -> Iterator[Hazard]:
         return
     name = text_of(use.step.source.at("id")) or "ID"
     for step, condition in afterwards(use):
-        asks = re.search(r"\.outputs\b|\.outcome\b|hashFiles|env\.", condition) or "outputs.decision" in step.run
+        # A step that skips has the outcome `success`, and a secret is set on every tick.
+        asked = re.sub(rf"steps\.{re.escape(name)}\.outcome *== *'success'|env\.\w+ *!= *''", "", condition)
+        asks = re.search(r"\.outputs\b|\.outcome\b|hashFiles|env\.", asked) or "outputs.decision" in step.run
         waits = all(map(_ONLY_ON_FAILURE.search, condition.split("||")))
         if step.watchclock or asks or waits or not admits(condition, "schedule"):
             continue

@@ -10,7 +10,7 @@ from watchclock.job.job_file import Job
 from watchclock.lint import tools
 from watchclock.lint.arguments import shell_flags
 from watchclock.lint.hazard import Hazard, hazard
-from watchclock.lint.prompt_commands import advice, refused_commands
+from watchclock.lint.prompt_commands import advice, refused_commands, with_gh_by_name
 from watchclock.lint.sandbox_rules import USE_THE_SANDBOX, no_sandbox
 from watchclock.workflow.workflow_file import Step, Workflow, items, text_of
 
@@ -49,8 +49,9 @@ def _missing_tools(job: Job, flags: list[Flag], steps: Sequence[Step], own_setti
     more = [flag for step in steps for flag in shell_flags(step.input("claude_args"))]
     rules = [*job.keys.tools.allow, *tools.allowed_by([*flags, *more], settings)]
     first_line = job.text.count("\n", 0, max(job.text.rfind(job.prompt), 0)) + 1
-    for command in refused_commands(job.prompt, rules):
-        line = first_line + job.prompt.count("\n", 0, max(job.prompt.find(command), 0))
+    prompt = with_gh_by_name(job.prompt)
+    for command in refused_commands(prompt, rules):
+        line = first_line + prompt.count("\n", 0, max(prompt.find(command), 0))
         yield Hazard(job.label, line, "missing-tool", *advice(command, "`tools.allow`"))
 
 

@@ -33,7 +33,7 @@ _HARMLESS = re.compile(
 )
 _EXCUSED_CALL = re.compile(r"(?m)\bclaude .*\|\| *(?:true|:|exit 0|echo [^\n;&|>]*)[ \t]*$")
 _ON_FAILURE = re.compile(r"(?<!!)failure|!=\s*'success'|!\s*success")
-ALWAYS = re.compile(r"always\(\)|cancelled")
+ALWAYS = re.compile(r"always\(\)|cancelled", re.IGNORECASE)
 _TELLS = re.compile(r"issue|comment|slack|discord|teams|telegram|mail|notif|alert|webhook|pager|ntfy|curl|通知", re.I)
 _DEAD_MAN = re.compile(r"hc-ping|healthcheck|cronitor", re.IGNORECASE)
 
@@ -96,7 +96,8 @@ def _failure_is_hidden(use: ClaudeStep) -> bool:
     if _asks_how_it_went(use, str(use.parent.source.at("outputs").value)) or _fails_in_own_script(use):
         return False
     return not any(
-        _asks_how_it_went(use, str(step.source.value)) or (_sees_a_green_run(use, condition) and _checks(step))
+        _asks_how_it_went(use, text := str(step.source.value))
+        or (_sees_a_green_run(use, condition) and _checks(step) and (step.watchclock or "job.status" not in text))
         for step, condition in afterwards(use)
     )
 

@@ -15,9 +15,10 @@ NARROW_IT = "Allow commands one by one, like 'Bash(git add:*)' and 'Bash(npm tes
 _RULE = re.compile(r"[^\s,()]+(?:\([^)]*\)?)?")
 # Given any arguments, each of these runs any code.
 _RUNS_ANYTHING = (
-    r"(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|python[\d.]*|node(?:js)?|ruby|perl|php|lua|Rscript|tsx|ts-node)"
-    r"(?: -(?:[cempr]|lc|Command|-eval))?|(?:deno|bun)(?: (?:run|eval|x|-e))?|npx(?: -y| --yes)?|bunx|uvx?"
-    r"|(?:uv|poetry|pipenv|pipx|pdm|conda|docker) run|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)"
+    r"(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|i?py(?:thon|py)?[\d.]*|node(?:js)?|ruby|perl|php|lua|Rscript|tsx|ts-node"
+    r"|osascript|julia|elixir|groovy)(?: -(?:[cempru]|lc|Command|-eval)?)?"
+    r"|(?:deno|bun)(?: (?:run|eval|x|-e))?|npx(?: -y| --yes)?|bunx|uvx?|docker(?: exec)?|go run"
+    r"|(?:uv|poetry|pipenv|pipx|pdm|conda|docker) run(?: --with)?|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)"
     r"|env|eval|exec|command|source|sudo|xargs|timeout(?: \d+\w?)?|time|nohup|nice"
 )
 _ONE_RUNNER = rf"(?:(?:[\w./-]*/)?(?:{_RUNS_ANYTHING}))"

@@ -40,9 +40,10 @@ class Strangers:
             dotted = _YES_OR_NO.sub("", re.sub(r"\['(\w+)'\]", r".\1", expression))
             if found := _STRANGERS_TEXT.search(dotted):
                 return found[0]
-            for context in re.findall(r"[\w.-]+", dotted):
-                if context in self._contexts:
-                    return self._contexts[context]
+            named = set(re.findall(r"[\w.-]+", dotted.lower()))
+            for context, source in self._contexts.items():
+                if named & {context.lower(), context.lower().rpartition(".")[0]}:  # Or all of a step's outputs.
+                    return source
         return ""
 
     def _follow(self, step: Step) -> None:
