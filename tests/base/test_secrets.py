@@ -17,6 +17,7 @@ def test_all_of_a_github_token_is_hidden_and_stops_a_publish(token):
     assert redact(f"It is {token}. Next") == "It is ***. Next"
     assert holds_secret(token)
     assert redact(rf"a\n{token} b%3A{token}") == r"a\n*** b%3A***"
+    assert redact(f"\x1b[31m{token}") == "\x1b[31m***"
 
 
 @pytest.mark.parametrize("token", [JWT, "ya29." + "a-" * 30, "ABSK" + "Qm" * 50 + "="])

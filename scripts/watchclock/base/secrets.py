@@ -13,7 +13,7 @@ _SECRET_NAME = re.compile(
 )
 _NAMES_A_PLACE = ("_FILE", "_PATH", "_DIR", "_SOURCE", "_NAME", "_HELPER")
 _SHORTEST = 8
-_START = r"(?:\b|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"  # Of a word, also in escaped JSON or in a URL.
+_START = r"(?:\b|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[]m))"  # Of a word, also in JSON, a URL or a colour.
 _SHAPES = re.compile(
     r"sk-ant-[\w-]{16,}"
     rf"|(?=g){_START}(?:"
