@@ -37,6 +37,11 @@ ERRORS = {
     "API Error: Opus's safeguards flagged this message.": (None, {}, "api-error", "Change the task"),
     "API Error: this request appears to violate our Usage Policy": (None, {}, "api-error", "Change the task"),
     "API Error: 400 Output blocked by content filtering policy": (400, {}, "api-error", "Change the task"),
+    "API Error: 429 insufficient_quota": (429, {}, "billing", "Add credit"),
+    f"API Error: 400 Your workspace has reached its API usage limits. {REGAIN}": (400, {}, "billing", "spending"),
+    "API Error: 403 Your organization has been suspended": (403, {}, "auth", "turn its access back on"),
+    "Session limit reached ∙ resets 3pm": (None, {}, "usage-limit", "Wait"),
+    "Unable to connect to API: Self-signed certificate detected": (None, {}, "api-error", "NODE_EXTRA_CA_CERTS"),
     "Prompt is too long": (400, {}, "api-error", "less `context`"),
     "API Error: 503 Unavailable": (503, BEDROCK, "api-error", "your provider's status page"),
 }  # fmt: skip

@@ -62,9 +62,13 @@ _PROVIDERS = (
     _Provider("", r"apiKeyHelper", "the account behind `apiKeyHelper`", "Make `apiKeyHelper` print a valid key."),
 )
 
-_NO_CREDIT = re.compile(r"credit balance|billing (?:to be enabled|account|is not|disabled)|payment.instrument", re.I)
+_NO_CREDIT = re.compile(
+    r"credit balance|billing (?:to be enabled|account|is not|disabled)|payment.instrument"
+    r"|insufficient.(?:credit|quota|funds|balance)|subscription has expired",
+    re.I,
+)
 # A limit that a person set. It lasts until they raise it, or for the rest of the month.
-_SET_LIMIT = re.compile(r"specified (?:\w+ )?API usage limit|budget has been exceeded", re.I)
+_SET_LIMIT = re.compile(r"(?:specified|reached its) (?:\w+ )?API usage limit|budget has been exceeded", re.I)
 # A subscription says these too, and then it may give the time when its own allowance comes back.
 _SPENT = re.compile(
     r"spend(?:ing)? (?:limit|cap)|usage credits|out of usage|seat type doesn't include|usage allocation"
@@ -72,7 +76,8 @@ _SPENT = re.compile(
     re.I,
 )
 _CLOSED = re.compile(
-    r"disabled organization|organization has (?:been )?disabled|account (?:is on hold|has been (?:disabled|suspended))"
+    r"disabled organization|organization has (?:been )?disabled"
+    r"|(?:account|organization) (?:is|has been) (?:on hold|disabled|suspended|deactivated)"
     r"|disabled for your org|not allowed for this organization|organization does not have access",
     re.I,
 )
@@ -81,11 +86,13 @@ _AUTH = re.compile(
     r"|could not (?:load|resolve|refresh|read)[\w ]{0,30} (?:credential|access token|authentication)|invalid_grant"
     r"|authentication (?:failed|error)|credentials expired|token (?:included in the request )?(?:is|has) (?:expired|"
     r"invalid)|token exchange failed with status 4(?!29)|identity token file|apiKeyHelper|login expired|AADSTS\d"
-    r"|CredentialUnavailable|failed to get token|sso session",
+    r"|CredentialUnavailable|failed to get token|sso session|unable to locate credentials",
     re.I,
 )
 _USAGE_LIMIT = re.compile(
-    r"(?:hit|reached) your [\w -]{0,30}limits?|(?:usage|hour|weekly) limit reached|out of extra", re.I
+    r"(?:hit|reached) your [\w -]{0,30}limits?|(?:usage|hour|weekly|session|opus|sonnet) limit reached|out of extra"
+    r"|limit reached\W+resets",
+    re.I,
 )
 # Errors that the same request would meet again: their words, what happened, and the remedy.
 _LASTING = (
@@ -108,6 +115,11 @@ _LASTING = (
         r"issue with the selected model|model identifier is invalid|model \S+ is not available|not available with the",
         "The model is not available",
         "Set the job's `model` to one that this account may use.",
+    ),
+    (
+        r"self.signed certificate|certificate (?:has expired|verification failed)|unable to verify the first cert",
+        "The API's certificate was not trusted",
+        "If a proxy is in between, set `NODE_EXTRA_CA_CERTS` to the file of its certificate authority.",
     ),
 )
 
