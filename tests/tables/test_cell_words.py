@@ -17,13 +17,14 @@ NOT_YET = [
     "Not started", "To do", "To-Do", "TODO", "Draft", "**draft**", "not yet sent", "Not done yet", "Unpublished",
     "🔴 Not started", "⬜ To do", "(pending)", "Backlog", "Planned", "Open", "No", "FALSE", "[ ]", "☐", "&nbsp;",
     "<!-- date -->", "未", "【未】", "未着手", "未完了", "未送信", "まだ", "下書き", "これから", "送信待ち", "ＴＯＤＯ",
+    "Yet to start", "None yet", "無し", "作成予定",
 ]  # fmt: skip
 DONE = [
     "2026-10-02", "2026/10/2 (#3)", "10/2", "10月2日", "Oct 2", "https://example.com/draft/1", "[mail](out/a.md)",
     "#12", "abc1234", "✅", "✔️", "[x]", "x", "○", ":white_check_mark:", "Done", "done.", "Sent to 3 lists",
     "Yes", "OK",
     "✅ Published", "~~Draft~~ Sent", "Done (from the draft)", "済", "済み",
-    "送信済", "対応完了", "10/2 済", "済（予定通り）",
+    "送信済", "対応完了", "10/2 済", "済（予定通り）", "Written", "２０２６年１０月２日", "2026-10-02 by Bob",
 ]  # fmt: skip
 UNCLEAR = [
     "In progress", "WIP", "On hold", "Blocked by #12", "Cancelled", "Skip", "failed", "Failed 2026-10-02", "Bob", "?",
@@ -31,6 +32,10 @@ UNCLEAR = [
     "Complete rewrite needed", "Yes, later", "Sent tomorrow", "完了していない",
     "Started 2026-10-02", "Deferred to Oct 20", "by 10/20", "Rejected #12", "10/2 着手",
     "対応中", "保留", "中止", "予約済み", "完了予定", "10/20 予定", "一部完了", "未送信（10/2 確認）", "[ ] sent",
+]  # fmt: skip
+PLANS_AND_EXCUSES = [
+    "To be sent 2026-10-20", "Tentative 10/20", "Missed 10/2", "needs #12", "Open #12", "Sent: no", "OK to send",
+    "10/20 頃", "10/20（仮）", "10/2 差し戻し", "完了見込 10/20",
 ]  # fmt: skip
 DUE_CELLS = {
     "quiet": ["済", "Done", "✅", "2026-10-01 済", "-", "Due", "~~2026-10-01~~ 2026-11-01"],
@@ -59,6 +64,11 @@ def test_the_source():
     found = items(table(*ROWS))
     assert [row.key for row in found.rows] == DUE
     assert [row.key for row in found.passed_over] == NAMED
+
+
+def test_a_date_or_a_link_in_a_plan_or_an_excuse_is_not_done():
+    found = items(table(*((cell, "2026-10-01", cell) for cell in PLANS_AND_EXCUSES)))
+    assert [row.key for row in found.passed_over] == PLANS_AND_EXCUSES
 
 
 def test_the_command(tmp_path):

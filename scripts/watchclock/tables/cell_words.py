@@ -9,26 +9,26 @@ from watchclock.base.times import date_pattern, plain
 
 _INVISIBLE = re.compile(r"<!--.{0,500}?-->|<br ?/?>|[\u200b-\u200d\u2060\ufe0e\ufe0f\ufeff]", re.IGNORECASE)
 _STRUCK = re.compile(r"~~[^~]*~~")
-_BLANK = re.compile(r"[-‐–—―−ー─]*|未|なし|n/a|none")
+_BLANK = re.compile(r"[-‐–—―−ー─]*|未|なし|無し|ナシ|n/a|none")
 _EMPTY_BOX = re.compile(r"\[ ?\]|[☐□⬜◻🔲]|:(?:white_large_square|black_square_button):")
 _TICK = re.compile(r"\[x\]|^[xレ]$|[✓✔✅☑☒🗸○◯〇◎⭕👍]|:(?:\w+_check_mark|ballot_box_with_check|\+1):")
 _FINISHED = (
     "done|sent|complete|completed|finished|published|posted|delivered|shipped|released|merged|closed|resolved|fixed"
-    "|submitted|paid|mailed|emailed|deployed|uploaded|updated|processed|handled|reviewed|checked"
+    "|submitted|written|executed|renewed|paid|mailed|emailed|deployed|uploaded|updated|processed|handled|reviewed|checked"
 )
 _NOT_YET = re.compile(
     rf"""(?:not\ |not\ yet\ |un\ ?|never\ )(?:{_FINISHED}|started|begun|run)(?:\ yet)?
-      | to\ be\ \w+
+      | (?:to\ be|yet\ to)\ \w+|none\ yet
       | no|n|0|false|never|not\ yet|yet|pending|to\ ?do|tbd|tba|to\ (?:send|post|publish)|draft|open|new|backlog
       | planned|upcoming|queued|due|overdue|outstanding|incomplete|ready\ to\ (?:send|post|publish)
       | 未\w{{0,4}}|まだ(?:です)?|これから|いいえ|下書き?|ドラフト|草稿|新規|予定
-      | (?:送信|配信|投稿|公開|実施|対応|着手)(?:前|待ち|予定)""",
+      | (?:送信|配信|投稿|公開|実施|対応|着手|作成|執筆|提出)(?:前|待ち|予定)""",
     re.VERBOSE,
 )
 _DONE_WORD = (
     rf"(?:already |all )?(?:{_FINISHED})|ok|success|successful|succeeded|yes|true"
     r"|(?:(?!予約|下書|準備|着手|依頼|キャンセル|中止|延期|未)[^\W\d]){0,8}(?:済み?|ずみ|完了)(?:です|しました)?"
-    r"|すみ|完|了|終了|終わり|成功|はい"
+    r"|すみ|完|了|終了|終わり|おわり|成功|はい"
 )
 # The word alone, or with a remark: `Done (Bob)`, `Sent to 3 lists`. Not `Complete rewrite`.
 _STARTS_DONE = re.compile(
@@ -45,13 +45,17 @@ _DAY_WITH_NO_YEAR = re.compile(
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d|\b\d\d?(?:st|nd|rd|th)?[- ]"
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
-_DOUBT = re.compile(r"\?|\b(?:except|but|partly|partial\w*|half|almost|nearly|fail\w*|later|won't)\b|一部|途中|失敗")
+_DOUBT = re.compile(
+    r"\?|\b(?:except|but|partly|partial\w*|half|almost|nearly|fail\w*|later|won't|ok to)\b|: ?(?:no|false)$"
+    r"|一部|途中|失敗|見込"
+)
 # Beside one of these, a date or a link is a plan or an excuse.
 _HEDGE = re.compile(
     r"\b(?:not|un(?:sent|til)|draft|pending|to ?do|tbd|eta|due|will|plan\w*|(?:re)?schedul\w+|postpon\w+|moved|hold"
     r"|wait\w*|block\w*|cancel\w*|skip\w*|progress|wip|review|retry|error|undone|start\w*|defer\w*|delay\w*|paus\w*"
-    r"|reject\w*|abandon\w*|drop(?:ped)?|assigned|target\w*|expect\w*|deadline|next|queued)\b"
-    r"|^(?:by|before|after|from)\b|着手|開始|期限|目標|却下"
+    r"|reject\w*|abandon\w*|drop(?:ped)?|assigned|target\w*|expect\w*|deadline|next|queued|to be|should|maybe"
+    r"|tentative\w*|overdue|incomplete|missed|attempted|bounced|revert\w*|reopen\w*|unpublished|needs|depends)\b"
+    r"|^(?:by|before|after|from|no|never|open|ready)\b|^[~〜]|着手|開始|期限|目標|却下|頃|以降|\(仮\)|差し?戻|スキップ|不達"
     r"|未|まだ|予定|予約|延期|保留|中止|見送|待|下書|キャンセル|エラー|まで|中(?!\w)|[×✗✘❌]"
 )
 
