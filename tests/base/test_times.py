@@ -43,6 +43,16 @@ def test_spellings_of_one_day(text):
     assert iso(find_time(f"sent {text} to 3 lists", TOKYO)) == "2026-10-14T15:00:00Z"
 
 
+@pytest.mark.parametrize(
+    ("text", "hour"),
+    [("2026年10月15日 木曜日", 0), ("2026/10/15 木", 0), ("Thu 2026-10-15", 0), ("2026-10-15 Thursday 9:00", 9),
+     ("15th Oct 2026", 0), ("令和８年１０月１５日", 0), ("2026ー10ー15", 0), ("2026–10–15 3pm", 15),
+     ("2026年10月15日(木) 午後3時", 15), ("2026/10/15 午前9:00", 9)],
+)  # fmt: skip
+def test_weekdays_eras_dashes_and_halves_of_the_day(text, hour):
+    assert iso(parse_time(text)) == f"2026-10-15T{hour:02}:00:00Z"
+
+
 @pytest.mark.parametrize("text", ["2026 - 10 - 15", "2026/10.15", "19991231", "2026年10月15"])
 def test_a_loose_spelling_is_a_date_only_as_a_whole_value(text):
     assert parse_time(text).day in {15, 31}

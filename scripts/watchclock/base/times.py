@@ -27,27 +27,32 @@ _MONTHS = ("january", "february", "march", "april", "may", "june", "july", "augu
 # A field's name takes a digit where it comes again.
 _GRAMMAR = r"""
     (?<![\d.])
+    (?:ALONE(?:WEEKDAY),?\ )?
     (?: (?P<year>YEAR) (?: (?P<mark>[-/.])(?=\d\d?(?P=mark)\d) | \ ?年(?=[\ \d]+月[\ \d]+日) | ALONE\ ?[-/.年] )
         \ ?(?P<month>\d\d?)\ ?[-/.月]\ ?(?P<day>\d\d?)(?!\d)(?:\ ?日)?
       | (?:ALONE|(?=2\d{3}[01]\d[0-3])) (?P<year2>\d{4})(?P<month2>\d\d)(?P<day2>\d\d)
       | (?P<either>\d\d?)[-/.](?P<other>\d\d?)[-/.](?P<year3>YEAR)
       | (?:ALONE[a-z]{3,9},?\ )?
         (?: (?<![a-z_])(?P<month4>MONTH)\.?\ (?P<day4>\d\d?)(?:st|nd|rd|th)?,?\ (?P<year4>\d{4})
-          | (?P<day5>\d\d?)[-\ ](?P<month5>MONTH)\.?,?[-\ ](?P<year5>\d{4}) )
+          | (?P<day5>\d\d?)(?:st|nd|rd|th)?[-\ ](?P<month5>MONTH)\.?,?[-\ ](?P<year5>\d{4}) )
     )(?:ALONE|(?<=日)|(?!\d))
-    (?:\ ?\([^()]{1,9}\)(?:ALONE|(?=[t,\ ]*\d\d?[:時])))?
-    (?:[t,\ ]*(?P<hour>\d\d?)(?::(?:ALONE|(?=\d\d))|時(?!間))
+    (?:\ ?(?:\([^()]{1,9}\)|WEEKDAY)(?:ALONE|(?=[t,\ ]*(?:午[前後]\ ?)?\d\d?[:時])))?
+    (?:[t,\ ]*(?:(?P<half2>午[前後])\ ?)?(?P<hour>\d\d?)(?::(?:ALONE|(?=\d\d))|時(?!間)|ALONE(?=\ ?[ap]m))
        (?:(?P<minute>\d\d?)(?:ALONE|(?<=:\d\d)|(?=分))分?(?::?(?P<second>\d\d)秒?(?:[.,]\d+)?)?)?
        (?:\ ?(?P<half>[ap]m)(?:ALONE|(?![a-z])))?
        (?:\ ?(?P<zone>(?:z|utc|gmt|jst)(?![a-z])|[+-]\d\d(?::?\d\d|ALONE|(?<!\ ...))(?!\d)))?
     )?
 """.replace("YEAR", r"(?:ALONE|(?=19|2))\d{4}").replace("MONTH", f"(?:{'|'.join(m[:3] for m in _MONTHS)})[a-z]{{0,6}}")
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|\.)?|[月火水木金土日](?:曜日?)?"
+_DASHES = dict.fromkeys(map(ord, "‐–—−ー"), "-")  # What an editor or a Japanese keyboard makes of a hyphen.
+_BEFORE_REIWA = 2018
 
 
 @cache
 def date_pattern(*, alone: bool = False) -> re.Pattern[str]:
     """Finds a date, with its time if it has one, inside other text: a log's line, a table's cell."""
-    return re.compile(_GRAMMAR.replace("ALONE", "" if alone else "(?!)"), re.VERBOSE | re.IGNORECASE)
+    grammar = _GRAMMAR.replace("WEEKDAY", _WEEKDAY).replace("ALONE", "" if alone else "(?!)")
+    return re.compile(grammar, re.VERBOSE | re.IGNORECASE)
 
 
 def plain(text: str) -> str:
@@ -78,7 +83,8 @@ def parse_time(text: str, zone: tzinfo = UTC, *, end_of_day: bool = False) -> da
     if re.fullmatch(r"2[0-9]{3}(-[0-9]{2}){2}T([01][0-9]|2[0-3])(:[0-9]{2}){2}(Z|\+00:00)", text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
-    match = date_pattern(alone=True).fullmatch(plain(text[:100]))
+    typed = re.sub(r"^令和 ?(\d\d?)", lambda era: str(_BEFORE_REIWA + int(era[1])), plain(text[:100]))
+    match = date_pattern(alone=True).fullmatch(typed.translate(_DASHES))
     if match is None:
         raise ValueError(f"{shown(text)} is not a date or time. Write it like 2026-10-15 or 2026-10-15T08:47:00Z.")
     fields = {name.rstrip("2345"): value for name, value in match.groupdict().items() if value}
@@ -106,7 +112,7 @@ def _moment(fields: dict[str, str], zone: tzinfo, end_of_day: bool) -> datetime:
     number = int(month) if month.isdigit() else next((n for n, m in enumerate(_MONTHS, 1) if m.startswith(month)), 0)
     hour, minute, second = (int(fields.get(unit, 0)) for unit in ("hour", "minute", "second"))
     if "half" in fields:
-        hour = hour % 12 + (12 if fields["half"] == "pm" else 0)
+        hour = hour % 12 + (12 if fields["half"] in {"pm", "午後"} else 0)
     if end_of_day and "hour" not in fields:
         hour, minute, second = 23, 59, 59
     return datetime(year, number, int(fields["day"]), hour, minute, second, tzinfo=_offset(fields.get("zone")) or zone)
