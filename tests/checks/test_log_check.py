@@ -27,6 +27,9 @@ SPELLINGS = {
     "markdown table": ("| Job | At |\n|-|-|\n| docs | 2026-10-15 08:00 |\n", {}),
     "json lines": ('{"msg": "sent 2026-01-01", "time": "2026-10-15T08:00:00Z"}\n', {}),
     "date": ("Thu Oct 15 17:00:00 JST 2026 ok\n", {}),
+    "date in Britain": ("Thu 15 Oct 08:00:00 UTC 2026 ok\n", {}),
+    "date in Japan": ("2026年 10月 15日 木曜日 17:00:00 JST ok\n", {}),
+    "as in a file's name": ("20261015-080000 ok\n", {}),
     "mail": ("Thu, 15 Oct 2026 08:00:00 GMT ok\n", {}),
     "web server": ('host - - [15/Oct/2026:17:00:00 +0900] "GET /"\n', {}),
     "no failures counted": ("2026-10-15 08:00 PASSED=3 FAILED=0, 0 errors\n", {}),
@@ -54,6 +57,9 @@ VERDICTS = {
     "failure below the date": ("2026-10-15 08:00 start\nTraceback (most recent call last):\n", {}, "failed", "Trace"),
     "a status field": ("2026-10-15 08:00 status=failed\n", {}, "failed", "status=failed"),
     "a status in JSON": ('{"ts": "2026-10-15T08:00:00Z", "status": "error"}\n', {}, "failed", "reports a failure"),
+    "a status in a list": ("## 2026-10-15\n- **Status:** failed\n", {}, "failed", "Status"),
+    "a cell": ("| At | Result |\n|-|-|\n| 2026-10-15 08:00 | 失敗 |\n", {}, "failed", "失敗"),
+    "a column's name": ("at,status,error\n2026-10-15 08:00,done,\n", {}, "ok", "no failure"),
     "own failure": ("## 2026-10-15\n結果: 失敗\n", {"failure": "^結果: 失敗"}, "failed", "失敗"),
     "future": (OLD + "2026-10-15 17:00 ok\n", {}, "unknown", "in the future"),
     "ambiguous": (OLD + "10/11/2026 08:00 ok\n", {}, "unknown", "ambiguous"),
@@ -112,10 +118,14 @@ LAST_WORDS = [
     "Unable to connect to API (ConnectionRefused)", "There's an issue with the selected model (x).", "Bus error",
     "This organization has been disabled.", "! [rejected] main -> main", "gh: Bad credentials (HTTP 401)",
     "ssh: connect to host x port 22: Connection refused", "rsync error: some files (code 23)", "Exceeded USD budget",
+    "Usage limit reached", "Failed to push", "Upload failed: timeout", "送信失敗", "  fatal: no", '{"exit_code": 1}',
+    "Host key verification failed.", "tee: x: Disk quota exceeded", "finished with errors", "- 結果: 失敗",
 ]  # fmt: skip
 HARMLESS = [
     "exit=0", "exit code 0", "error: none", "エラー: なし", "失敗: 0件", "Fixed the KeyError: it was a typo",
     "Documented API Error handling", "2 pages not found in the index", "Killed 3 stale sessions",
+    "no ERROR found", "3 passed, 0 failed", "failed: 0", "nothing failed", "WARN failed to fetch", "Fixed failed tests",
+    "Failed to fetch, retrying", "Permission denied errors are now handled",
 ]  # fmt: skip
 
 

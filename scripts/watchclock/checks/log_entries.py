@@ -17,9 +17,11 @@ _LEAD_IN = re.compile(r"(?!\s)\W*+(?:(?:[A-Z]{2,8}|(?:Mon|Tue|Wed|Thu|Fri|Sat|Su
 _TIME_KEY = re.compile(r"""\b(?:time|timestamp|ts|date|datetime|at)"?\s?[:=]\s?"?(?=\d)""")
 _MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _CLOCK = r"([\d:]{8}(?: [AP]M)?(?: UTC| GMT| JST)?)(?: [A-Z]+)?"
-# What `date` and web servers write, put in the usual order.
+# What `date`, web servers and stamps for file names write, put in the usual order.
 _REORDERED = (
     (re.compile(rf"{_MONTH} +(\d\d?) {_CLOCK} (\d{{4}})"), r"\2 \1 \4 \3"),
+    (re.compile(rf"(\d\d? {_MONTH}) {_CLOCK} (\d{{4}})"), r"\1 \4 \3"),
+    (re.compile(r"(?<!\d)(2\d{3})-?(\d\d)-?(\d\d)[-_T](\d\d)([-:]?)(\d\d)\5(\d\d)(?!\d)"), r"\1-\2-\3T\4:\6:\7"),
     (re.compile(rf"(\d\d)/{_MONTH}/(\d{{4}}):"), r"\1 \2 \3 "),
 )
 _NAMED_FORMATS = {"iso": "", "iso8601": "", "rfc3339": "", "epoch": "%s", "unix": "%s"}

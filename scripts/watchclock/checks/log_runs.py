@@ -21,15 +21,20 @@ _ENDS = re.compile(
 _SUCCEEDS = re.compile(r"\b(?:ok|success\w*|succeeded)\b|成功|正常", re.ASCII)
 
 _LEVELS = (
-    r"(?a:(?<!\b0 )\b(?:ERROR|FATAL|CRITICAL|FAIL|FAILED|FAILURE)\b(?![=:] ?0\b))|^Traceback \(most"
-    r"""|(?ai:\b(?:status|result|outcome|level)"? ?[=:] ?"?(?:error|fatal|critical|fail|failed|failure)\b)"""
+    r"(?a:(?<!\b0 )(?<!\b[Nn]o )\b(?:ERROR|FATAL|CRITICAL|SEVERE|FAIL|FAILED|FAILURE)\b(?!(?: count)?[=:] ?0\b))"
+    r"|^Traceback \(most"
+    r"""|(?ai:\b(?:status|result|outcome|level|severity)["*]* ?[=:][ "*❌]*"""
+    r"""(?:error|fatal|critical|fail(?:ed|ure)?)\b)"""
 )
 _NONE = r"(?! ?(?:0|none|null|nil|false|なし|無し)(?![a-z\d]))"
 # These count only at the start of a message, since an agent's account of its work may mention any of them.
 _CLAUDE = (
-    r"API Error\b|Invalid API key|Not logged in|Failed to authenticate|OAuth token (?:has )?(?:expired|revoked)"
+    r"API Error\b(?! [a-z])|Invalid API key|Not logged in|Failed to authenticate"
+    r"|OAuth token (?:has )?(?:expired|revoked)"
     r"|Credit balance is too low|You['’](?:ve|re) (?:hit your|reached your|out of)|You have reached your"
-    r"|(?:Claude (?:AI )?usage|5-hour|Weekly|Session|Opus weekly) limit reached|Execution error|Prompt is too long"
+    r"|(?:Claude (?:AI )?usage|Usage|5-hour|Weekly|Session|Opus(?: weekly)?|Context) limit reached"
+    r"|Reached max turns|Login expired|Repeated 529|Claude Code is unable to respond|Your credit balance"
+    r"|Execution error|Prompt is too long"
     r"|Request timed out|Unknown (?:slash command|skill|command):|Unable to connect to API|Request rejected \(\d"
     r"|There['’]s an issue with the selected model|(?:Your|This) organization (?:has been disabled|does not have)"
     r"|Your account does not have access|Exceeded USD budget"
@@ -38,24 +43,35 @@ _PROGRAMS = (
     rf"(?:[Ee]rror|[Ff]atal(?: error)?|panic|[\w.]{{1,80}}(?:Error|Exception)|エラー) ?[:：]{_NONE}|npm (?:ERR!|error)"
     r"|curl: \(\d+\)|make(?:\[\d+\])?: \*\*\*|##\[error\]|::error|(?:Killed|Terminated|Aborted|強制終了)(?:: \d+)?$"
     r"|! \[(?:remote )?rejected\]|gh: .*\(HTTP [45]\d\d\)|Bus error|timeout: sending signal"
-    r"|rsync error:|E: (?:Unable|Could not|Failed)|Exception in thread|Out of memory: Kill"
-    r"|Segmentation fault|Permission denied|(?:結果|状態|ステータス) ?[:：] ?(?:失敗|エラー)|失敗(?:$|[:：]"
-    + _NONE
-    + ")"
+    r"|rsync error:|E: (?:Unable|Could not|Failed)|Exception in thread|Out of memory: Kill|Uncaught \w*Error"
+    r"|Segmentation fault|Illegal instruction|Abort trap|Host key verification failed|CONFLICT \(|KeyboardInterrupt$"
+    r"|Permission denied(?! [a-z])|\[(?:Error|エラー)\]|【エラー】"
+    r"|(?:結果|状態|ステータス)\** ?[:：][ *]*(?:失敗|エラー|NG)"
+)
+# A script's own words. A warning or a retry may use them too.
+_PLAIN_WORDS = (
+    r"(?!.*(?i:retry|再試行|リトライ))(?:[Ff]ailed to "
+    r"|(?![Nn]o(?:ne|thing)? )(?:[A-Za-z]+ ){0,2}[Ff]ailed(?: with |\.?$)"
+    rf"|(?:[A-Za-z]+ )?[Ff]ailed:{_NONE}|[Ff]inished with errors|[^\W\d]{{0,12}}失敗(?:$|[:：]{_NONE}))"
 )
 _SHELL = (
     r": (?:command not found|not found$|No such file or directory|Permission denied|Operation not permitted"
     r"|No space left on device|Read-only file system|Argument list too long|unbound variable|syntax error"
     r"|bad interpreter|cannot execute|Connection (?:refused|timed out)|Could not resolve host|Cannot allocate memory"
+    r"|Is a directory|Disk quota exceeded|Input/output error|Network is unreachable|Resource temporarily unavailable"
     r"|コマンドが見つかりません|そのようなファイルやディレクトリはありません|許可がありません)"
     r"|line \d+: +\d+ (?:Killed|Terminated|Segmentation fault)|\(core dumped\)|Please run /login"
     r"|API Error: (?:\d{3}|Connection|Request)|\bzsh:(?:\d+:)? (?:killed|terminated|no such file|permission denied)"
     r"""|^(?=.*"type": ?"result").*"is_error": ?true|"subtype": ?"error_|\[(?:error|fatal)\]"""
-    r"|(?i:\b(?:exit(?:ed)?(?: with)?(?:[ _](?:exit )?(?:code|status))?|rc) ?[=: ] ?[1-9]\d{0,2}\b(?![-/:.]\d))"
+    r"|(?i:\b(?:exit(?:ed)?(?: with)?(?:[ _]?(?:exit )?(?:code|status))?|rc|return[ _]?code)\"? ?[=: ] ?"
+    r"[1-9]\d{0,2}\b(?![-/:.]\d))"
     r"|終了コード ?[=:：]? ?[1-9]|異常終了(?!なし|は)|失敗しました|エラーが発生しました"
 )
-_PREFIX = r"^(?:\[?[A-Z]{4,7}\]?:? +|\[[\w.-]{1,40}\] +|[\w./-]{1,80}(?:\[\d+\])?: ){0,2}"
-_DEFAULT_FAILURE = re.compile(rf"{_LEVELS}|{_PREFIX}(?:{_CLAUDE}|{_PROGRAMS})|{_SHELL}")
+_PREFIX = r"^[ \t>*-]*+(?:\[?[A-Z]{4,7}\]?:? +|\[[\w.-]{1,40}\] +|[\w./-]{1,80}(?:\[\d+\])?: ){0,2}"
+_DEFAULT_FAILURE = re.compile(
+    rf"{_LEVELS}|{_PREFIX}(?:{_CLAUDE}|{_PROGRAMS})|^(?![ \t>*-]|.*(?i:warn)){_PREFIX}{_PLAIN_WORDS}|{_SHELL}"
+)
+_FAILING_CELL = re.compile(r"(?:^|[,|\t])[ ❌]*(?:[Ff]ail(?:ed|ure)?|[Ee]rror|失敗|エラー) *(?:$|[,|\t])")
 
 
 def last_run(newest_first: Iterable[LogEntry]) -> list[LogEntry]:
@@ -114,7 +130,9 @@ def failing_line(run: Sequence[LogEntry], pattern: str | None) -> str | None:
                 return text[text.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
         return None
     for entry in reversed(run):
-        for number, line in enumerate(entry.text.split("\n")):
-            if _DEFAULT_FAILURE.search(line.rstrip()) or (number == 0 and _DEFAULT_FAILURE.search(entry.message)):
-                return line
+        lines = entry.text.split("\n")
+        if _DEFAULT_FAILURE.search(entry.message) or _FAILING_CELL.search(entry.message):
+            return lines[0]
+        if line := next((each for each in lines if _DEFAULT_FAILURE.search(each.rstrip())), None):
+            return line
     return None
