@@ -86,6 +86,29 @@ def test_an_idle_tick_is_cheap_and_still_notices_a_relabelling(hosted, github):
     assert requests_of_idle_tick(hosted) <= 5
 
 
+def test_items_that_used_their_attempts_cost_one_request_together_and_still_hear_a_retry(hosted, github):
+    def requests_of_idle_tick():
+        before = len(github.requests)
+        assert said(tick(hosted)) == "skip idle"
+        return len(github.requests) - before
+
+    def chatter():
+        for _ in range(101):
+            github.add_comment(9)
+
+    hosted.job("nightly", job_text("when: {issues: {label: go}, take: 8}", command("false"), "limits: {attempts: 1}"))
+    for labels in [["go"]] * 8 + [[]]:
+        github.add_issue(labels=labels)
+    assert said(tick(hosted)) == "failed command-failed"
+    assert requests_of_idle_tick() <= 5
+    chatter()
+    requests_of_idle_tick()
+    assert requests_of_idle_tick() <= 5
+    github.add_comment(2, "/retry")
+    chatter()
+    assert "2" in items(tick(hosted))
+
+
 def test_an_item_that_got_nothing_stays_open_and_uses_an_attempt(hosted, github):
     outbox_job(hosted, DAILY, "when: {issues: {label: go}, take: 2}", "outbox: {comment: }", "limits: {attempts: 2}")
     for _ in range(2):

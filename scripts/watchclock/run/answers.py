@@ -36,7 +36,8 @@ def take_requests(session: Session, tick: Tick, *, dry_run: bool) -> tuple[Tick,
     with _or_later(session):
         heard += comments.heard()
     with _or_later(session):
-        heard += [] if any(each.record for each in heard) else map(Heard, pressed(session, tick, writers))
+        is_asked = any(each.record and each.places for each in heard)
+        heard += [] if is_asked else map(Heard, pressed(session, tick, writers))
     with _or_later(session):
         heard += heard_reviews(session, tick, writers)
     if comments.asks_for_a_tick:

@@ -29,6 +29,7 @@ from watchclock.ledger.requests import (
     words,
 )
 from watchclock.ledger.tick import Tick, is_for_one_event
+from watchclock.run.latest_comments import LatestComments, latest_comments
 from watchclock.run.notices import Heard
 from watchclock.run.session import Session
 from watchclock.system.github.alert_token import alert_client, has_issues
@@ -60,13 +61,18 @@ class CommentRequests:
         self.asks_for_a_tick = False  # The event is a `/retry` on an alert that is about no run, such as `overdue`.
         self._event = session.site.env.event if tick.event == "issue_comment" else {}
         self._listed: dict[int, list[Comment]] = {}
+        self._latest = LatestComments()
 
     def heard(self) -> list[Heard]:
         if not has_issues(self.session.site):
             return []
+        if self._item_issues and not self._event:
+            self._latest = latest_comments(self._github, self.history, self._awaiting)
         asked: list[tuple[Attempt | str, Asked]] = [(each, self._about(each)) for each in self._awaiting]
         asked += self._about_slots()
-        return [self._request(work, places) for work, places in asked if places] or self._other_retry()
+        heard = [self._request(work, places) for work, places in asked if places] or self._other_retry()
+        read = self._latest.remember
+        return [*heard, Heard(new_record("reviews", self.tick.now, remember=read))] if read else heard
 
     def about_the_clock(self) -> Heard | None:
         """On the alert about records from the future, `/retry` says that the present time is the right one."""
@@ -94,7 +100,13 @@ class CommentRequests:
         return [each for each in attempts if is_told or is_stuck(job, history, each) or open_request_for(history, each)]
 
     @cached_property
+    def _item_issues(self) -> set[int]:
+        return {item["issue"] for attempt in self._awaiting for item in attempt.items if "issue" in item}
+
+    @cached_property
     def _alerts(self) -> list[Alert]:
+        if self._latest.issues is not None and self._latest.issues <= self._item_issues:
+            return []
         alerts = IssueStore(self.session.site, self.session.config.alerts).load(thorough=False)
         return [alert for alert in alerts if alert.failing and subject_of(self.job.name) in alert.marker.affected]
 
@@ -143,6 +155,8 @@ class CommentRequests:
         return {number: asked for number, asked in found.items() if asked}
 
     def _comments(self, number: int) -> list[Comment]:
+        if self._latest.issues is not None and number not in self._latest.issues:
+            return []
         if number not in self._listed:
             try:
                 listed = list(self._github.pages(f"issues/{number}/comments"))
