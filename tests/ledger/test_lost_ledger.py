@@ -1,9 +1,12 @@
 """`git push --mirror` deletes the ledger. What was delivered is not delivered again, and people are told once."""
 
+from dataclasses import replace
+
 import pytest
 
 from support.ticking import DAILY, command, day, job_text, kinds, said, tick
 from watchclock.base.markers import work_marker
+from watchclock.run.bundle_file import read_bundle, write_bundle
 
 WRITE = command('echo "$WATCHCLOCK_ITEM $WATCHCLOCK_SLOT" >> log.txt')
 ITEMS = "when: {command: \"printf 'a\\\\nthe second\\\\nc\\\\n'\"}"
@@ -55,6 +58,46 @@ def test_a_ledger_that_is_deleted_during_the_work_loses_and_repeats_no_work(host
     assert [said(tick(hosted, day(number), "--alert")) for number in (1, 2, 3)] == ["delivered"] * 3
     assert hosted.remote_git("show", "main:log.txt").splitlines() == ["a", "the second", "c"]
     assert alerts(github) == ["watchclock: nightly has lost its ledger"]
+
+
+def test_a_ledger_that_is_deleted_while_the_outbox_goes_out_sends_each_file_once(project):
+    delete = f"git -C {project.remote} update-ref -d refs/watchclock/jobs/nightly"
+    send = f"tee -a ~/sent | grep -q 2 || exit 0; [ -e ~/once ] || {{ touch ~/once; {delete}; }}"
+    files = 'for n in 1 2 3; do printf -- "---\\nkind: send\\n---\\n$n" > $WATCHCLOCK_OUTBOX/$n.md; done'
+    outbox = f"outbox: {{send: {{max: 3, run: '{send}'}}}}"
+    project.job("nightly", job_text(DAILY, outbox, "state: S.md", command(f"{files}; echo kept > S.md")))
+    ticks = [said(tick(project, day(1, clock), "--ledger", "origin")) for clock in ("03:10", "05:00")]
+    assert (ticks, (project.home / "sent").read_text().split()) == (["delivered", "skip done"], ["1", "2", "3"])
+    assert "lost" in kinds(project.ledger("nightly"))
+    assert project.remote_git("show", "refs/watchclock/jobs/nightly:S.md") == "kept"
+
+
+def test_finished_work_outlasts_a_ledger_that_is_deleted_as_its_push_is_refused(project):
+    project.job("nightly", job_text(DAILY, command("echo ran | tee -a ~/runs > out"), "publish: {as: push}"))
+    (hook := project.remote / "hooks" / "update").parent.mkdir(exist_ok=True)
+    hook.write_text('#!/bin/sh\n[ "$1" != refs/heads/main ] || { rm -rf refs/watchclock; exit 1; }\n')
+    hook.chmod(0o755)
+    assert said(tick(project, day(1))) == "failed publish-failed"
+    hook.unlink()
+    assert said(tick(project.clone(), day(1, "05:00"))) == "skip done delivered"
+    assert (project.remote_git("show", "main:out"), (project.home / "runs").read_text()) == ("ran", "ran\n")
+
+
+def test_settle_takes_the_bundles_copy_of_a_ticket_only_if_it_is_true(project):
+    project.job("nightly", job_text(DAILY, WRITE, "publish: {as: push, paths: [log.txt]}"))
+    ticket = project.watchclock("gate", "nightly", now=day(1)).json["ticket"]
+    path, altered = project.directory / "bundle", project.directory / "altered"
+    project.clone().watchclock("work", "nightly", "--ticket", ticket, "--bundle", path, now=day(1))
+    mirror(project)
+    bundle = read_bundle(path)
+    write_bundle(altered, replace(bundle, ticket=bundle.ticket.replace(b"[log.txt]", b"['**']")), ())
+
+    def settle(file):
+        return project.clone().watchclock("settle", "nightly", "--ticket", ticket, "--bundle", file, now=day(1))
+
+    assert "has no claim" in settle(altered).json["error"]
+    assert (said(settle(path)), said(tick(project, day(1, "05:00")))) == ("delivered", "skip done")
+    assert kinds(project.ledger("nightly")) == ["lost", "claim", "prepared", "settle"]
 
 
 def test_the_watch_tells_the_same_loss_before_any_tick_and_closes_it_later(hosted, github):

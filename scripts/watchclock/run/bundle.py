@@ -29,6 +29,7 @@ class Bundle:
     unpublished: bytes = b""  # Other changes, which are saved if the run does not deliver.
     state: Mapping[str, bytes] = field(default_factory=dict)
     outbox: Mapping[str, bytes] = field(default_factory=dict)  # By name, as written. Settle reads and validates them.
+    ticket: bytes = b""  # A copy of the stored one, in case the ledger is deleted. The ticket's line vouches for it.
     v: Literal[1] = 1
 
     @staticmethod
@@ -45,7 +46,7 @@ class Bundle:
         return _codec().dump_python(self, mode="json")
 
     def manifest(self) -> Any:
-        return _codec().dump_python(self, mode="json", exclude={"patch", "unpublished", "state", "outbox"})
+        return _codec().dump_python(self, mode="json", exclude={"patch", "unpublished", "state", "outbox", "ticket"})
 
     @staticmethod
     def from_manifest(manifest: Any, **files: Any) -> "Bundle":

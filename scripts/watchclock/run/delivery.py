@@ -1,7 +1,7 @@
 """The part of settling that any runner can do from a ticket and a bundle: deliver, look at the remote, and record."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -50,8 +50,8 @@ SUPERSEDED = Verdict(
 )
 
 
-class ClaimGone(CannotLook):
-    """The ledger was deleted during the work. Nothing has gone out, and no other run has claimed the job."""
+class _LedgerGone(CannotLook):
+    """The ledger was deleted during the run, and no other run has claimed the job since."""
 
 
 class _TakenOver(Exception):
@@ -112,10 +112,23 @@ class Delivery:
             free = self._is_ours(history) and (live is None or live.id == self.bundle.claim)
             return LedgerWrite([renewed] if free else [], files)
 
-        if not self.run.session.ledger.update(plan).records:
+        if not self._write(plan):
             return False
         self.held_by, self._lease_until = renewed["id"], time_of(renewed, "lease_until")
         return True
+
+    def _write(self, plan: Callable[[History], LedgerWrite]) -> Sequence[Record]:
+        run, session = self.run, self.run.session
+        own = [run.claim, *(each for each in session.ledger.history.records if each.get("claim") == run.claim["id"])]
+        try:
+            return session.ledger.update(plan).records
+        except _LedgerGone:
+            from watchclock.run.first_claim import claim_again
+
+            is_prepared = any(record["type"] == "prepared" for record in own)
+            files = stored_bundle.files_for(run.ticket, self.bundle, session.site.env.secrets) if is_prepared else {}
+            claim_again(session, own, files)
+            return session.ledger.update(plan).records
 
     def _keep_lease(self) -> None:
         """A runner that has stalled finds out here that it must send no more."""
@@ -217,7 +230,7 @@ class Delivery:
             stale = stored_bundle.no_longer_needed(after, self.bundle.claim)
             return LedgerWrite([settle, *self._tripped(after)], files | stale)
 
-        written = session.ledger.update(plan).records
+        written = self._write(plan)
         if verdict.outcome is not Outcome.DELIVERED:
             from watchclock.run.notices import tell_ending
 
@@ -271,8 +284,8 @@ class Delivery:
 
     def _is_ours(self, history: History) -> bool:
         attempt = history.attempt(self.bundle.claim)
-        if not history.attempts and self.held_by == self.bundle.claim:
-            raise ClaimGone(f"The ledger of {self.run.job.name} was deleted during the run.", "Find what deletes it.")
+        if not history.attempts:
+            raise _LedgerGone(f"The ledger of {self.run.job.name} was deleted during the run.", "Find what deletes it.")
         if attempt is None or attempt.last["id"] != self.held_by:
             return False
         return bool(attempt.prepared) or attempt.is_unfinished or stored_bundle.takes_a_bundle(history, attempt)

@@ -1,6 +1,7 @@
 """Before a job's first claim: whether it has worked before, under another name or with a ledger that is gone."""
 
 import logging
+from collections.abc import Mapping, Sequence
 
 from watchclock.base.errors import UsageError
 from watchclock.base.outcomes import FINAL
@@ -27,13 +28,13 @@ def earlier_work(session: Session, tick: Tick, slot: str, go: Go) -> list[Record
     return []
 
 
-def claim_again(session: Session, claim: Record) -> None:
-    """Begins a ledger that was deleted during the work, so that the work is still delivered."""
+def claim_again(session: Session, records: Sequence[Record], files: Mapping[str, bytes | None]) -> None:
+    """Begins a ledger that was deleted during a run, with that run's records, so that the work is still delivered."""
     name = session.job.name
     log.warning("The ledger of %s was deleted during the run.", name)
-    lost = loss_records(name, _markers(session) - set(claim.get("work", ())), session.site.now())
+    lost = loss_records(name, _markers(session) - set(records[0].get("work", ())), session.site.now())
     lost = lost or [new_record("lost", session.site.now(), count=0)]
-    session.ledger.update(lambda history: LedgerWrite([] if history.attempts else [*lost, claim]))
+    session.ledger.update(lambda history: LedgerWrite([] if history.attempts else [*lost, *records], files))
 
 
 def _markers(session: Session) -> set[str]:

@@ -7,24 +7,15 @@ from watchclock.base.outcomes import UNGUARDED, Cause, Outcome
 from watchclock.ledger.source_warnings import standing_warning
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
-from watchclock.run.delivery import SUPERSEDED, ClaimGone, Delivery
+from watchclock.run.delivery import SUPERSEDED, Delivery
 from watchclock.run.outbox_evidence import with_outbox_judged
 from watchclock.run.tick_result import TickResult
 from watchclock.run.verdict import Verdict, judge
 
 
 def settle(run: Run, bundle: Bundle, held_by: str | None = None) -> TickResult:
-    def deliver() -> TickResult:
-        delivery = Delivery(run, with_outbox_judged(run, bundle), held_by or run.claim["id"])
-        return delivery.record(_decide(delivery))
-
-    try:
-        result = deliver()
-    except ClaimGone:
-        from watchclock.run.first_claim import claim_again
-
-        claim_again(run.session, run.claim)
-        result = deliver()
+    delivery = Delivery(run, with_outbox_judged(run, bundle), held_by or run.claim["id"])
+    result = delivery.record(_decide(delivery))
     warning = standing_warning(run.session.ledger.history) if run.source else None
     return replace(result, findings=(*result.findings, warning)) if warning else result
 

@@ -24,7 +24,7 @@ _LOOK_AT_THE_WORK = "Read the log of the work job. The next tick does the work a
 
 
 def settle_ticket(site: Site, request: TicketRequest, bundle_path: Path | None) -> TickResult:
-    session, attempt, ticket = open_ticket(site, request)
+    session, attempt, ticket = open_ticket(site, request, bundle_path)
     if ticket is None:
         return _recorded(session, attempt)
     with errors_alert(session):

@@ -21,7 +21,11 @@ from watchclock.run.verdict import Work
 
 def ticket_files(ticket: Ticket, secrets: tuple[str, ...]) -> dict[str, bytes | None]:
     """Stored with the claim, for a work job and a settle job on other runners."""
-    return {_manifest_file(ticket.claim["id"]): json.dumps({"ticket": _masked(ticket, secrets)}).encode()}
+    return {_manifest_file(ticket.claim["id"]): as_stored(ticket, secrets)}
+
+
+def as_stored(ticket: Ticket, secrets: tuple[str, ...]) -> bytes:
+    return json.dumps({"ticket": _masked(ticket, secrets)}).encode()
 
 
 def _masked(ticket: Ticket, secrets: tuple[str, ...]) -> dict[str, Any]:
@@ -31,9 +35,18 @@ def _masked(ticket: Ticket, secrets: tuple[str, ...]) -> dict[str, Any]:
     return masked | {name: text for name, text in texts.items() if not holds_secret(text, secrets)}
 
 
-def issued_ticket(ledger: Ledger, attempt: Attempt) -> Ticket | None:
-    papers = ledger.files([_manifest_file(attempt.id)]).get(_manifest_file(attempt.id))
-    return _ticket_in(json.loads(papers), attempt) if papers else None
+def stored_ticket(ledger: Ledger, claim_id: str) -> bytes:
+    return ledger.files([_manifest_file(claim_id)]).get(_manifest_file(claim_id), b"")
+
+
+def issued_ticket(stored: bytes, attempt: Attempt) -> Ticket | None:
+    return _ticket_in(json.loads(stored), attempt) if stored else None
+
+
+def attempt_in(stored: bytes) -> Attempt:
+    """As the ledger held it when the ticket was issued."""
+    claim = json.loads(stored)["ticket"]["claim"]
+    return Attempt(claim, claim)
 
 
 def _ticket_in(papers: dict[str, Any], attempt: Attempt) -> Ticket:
@@ -57,6 +70,8 @@ def awaiting_checks(history: History) -> list[Attempt]:
 
 
 def files_for(ticket: Ticket, bundle: Bundle, secrets: tuple[str, ...]) -> dict[str, bytes | None]:
+    if not ticket.claim.get("ticket"):  # No other runner reads these, and they may hold a person's uncommitted edits.
+        ticket = replace(ticket, job_text="", config_text="")
     papers = {"ticket": _masked(ticket, secrets), "bundle": redact_json(bundle.manifest(), secrets)}
     # The outbox has been validated, so it is UTF-8 and holds no secret.
     outbox = {"outbox": {name: data.decode() for name, data in bundle.outbox.items()}}

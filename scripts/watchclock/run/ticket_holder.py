@@ -1,8 +1,9 @@
-"""Opens a claimed run from its ticket line, in any clone. The ledger says what the run is; the clone says nothing."""
+"""Opens a claimed run from its ticket line, in any clone. The gate says what the run is; the clone says nothing."""
 
+import contextlib
 import re
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from watchclock.base.errors import CannotLook, UsageError
 from watchclock.base.secrets import MASK, redact
@@ -14,9 +15,10 @@ from watchclock.ledger.history import Attempt
 from watchclock.ledger.ledger import Ledger, open_store
 from watchclock.ledger.store import GitStore
 from watchclock.run import stored_bundle
+from watchclock.run.bundle_file import BundleRefused, read_bundle
 from watchclock.run.session import Session
 from watchclock.run.ticket import Ticket
-from watchclock.run.ticket_line import TicketLine, parse_ticket_line
+from watchclock.run.ticket_line import TicketLine, digest_of, parse_ticket_line
 from watchclock.system.branches import Branches
 from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
@@ -37,20 +39,26 @@ def line_for(session: Session, ticket: Ticket) -> str | None:
         return None
     place = store.remote_name if store.remote else "local"
     plain = place if re.fullmatch(r"\w[\w.-]*", place) else ""
-    return str(TicketLine(ticket.name, ticket.claim["id"], plain, store.branch_prefix or ""))
+    digest = digest_of(stored_bundle.as_stored(ticket, session.site.env.secrets))
+    return str(TicketLine(ticket.name, ticket.claim["id"], plain, store.branch_prefix or "", digest))
 
 
-def open_ticket(site: Site, request: TicketRequest) -> tuple[Session, Attempt, Ticket | None]:
+def open_ticket(
+    site: Site, request: TicketRequest, bundle: Path | None = None
+) -> tuple[Session, Attempt, Ticket | None]:
     """The ticket is None once the run has ended for good."""
     line = parse_ticket_line(request.line)
     if not (place := request.ledger or line.ledger):
         raise UsageError("The ticket does not say where its ledger is.", "Give the same --ledger as to the gate.")
     config = replace(parse_config(), ledger=LedgerSettings(branch_prefix=line.branch_prefix or None))
     ledger = Ledger(site, open_store(site, config, place), line.job)
-    if (attempt := ledger.history.attempt(line.claim)) is None:
+    attempt, stored = ledger.history.attempt(line.claim), stored_bundle.stored_ticket(ledger, line.claim)
+    if bundle and place != "local" and not ledger.history.attempts:
+        attempt, stored = _without_a_ledger(site, line, bundle)
+    if attempt is None:
         remedy = "Give the gate `--ledger origin`, so that every clone can read it." if place == "local" else ""
         raise UsageError(f"The ledger of {line.job} has no claim {line.claim}.", remedy or "Start again at the gate.")
-    ticket = stored_bundle.issued_ticket(ledger, attempt)
+    ticket = stored_bundle.issued_ticket(stored, attempt)
     names = {line.job, name_from(PurePosixPath(ticket.label).stem)} if ticket else None
     if request.job and names and name_from(re.sub(r"(?i)\.md$", "", PurePosixPath(request.job).name)) not in names:
         raise UsageError(f"The ticket is for the job {line.job}, not {shown(request.job)}.", "Pass that job's ticket.")
@@ -59,6 +67,15 @@ def open_ticket(site: Site, request: TicketRequest) -> tuple[Session, Attempt, T
     branches = Branches(site.git, site.origin) if site.origin else None
     workspace, branch = Workspace(site.git, attempt.claim.get("base"), remote=site.origin), attempt.claim.get("branch")
     return Session(site, job, config, ledger, workspace, branch, branches, request.issues), attempt, ticket
+
+
+def _without_a_ledger(site: Site, line: TicketLine, bundle: Path) -> tuple[Attempt | None, bytes]:
+    """The ledger was deleted during the work. Until the lease ends, the bundle's copy of the ticket serves."""
+    with contextlib.suppress(BundleRefused):
+        copy = read_bundle(bundle).ticket
+        if digest_of(copy) == line.digest and (attempt := stored_bundle.attempt_in(copy)).is_live(site.now()):
+            return attempt, copy
+    return None, b""
 
 
 def _as_typed(site: Site, ticket: Ticket) -> Ticket:

@@ -17,7 +17,7 @@ from watchclock.run.evidence import gather
 from watchclock.run.last_gate import find_note, leave_note
 from watchclock.run.session import Session
 from watchclock.run.start import Starter
-from watchclock.run.stored_bundle import takes_a_bundle
+from watchclock.run.stored_bundle import stored_ticket, takes_a_bundle
 from watchclock.run.tick import TickAnswer
 from watchclock.run.tick_result import TickResult
 from watchclock.run.ticket_holder import TicketRequest, fetch_base, open_ticket
@@ -27,6 +27,8 @@ from watchclock.run.workplace import Workplace, reopen
 from watchclock.system.held_folders import held_folder, is_held, sweep
 from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
+
+_STORED_TICKET = "ticket.json"
 
 
 def work_on_ticket(site: Site, request: TicketRequest, bundle_path: Path, *, only_prepare: bool) -> TickAnswer:
@@ -44,6 +46,7 @@ def work_on_ticket(site: Site, request: TicketRequest, bundle_path: Path, *, onl
             starter = Starter(session, needs_claude=not only_prepare, dry_run=False, delivers=False)
             starter.preflight(ticket)
             run, launch = starter.start(ticket), starter.launch
+            (run.here.folder / _STORED_TICKET).write_bytes(stored_ticket(session.ledger, attempt.id))
         if only_prepare:
             leave_note(site, ticket.label, _result(run, "The work can start."), run.here.folder)
             return TickAnswer(_result(run, "The work can start."), starter.for_action())
@@ -121,6 +124,7 @@ def _packed(run: Run, ending: Ending, path: Path) -> TickAnswer:
         left = programs_in(run.remote_checks)
         found = zip(left, run_checks(left, run.context(ending.result)), strict=True)
         bundle = replace(bundle, commands={check.describe(): finding for check, finding in found})
+        bundle = replace(bundle, ticket=(run.here.folder / _STORED_TICKET).read_bytes())
         write_bundle(path, bundle, run.session.site.env.secrets)
     finally:
         run.here.discard()
