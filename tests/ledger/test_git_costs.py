@@ -43,3 +43,12 @@ def test_a_shallow_tick_fetches_no_branch_or_ledger_whose_name_only_begins_the_s
     runner = project.clone(depth=1).on_actions()
     assert said(tick(runner, day(2))) == "delivered"
     assert other not in objects(runner)
+
+
+def test_saved_work_is_sent_once(project):
+    project.job("nightly", job_text(DAILY, command(f"{REPLACE}; exit 1"), "publish: {as: push}"))
+    assert "saved" in tick(project, day(1)).json["remedy"]
+    project.job("nightly", job_text(DAILY, command("touch a"), "publish: {as: push}"))
+    project.remote_git("config", "receive.unpackLimit", "1")  # So that it keeps each push as it came.
+    assert said(tick(project, day(2))) == "delivered"
+    assert 0 < sum(pack.stat().st_size for pack in project.remote.glob("objects/pack/*.pack")) < 10_000

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from watchclock.base.errors import CannotLook, GitError
 from watchclock.system.fast_import import commit_files
-from watchclock.system.git import Git, Remote
+from watchclock.system.git import Git, GitObject, Remote
 from watchclock.system.remotes import fetch
 
 WATCH = "watch"
@@ -44,6 +44,7 @@ class RefContent:
     version: str | None = None  # None: it does not exist yet.
     data: bytes = b""  # Its main file.
     tree: str | None = field(default=None, compare=False)  # In git. A write needs it.
+    has_files: bool = field(default=False, compare=False)  # Whether others may lie beside the main one.
 
 
 class Store(ABC):
@@ -139,6 +140,10 @@ class MemoryStore(Store):
         return ""
 
 
+def _has_others(tree: GitObject | None) -> bool:
+    return tree is not None and len(tree.data) > tree.data.find(b"\0") + 1 + len(tree.name) // 2
+
+
 @dataclass(frozen=True)
 class GitStore(Store):
     git: Git
@@ -171,7 +176,9 @@ class GitStore(Store):
         found = self.git.objects(names)
         # A ref without its file reads as a damaged page, which stops that job and hides no other.
         return {
-            key: RefContent(versions[key], main.data if main else _NO_FILE, tree.name if tree else None)
+            key: RefContent(
+                versions[key], main.data if main else _NO_FILE, tree.name if tree else None, _has_others(tree)
+            )
             for key, main, tree in zip(versions, found[::2], found[1::2], strict=True)
         }
 
@@ -198,12 +205,20 @@ class GitStore(Store):
                 self.git.run("update-ref", ref, commit, page.version or "")
             else:
                 lease = f"--force-with-lease={ref}:{page.version or ''}"
-                self.git.push(self.remote, f"{commit}:{ref}", *([] if self.branch_prefix else [lease]))
+                git = self._sending_only_news() if page.has_files and not parent else self.git
+                git.push(self.remote, f"{commit}:{ref}", *([] if self.branch_prefix else [lease]))
         except GitError as error:
             if _LOST_RACE.search(error.output):
                 return None
             raise
-        return RefContent(commit, data, tree)
+        return RefContent(commit, data, tree, page.has_files or any(files.values()))
+
+    def _sending_only_news(self) -> Git:
+        """git sends again all files of a commit with no parent, unless it takes the clone to be shallow.
+
+        Then it looks into every commit that the remote has a ref for, which is slow where there are very many.
+        """
+        return self.git if self.git.is_shallow() else self.git.with_variables(GIT_SHALLOW_FILE=os.devnull)
 
     def _is_chained(self, key: str) -> bool:
         """A branch only moves forward. An index is large, and git sends every file of a commit that has no parent."""
