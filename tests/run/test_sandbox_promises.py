@@ -85,7 +85,7 @@ ORDINARY = {
     "loop and pipe": "for n in 1 2 3; do echo $n; done | sort -r | head -n 1 | grep -x 3",
     "delete and rename": "mkdir -p dist/a && touch dist/a/b && rm -rf dist && git mv old.txt new.txt",
     "git": "echo x >> README.md && git checkout -- README.md && git add -A && git commit -m Rename && git log -2",
-    "stash and clean": "touch junk && git stash -u && git stash pop && git clean -fd",
+    "stash and clean": "touch junk && git stash -u && git stash pop && git clean -fdx",
     "merge": "git switch -c topic && git commit --allow-empty -m Topic && git switch --detach - && git merge topic",
     "a commit with other protected files": (
         "git checkout origin/main~2 && git diff --quiet && git checkout - && git grep -q REGISTRY -- .github"
