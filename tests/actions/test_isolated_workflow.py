@@ -51,6 +51,8 @@ def test_what_cannot_be_split_is_refused(project, options):
     [
         ("permissions: {contents: read}", "permissions: {contents: write}", "work-can-write"),
         ("if: always() && ", "if: ", "no-audit"),
+        ("          paused:", "          ledger: local\n          paused:", "no-audit"),
+        ("      ticket: ${{ steps", "      tiket: ${{ steps", "no-audit"),
         ("actions/upload-artifact", "actions/cache", "no-audit"),
         ("actions/download-artifact", "actions/cache", "no-audit"),
         ("15\n    permissions: {contents: write", "15\n    permissions: {contents: read", "missing-permission"),
@@ -66,6 +68,7 @@ def test_lint_knows_what_three_jobs_need(project, old, new, rule):
 def test_the_gate_job_sets_up_nothing_of_the_work(hosted):
     init(hosted, "agent", "--schedule", "0 0 1 1 *")
     hosted.on_actions(workflow="agent").env["GITHUB_JOB"] = "gate"
+    assert "no ticket" in hosted.watchclock("gate", "agent", "--ledger", "none").json["error"]
     assert hosted.watchclock("gate", "agent").json["ticket"]
     assert list(Path(hosted.env["RUNNER_TEMP"]).glob("watchclock-agent-*")) == []
     assert hosted.git("status", "--porcelain", "--ignored") == ""

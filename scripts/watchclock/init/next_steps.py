@@ -47,7 +47,7 @@ def needs_locally(template: Template, job: Job) -> Iterator[str]:
 
 def _other_secrets(template: Template) -> list[str]:
     named = re.findall(r"\bsecrets\.(\w+)", template.files[template.workflow_path])
-    return [name for name in named if name not in _CLAUDE_SECRETS]
+    return [name for name in dict.fromkeys(named) if name not in _CLAUDE_SECRETS]
 
 
 def _edits(template: Template, job: Job | None) -> Iterator[str]:

@@ -7,9 +7,10 @@ from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.hazard import Hazard
 from watchclock.lint.limit_rules import no_timeout
 from watchclock.lint.permission_rules import lacks
-from watchclock.workflow.workflow_file import Step, Workflow, WorkflowJob, text_of
+from watchclock.workflow.workflow_file import Step, Workflow, WorkflowJob, entries, text_of
 
 _WRITABLE = ("contents", "issues", "pull-requests", "actions")
+_OUTPUT = re.compile(r"\bneeds\.([\w-]+)\.outputs\.([\w-]+)")
 _AFTER_ANY_ENDING = re.compile(r"\balways\(\)")
 
 
@@ -27,6 +28,7 @@ def ticket_hazards(use: ClaudeStep) -> Iterator[Hazard]:
         if scopes := [scope for scope in _WRITABLE if not lacks(use, scope)]:
             failure = f"The work job's token may write {', '.join(scopes)}, so three jobs protect nothing."
             yield use.hazard("work-can-write", failure, "Give this job `permissions: {contents: read}`.")
+        yield from _ticket_arrives(use)
         if not _moves_bundle(use.later, "upload"):
             failure = "No later step uploads the bundle, so every run is settled as `lost`."
             yield use.hazard("no-audit", failure, "Upload it with actions/upload-artifact, under `if: always()`.")
@@ -37,6 +39,18 @@ def ticket_hazards(use: ClaudeStep) -> Iterator[Hazard]:
         if not _moves_bundle(use.earlier, "download"):
             failure = "No earlier step downloads the bundle, so every run is settled as `lost`."
             yield use.hazard("no-audit", failure, "Download it with actions/download-artifact.")
+
+
+def _ticket_arrives(use: ClaudeStep) -> Iterator[Hazard]:
+    gate = gate_of(use.workflow, use.parent, use.step)
+    if gate and (ledger := gate.input("ledger").strip().lower()) in {"none", "local"}:
+        failure = f"With `ledger: {ledger}` on the gate, this job cannot read its ticket, so no work is done."
+        yield use.hazard("no-audit", failure, "Remove `ledger` from the gate.")
+    if named := _OUTPUT.search(use.step.input("ticket")):
+        declared = {job.id.lower(): entries(job.source.at("outputs")) for job in use.workflow.jobs if job.steps}
+        if named[2].lower() not in map(str.lower, declared.get(named[1].lower(), [named[2]])):
+            failure = f"The job `{named[1]}` has no output `{named[2]}`, so no work is done."
+            yield use.hazard("no-audit", failure, "Pass the gate's `ticket` on, under that job's `outputs`.")
 
 
 def _moves_bundle(steps: tuple[Step, ...], verb: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from watchclock.base.errors import UsageError
 from watchclock.run.announce import announced, can_alert, errors_alert
 from watchclock.run.gate import GateResult, gate
 from watchclock.run.last_gate import Note, find_note, forget_answer, leave_note
@@ -123,10 +124,14 @@ def _through_gate(
         raise
 
     def preflight(ticket: Ticket) -> str | None:
-        from watchclock.run.admission import why_refused
+        from watchclock.run.admission import has_work_job, why_refused
         from watchclock.run.start import Starter
 
         nonlocal starter
+        if request.hands_over and not session.job.has_ledger and has_work_job(site):
+            raise UsageError(
+                "With `ledger: none` there is no ticket for the work job.", "Remove `ledger` from the gate."
+            )
         if session.job.is_agent and not needs_claude and (refusal := why_refused(site, session.job.label)):
             return refusal
         starter = Starter(session, needs_claude=needs_claude, dry_run=request.dry_run, delivers=not request.preview)

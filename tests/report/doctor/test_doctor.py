@@ -65,6 +65,13 @@ CASES = {
         BRANCHES,
         {"rules": [("claude/*", "deletion"), ("main", "required_signatures")], "secrets": set(), "has_issues": False},
     ),
+    "a runner that cannot do the job": Case(
+        ["failed sandbox: on macos-15", "failed workflow: actions/checkout", "failed workflow: settle",
+         "failed permissions: agent_token"],
+        ("sandbox: true", "expect: [issue]"),
+        GOOD.replace("ubuntu-latest", "macos-15").replace("actions/checkout", "actions/setup-node")
+        .replace("watchclock@", "watchclock/actions/gate@").replace("anthropic_api_key", "#"),
+    ),
     "no workflow": Case(
         ["failed config: config.yml", "failed workflow: No workflow starts nightly",
          "unknown branch-rules: commit_message_pattern"],
@@ -235,6 +242,7 @@ def test_an_inline_job_and_a_job_that_only_the_runner_names_are_found(project):
     drills = {each["evidence"]["jobs"][0]: each["status"] for each in findings if each["check"] == "drill"}
     assert drills == {"nightly": "ok", "nightly-work": "failed"}
     assert "nightly is started by nightly.yml." in [each["summary"] for each in findings]
+    assert about(doctor(project, "nightly-work"), "drill")["evidence"]["jobs"] == ["nightly-work"]
 
 
 def test_a_repository_with_no_commit_is_told_to_make_one(project):

@@ -12,6 +12,7 @@ from watchclock.base.result_line import ResultLine
 from watchclock.base.times import spoken_duration
 from watchclock.checks.base import Check
 from watchclock.checks.engine import run_checks
+from watchclock.outputs import left_out
 from watchclock.report.doctor.findings import ON_ACTIONS, failed, ok, unknown
 from watchclock.run.claimed_run import Run
 from watchclock.run.evidence import gather
@@ -43,7 +44,7 @@ def drill(run: Run, *, is_whole: bool, is_made_up: bool) -> Iterator[Finding]:
         late = [check for check in run.remote_checks if not (job.delivers and _is_met_by_publishing(check))]
         findings += run_checks(late, run.context(ending.result, patient=False))
     outcome = judge(job, work, findings).outcome
-    held = [each for each in leaves_of(findings) if each.status is Status.OK]
+    held = [each for each in leaves_of(findings) if each.status is Status.OK and each.check != left_out.CHECK]
     evidence = {
         "outcome": outcome.value,
         "passed": [each.check for each in held],

@@ -8,7 +8,7 @@ from watchclock.base.finding import Finding
 from watchclock.base.times import iso
 from watchclock.job.config import Config
 from watchclock.job.job_file import Job
-from watchclock.report.doctor import branch_rules, issues, ledger_probe, permissions, secrets, workflows
+from watchclock.report.doctor import branch_rules, issues, ledger_probe, permissions, runners, secrets, workflows
 from watchclock.report.doctor.findings import failed, safely, unknown
 from watchclock.report.doctor.rehearsal import EXAMPLE, rehearse
 from watchclock.report.doctor.repository import Repository
@@ -42,6 +42,7 @@ def _examine(
     yield from safely("workflow", workflows.check_lint(site, subject))
     for workflow in subject.workflows:
         yield from workflows.check_placeholder(workflow)
+    yield from runners.check_runners(subject)
     if subject.steps:
         yield from safely("workflow", workflows.check_pushed(repository, subject))
     if job:
@@ -52,6 +53,7 @@ def _examine(
         yield from safely("ledger", ledger_probe.check_history(repository, config, where, job))
     yield from safely("secrets", secrets.check_secrets(repository, subject))
     yield from safely("permissions", permissions.check_permissions(repository, subject))
+    yield from runners.check_agents_token(site, subject)
     if subject.steps or site.repository:
         yield from _on_github(repository, subject)
     yield from safely("alerts", issues.check_alerts(repository, subject, config.alerts))

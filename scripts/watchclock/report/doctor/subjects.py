@@ -76,6 +76,14 @@ def is_running(site: Site, use: ClaudeStep) -> bool:
     return site.env.on_actions and here == (use.workflow.file_name, use.parent.id)
 
 
+def _prompt_of(start: JobStep) -> str:
+    return "" if start.step.job else start.step.input("prompt")
+
+
+def _inline_name(start: JobStep) -> str:
+    return start.given_name or f"{start.workflow.file_name.rpartition('.')[0]}-{start.within.id}"
+
+
 class Subjects:
     """One file that does not load hides no other."""
 
@@ -124,7 +132,16 @@ class Subjects:
 
     def _named(self, wanted: Sequence[str]) -> Iterator[Subject]:
         namesakes = load_jobs(self._site, self.config)[1]
-        for path in dict.fromkeys([find_job(self._site, each) for each in wanted]):
+        inline = {name_from(_inline_name(start)): start for start in self._starts if _prompt_of(start)}
+        paths = []
+        for each in dict.fromkeys(wanted):
+            try:
+                paths.append(find_job(self._site, each))
+            except UsageError:
+                if (start := inline.get(name_from(each))) is None:
+                    raise
+                yield from self._inline(_prompt_of(start), _inline_name(start), [start])
+        for path in dict.fromkeys(paths):
             label = label_of(self._site, path)
             with self._loading(label):
                 if label in namesakes:
@@ -137,9 +154,8 @@ class Subjects:
         yield from map(self._of_file, jobs)
         seen = {*broken, *(job.label for job in jobs)}
         for start in self._starts:
-            if prompt := not start.step.job and start.step.input("prompt"):
-                name = start.given_name or f"{start.workflow.file_name.rpartition('.')[0]}-{start.within.id}"
-                yield from self._inline(prompt, name, [start])
+            if prompt := _prompt_of(start):
+                yield from self._inline(prompt, _inline_name(start), [start])
             for file in (file for file in start.files if "${{" not in file):  # It may lie in any folder.
                 with self._loading(start.workflow.source.label):
                     path = find_job(self._site, file)
