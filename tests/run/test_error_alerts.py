@@ -44,7 +44,8 @@ def test_an_error_on_every_tick_is_one_issue_that_closes_itself(hosted, github, 
 
 
 def test_a_broken_config_and_a_job_that_is_gone_are_told(hosted, github):
-    assert tick(hosted, day(1), "--alert", "--ledger", "origin").code == 2
+    assert tick(hosted.on_actions(), day(1), "--alert").code == 2
+    assert "remove the workflow" in github.issues()[0].body
     assert ("There is no job" in github.issues()[0].body, hosted.ledger("nightly")) == (True, [])
     hosted.job("other", job_text(command("true")))
     hosted.config("limit: {}")

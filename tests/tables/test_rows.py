@@ -84,6 +84,10 @@ def test_a_recurring_row_is_due_by_its_date_alone():
 
 
 REFUSED = {
+    "another key's column is not offered": (
+        CLEAN.replace("Sent", "Mailed"),
+        r"no column 'Sent'\. Use one of: 'Name', 'Mailed'",
+    ),
     "missing column": (CLEAN.replace("Sent", "Sent at"), r"t.md:1: .*no column 'Sent'. Did you mean 'Sent at'"),
     "repeated column": (CLEAN.replace("Name", "due"), "two columns are named"),
     "full-width pipes": (CLEAN + "｜e｜2026-10-15｜｜\n", "t.md:7: .*full-width"),
