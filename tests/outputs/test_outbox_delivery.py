@@ -35,6 +35,18 @@ def test_comments_and_edits_reach_their_items_in_name_order(hosted, github):
     assert hosted.git("status", "--porcelain", "--ignored") == ""
 
 
+def test_a_file_that_is_left_stays_an_alert_after_the_jobs_own_edit_ended_its_item(hosted, github):
+    outbox_job(hosted, *TRIAGE, "limits: {attempts: 1}")
+    will_write(hosted, file_text("edit", "", remove="new"), file_text("comment"))
+    github.add_issue(labels=["new"])
+    github.faults.fail("POST", "/issues/1/comments$", status=422)
+    assert [said(tick(hosted, None, "--alert")) for _ in range(2)] == ["failed publish-failed", "skip idle"]
+    assert github.issue(2).state == "open"
+    github.add_comment(2, "/retry")
+    assert said(tick(hosted, None, "--alert")) == "skip idle delivered"
+    assert (len(github.comments(1)), github.issue(2).state, runs(hosted)) == (1, "closed", 1)
+
+
 def test_one_wrong_file_stops_everything(hosted, github):
     outbox_job(hosted, "publish: {as: push}", SEND, also="touch new.md")
     will_write(hosted, file_text("send"), file_text("issue", title="Not allowed"))

@@ -17,7 +17,7 @@ def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
     for record in itertools.dropwhile(lambda record: not (is_bad(record) or "left_open" in record), history.records):
         attempt = history.attempt(record.get("claim", "")) if record["type"] == "settle" else None
         if record["type"] == "idle" and not record.keys() & {"why", "passed_over"}:  # The source lists them no more.
-            found = {key: [] for key in found}
+            found = {key: list(filter(_is_partly_delivered, owed)) for key, owed in found.items()}
             current.clear()
         if attempt is None or record.get("superseded") or not has_own_items(job, attempt):
             continue
@@ -37,6 +37,11 @@ def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
             # An item that now fails in another way leaves the episode that it was in.
             found = others | {key: [*owed, attempt]}
     return found
+
+
+def _is_partly_delivered(attempt: Attempt) -> bool:
+    """What did arrive, such as a label, may be why the source no longer lists its items."""
+    return attempt.cause == Cause.PUBLISH_FAILED and bool(attempt.last.keys() & {"sent", "links"})
 
 
 def _gave_up_on_some(job: Job | None, history: History, attempt: Attempt) -> bool:
