@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from enum import Enum, auto
 
 from watchclock.base.item import Item
-from watchclock.base.outcomes import FINAL, Cause, Outcome, Reason
+from watchclock.base.outcomes import CUT_OFF, FINAL, Cause, Outcome, Reason
 from watchclock.base.times import counted, parse_time, spoken_duration, spoken_time
 from watchclock.job.job_file import Job
 from watchclock.job.limits import Limits
@@ -169,7 +169,7 @@ def _work(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go
     resting = resting_items(job, history, tick)
     pending = [item for item in facts.items if is_pending(job, history, tick, item)]
     if ready := [item for item in pending if item.id not in resting]:
-        taken = _together(history, ready)[: facts.take]
+        taken = (_to_go_on_with(job, history, ready) or _together(history, ready))[: facts.take]
         return Go(max(history.slot_failures(slot), *(history.item(item.id).failures for item in taken)) + 1, taken)
     if pending:
         return Skip(Reason.WAITING, f"{counted(len(pending), 'item')} will be tried again at a later tick.", "retry")
@@ -178,6 +178,15 @@ def _work(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go
     passed = sum(1 for item in facts.items if not _is_done(job, history, item) or item.id in stopped)
     aside = f" {counted(passed, 'item')} stopped or ran out of attempts, and will be taken again when a person asks."
     return Skip(Reason.IDLE, f"There is no new work.{aside if passed else ''}", passed_over=passed)
+
+
+def _to_go_on_with(job: Job, history: History, ready: Sequence[Item]) -> tuple[Item, ...]:
+    """Saved work serves only the items that it was for, so they try once more together, if they can still go alone."""
+    last = next((each for each in reversed(history.attempts) if ready[0].id in each.item_ids), None)
+    if not (job.is_agent and last and last.cause in CUT_OFF and "saved" in last.last) or out_of_attempts(job, 2):
+        return ()
+    same = tuple(item for item in ready if item.id in last.item_ids and history.item(item.id).failures == 1)
+    return same if len(same) == len(last.item_ids) else ()
 
 
 def _together(history: History, ready: Sequence[Item]) -> tuple[Item, ...]:

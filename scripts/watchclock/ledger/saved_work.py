@@ -25,11 +25,10 @@ def is_half_done(outcome: str | None, cause: str | None) -> bool:
 
 
 def continued(history: History, claim: Record) -> Attempt | None:
-    """The attempt whose saved files and state the claim starts from."""
+    """The attempt that has saved files or state for the claim's work."""
     for attempt in attempts_before(history, claim):
         if is_half_done(attempt.outcome, attempt.cause) and attempt.last.keys() & {"saved", "state"}:
-            # The changes for other items cannot be told apart from this one's.
-            return attempt if attempt.work <= work_of(claim) else None
+            return attempt
         if attempt.cause not in _NO_EVIDENCE:
             break
     return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from watchclock.agent.prompt import fenced, inert
 from watchclock.base.outcomes import Outcome
-from watchclock.ledger.history import Attempt
+from watchclock.ledger.history import Attempt, work_of
 from watchclock.ledger.ledger import patch_file
 from watchclock.ledger.saved_work import attempts_before, continued, has_newest_state
 from watchclock.ledger.state_files import restore, unfinished_path
@@ -21,6 +21,7 @@ _FROM_SAVED = (
 )
 _NO_OUTBOX = "The outbox starts empty. Write again whatever that attempt put there and did not post."
 _CLEAN = "Its saved changes no longer apply to the files, so this attempt starts clean."
+_FOR_OTHERS = "Its saved changes were also for other items, so this attempt starts clean."
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ def continuation(run: Run) -> Continuation:
     told += f"\n{_NO_OUTBOX}" if run.job.keys.outbox is not None and "revises" not in run.claim else ""
     if saved is None:
         return Continuation((told,))
+    if not saved.work <= work_of(run.claim):
+        return Continuation((f"{told}\n{_FOR_OTHERS}",))
     paths = [path for path in saved.last.get("state", ()) if path in run.job.keys.state]
     places = {unfinished_path(path): path for path in paths} if has_newest_state(history, saved) else {}
     found = session.ledger.files([patch_file(saved.id), *places])
