@@ -146,19 +146,21 @@ def _as_of(
     site: Site, request: TickRequest, job: Job, config: Config, head: str | None, tip: str
 ) -> tuple[Job, Config]:
     """The tip's job and config, for a clone that is behind or on another branch. An edited file is taken as it is."""
-    shared = site.git.optional("merge-base", head, tip) if head and head != tip else None
-    if shared in {None, tip}:
+    if head is None or head == tip:
         return job, config
+    here = {CONFIG_PATHS[0]: config.text}
+    if request.job and not job.label.startswith("/"):
+        here[job.label] = job.text
 
-    names = [f"{commit}:{path}" for path in (CONFIG_PATHS[0], job.label) for commit in (shared, tip)]
-    versions = dict(zip(names, site.git.blobs(names), strict=True))
+    def texts_at(commit: str) -> dict[str, str]:
+        blobs = site.git.blobs([f"{commit}:{path}" for path in here])
+        return {path: decode(blob or b"", path) for path, blob in zip(here, blobs, strict=True)}
 
-    def newest(path: str, text: str) -> str:
-        old, new = (decode(versions[f"{commit}:{path}"] or b"", path) for commit in (shared, tip))
-        return new if old == text else text
-
-    config = parse_config(newest(CONFIG_PATHS[0], config.text))
-    text = newest(job.label, job.text) if request.job and not job.label.startswith("/") else job.text
+    shared = None if (new := texts_at(tip)) == here else site.git.optional("merge-base", head, tip)
+    if shared is None or shared == tip:
+        return job, config
+    newest = {path: new[path] if old == here[path] else here[path] for path, old in texts_at(shared).items()}
+    config, text = parse_config(newest[CONFIG_PATHS[0]]), newest.get(job.label, job.text)
     if not text:
         raise UsageError(f"{job.label} has been removed on the remote.", "Stop starting it, or restore the file.")
     stem = job.label.rpartition("/")[2].rpartition(".")[0]

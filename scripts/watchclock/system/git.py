@@ -28,6 +28,9 @@ _MADE_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am:|[^:]*\((pick|reword|
 _MOVES = 1000
 _HEADER_BYTES = 100  # More than `cat-file --batch` adds to an object.
 _OBJECT_NAME = re.compile(r"[0-9a-f]{40,64}")
+_WHERE = ("--show-toplevel", "--git-dir", "--git-common-dir")
+_HEAD_IF_ANY = ("--revs-only", "HEAD^{commit}", "--symbolic-full-name", "HEAD")
+_ENDS_WITH_HEAD = re.compile(r"\n([0-9a-f]{40,64})(?:\n(HEAD|refs/.+))?\Z")
 # Only these, and work on a scratch index, see scratch objects: git writes no object that it can already see.
 _READS_SNAPSHOTS = frozenset({"cat-file", "ls-tree", "diff-tree"})
 
@@ -68,6 +71,7 @@ class Git:
     env: Environment
     extra: Mapping[str, str] = field(default_factory=dict, repr=False)
     known_folders: GitFolders | None = None
+    found_at: tuple[str, str] | None = None  # HEAD's commit and ref when the repository was discovered.
     is_private: bool = False  # watchclock made this repository, and no person uses it.
     scratch_objects: Path | None = None  # While this folder exists, it takes the new objects that need not last.
     compared: dict[tuple[str, str], Differences] = field(default_factory=dict, repr=False, compare=False)
@@ -75,7 +79,7 @@ class Git:
     @classmethod
     def discover(cls, directory: Path, env: Environment) -> "Git":
         try:
-            answer = cls(directory, env).text("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
+            answer = cls(directory, env).text("rev-parse", *_WHERE, *_HEAD_IF_ANY)
         except GitError as error:
             if "dubious ownership" in error.output:
                 raise UsageError(error.fault, "Add the folder to git's safe.directory.") from None
@@ -83,8 +87,10 @@ class Git:
                 f"{directory} is not in a git repository with a work tree.",
                 "Run this in a clone or give one with -C; on Actions, put actions/checkout first.",
             ) from None
-        root, own, common = answer.rsplit("\n", 2)
-        return cls(Path(root), env, known_folders=_folders(directory, own, common))
+        head = _ENDS_WITH_HEAD.search(answer)
+        root, own, common = answer[: head.start() if head else None].rsplit("\n", 2)
+        found_at = (head[1], head[2] or "HEAD") if head else None
+        return cls(Path(root), env, known_folders=_folders(directory, own, common), found_at=found_at)
 
     @classmethod
     def for_history(cls, directory: Path, env: Environment) -> "Git":
@@ -208,10 +214,10 @@ class Git:
         return ref.removeprefix("refs/heads/") if ref else None
 
     def head(self) -> tuple[str | None, str | None]:
-        """The commit and the branch that are checked out."""
-        if (both := self.optional("rev-parse", "HEAD^{commit}", "--symbolic-full-name", "HEAD", "--")) is None:
-            return None, self.branch()
-        commit, ref, *_ = both.split("\n")
+        """The commit and the branch that were checked out when the repository was discovered."""
+        if self.found_at is None:
+            return self.commit_of("HEAD"), self.branch()
+        commit, ref = self.found_at
         return commit, ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
 
     def is_shallow(self) -> bool:
