@@ -157,6 +157,11 @@ class MemoryWorkspace:
     def snapshot(self, also=()):
         return self.git.remote.keep(_changed(self._trees[self.git.at], self.git.edits))
 
+    first_snapshot = snapshot
+
+    def is_unchanged(self, first_snapshot, tree):
+        return first_snapshot == tree
+
     def survey(self, by_the_work):
         return Survey(self.git.at)
 

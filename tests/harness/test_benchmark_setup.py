@@ -17,5 +17,4 @@ def test_a_benchmark_runs_on_small_inputs(name, tmp_path, monkeypatch):
     figures = list(importlib.import_module(f"cases.{name}").measure(bench))
     assert figures
     if name in {"git", "watch"}:  # These are counts, which no other work on the machine can move.
-        # docs/benchmarks.md gives the one target that is missed.
-        assert [figure.measured for figure in figures if not figure.holds] == (["40"] if name == "git" else [])
+        assert [figure for figure in figures if not figure.holds] == []

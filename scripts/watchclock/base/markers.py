@@ -36,7 +36,8 @@ class RunScope:
     started_epoch: float  # By the machine's clock, as files and new commits see it.
     base: str | None  # The commit that the run started from.
     branch: str | None  # The branch that the run started from.
-    baseline: str | None = None  # The workspace at the start, as `Git.snapshot(also=state)` gave it. None elsewhere.
+    baseline: str | None = None  # The workspace at the start, with its state files: a tree or a commit. None elsewhere.
+    end: str | None = None  # The same at the end, where no check can write a file.
     state: tuple[str, ...] = ()
     issues: tuple[int, ...] = ()  # The items that are issues.
     run_id: str | None = None

@@ -54,7 +54,7 @@ def find_changes(check: Check, context: Context) -> ChangedFiles:
     if not site.in_repository:
         return ChangedFiles(site, since)
     git = site.git
-    after = git.files_now(also=scope.state if scope else ())
+    after = git.tree(scope.end) if scope and scope.end else git.files_now(also=scope.state if scope else ())
     if run and run.baseline:
         pulled = _pulled(context, window)
         before = {path: blob for path, blob in (git.tree(run.baseline) | pulled).items() if blob}

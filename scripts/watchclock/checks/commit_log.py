@@ -159,6 +159,8 @@ class Move:
 
 def moves(git: Git, *refs: str) -> list[Move]:
     """Where these refs have pointed, newest first."""
+    if git.is_private and not (git.directory / "logs").exists():
+        return []
     log = git.optional("log", "--walk-reflogs", "--max-count=10000", "--date=unix", "--format=%H %gd %gs", *refs, "--")
     lines = re.findall(r"^(\w+) \S*@\{(\d{1,11})\} (.*)$", log or "", re.MULTILINE)
     return [Move(sha, datetime.fromtimestamp(int(at), UTC), bool(_MADE.match(words))) for sha, at, words in lines]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from watchclock.base.ending import Ending
 from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding, Status
-from watchclock.checks.engine import run_checks
+from watchclock.checks.engine import programs_in, run_checks
 from watchclock.job.keys import Publish
 from watchclock.ledger.state_files import read_state, without_secrets
 from watchclock.outputs.changes import Changes, PathFilter
@@ -38,8 +38,11 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
     allowed = PathFilter(paths, job.keys.tools.protect, not_work, secrets)
     own = OwnChanges.find(run, tree, allowed)
     changes = own.changes
+    context = own.shown_to(run.context(ending.result))
+    if context.scope and not programs_in(run.local_checks):
+        context = replace(context, scope=replace(context.scope, end=tree))
     try:
-        findings = run_checks(run.local_checks, own.shown_to(run.context(ending.result)))
+        findings = run_checks(run.local_checks, context)
     except KeyboardInterrupt:  # The run is still settled, so that its cost is booked and its work is saved.
         ending = replace(ending, cause=CANCELLED.cause, summary=CANCELLED.summary, remedy=CANCELLED.remedy)
         findings = [Finding("expect", Status.FAILED, "The checks were interrupted.")]

@@ -91,7 +91,7 @@ class OwnChanges:
 def _others(run: Run, tree: str, survey: Survey) -> OthersChanges:
     session, base = run.session, run.session.workspace.base
     others = OthersChanges(base)
-    if base is None or tree == run.here.baseline:
+    if base is None or session.workspace.is_unchanged(run.here.baseline, tree):
         return others
     if session.branches and session.branch:
         head = survey.head or session.workspace.head() or base

@@ -101,7 +101,7 @@ class Starter:
         outbox = open_outbox(run)
         if not workspace.temporary:
             session.site.git = workspace.keep_snapshots_in(run.folder / SNAPSHOTS)
-        baseline = workspace.snapshot(run.job.keys.state)
+        baseline = workspace.first_snapshot(run.job.keys.state)
         run.workplace = Workplace(run.folder, baseline, tuple(workspace.heads()), time.time(), outbox)
         if self._continuation:
             self._continuation.put_in_place(run)

@@ -27,7 +27,7 @@ SNAPSHOTS = "objects"
 @dataclass(frozen=True)
 class Workplace:
     folder: Path
-    baseline: str  # The workspace's tree when the work began.
+    baseline: str  # The workspace's files when the work began: a tree, or a commit.
     heads: tuple[str, ...]  # The commits that had been made in it by then.
     started_epoch: float
     outbox: Path | None = None  # Only a job whose work watchclock delivers has one.

@@ -1,8 +1,9 @@
 """A work tree as it stands, as a tree object. The repository's own index is left as it is."""
 
+import contextlib
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from watchclock.system.placeholders import PROJECT_FILES, placeholders
@@ -12,20 +13,41 @@ if TYPE_CHECKING:
 
 
 def take_snapshot(git: "Git", also: Iterable[str]) -> str:
-    with git.scratch_index() as scratch:
-        if (git.directory / "index").exists():  # Its record of file times saves hashing every file.
-            shutil.copy2(git.directory / "index", scratch.extra["GIT_INDEX_FILE"])
-            if not git.is_private:
-                _watch_every_file(scratch)
+    with _copy_of_index(git) as scratch:
         sparse = ["--sparse"] if (git.directory / "info" / "sparse-checkout").exists() else []
         adding = scratch.with_config({"core.safecrlf": "false"})
-        present = [path for path in (*also, *_filled_placeholders(git)) if (git.root / path).is_file()]
+        present = _forced(git, also)
         added = adding.attempt("add", "--all", "--ignore-errors", *sparse, "--", ".", *present)
         if added.returncode > 1:  # 1: it passed over an ignored file, or something that git cannot hold.
             raise git.error("add", added.stderr)
         if present and added.returncode:
             adding.run("add", "--force", *sparse, "--", *present)
         return scratch.text("write-tree")
+
+
+def holds_exactly(git: "Git", commit: str, also: Iterable[str]) -> bool:
+    """True only if a snapshot would be the commit's own tree."""
+    if _forced(git, also):
+        return False
+    with _copy_of_index(git) as scratch:
+        options = ("--branch", "--no-ahead-behind", "--untracked-files=normal", "--ignore-submodules=none")
+        first, *others = scratch.text("status", "--porcelain=v2", *options).split("\n")
+    return first == f"# branch.oid {commit}" and all(line.startswith("#") for line in others)
+
+
+@contextlib.contextmanager
+def _copy_of_index(git: "Git") -> Iterator["Git"]:
+    with git.scratch_index() as scratch:
+        if (git.directory / "index").exists():  # Its record of file times saves hashing every file.
+            shutil.copy2(git.directory / "index", scratch.extra["GIT_INDEX_FILE"])
+            if not git.is_private:
+                _watch_every_file(scratch)
+        yield scratch
+
+
+def _forced(git: "Git", also: Iterable[str]) -> list[str]:
+    """The files that a snapshot takes even if git ignores them."""
+    return [path for path in (*also, *_filled_placeholders(git)) if (git.root / path).is_file()]
 
 
 def _watch_every_file(scratch: "Git") -> None:

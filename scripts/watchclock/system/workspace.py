@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from watchclock.base.patches import forward_only
 from watchclock.system.git import Differences, Entry, Git, Remote
 from watchclock.system.private_clone import private_clone
+from watchclock.system.snapshot import holds_exactly
 
 if TYPE_CHECKING:
     from watchclock.system.survey import Survey
@@ -76,6 +77,14 @@ class Workspace:
 
     def snapshot(self, also: Sequence[str] = ()) -> str:
         return self.git.snapshot(also)
+
+    def first_snapshot(self, also: Sequence[str]) -> str:
+        """The base itself, if the files are just as it has them. Then nobody needs to compare the two later."""
+        is_new = self.temporary or self.git.env.on_actions
+        return self.base if self.base and is_new and holds_exactly(self.git, self.base, also) else self.snapshot(also)
+
+    def is_unchanged(self, first_snapshot: str, tree: str) -> bool:
+        return not self.differences(first_snapshot, tree) if first_snapshot == self.base else first_snapshot == tree
 
     def keep_snapshots_in(self, folder: Path) -> Git:
         self._git = self.git.with_scratch_objects(folder)

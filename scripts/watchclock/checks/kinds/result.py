@@ -103,7 +103,7 @@ class ResultCheck(Check):
 
 def _changed_nothing(site: Site, scope: RunScope) -> bool:
     git = site.git
-    if scope.baseline is None or git.changed_paths(scope.baseline, git.snapshot(also=scope.state)):
+    if scope.baseline is None or git.changed_paths(scope.baseline, scope.end or git.snapshot(also=scope.state)):
         return False
     ignored = git.text("ls-files", "-z", "--others", "--ignored", "--exclude-standard").split("\0")
     return not any((site.root / path).lstat().st_mtime >= scope.started_epoch for path in ignored if path)
