@@ -85,13 +85,13 @@ def test_a_login_that_a_step_leaves_after_the_gate_is_hidden_and_never_published
     for name in ("gha-creds-1.json", "keys/account.json", ".npmrc"):
         project.write(name, SECRET)
     looks = [tool("Grep", pattern="dummy", output_mode="content"), tool("Read", file_path=f"{project.path}/.npmrc")]
-    model.script(bash("grep -r dummy .; git status --short; echo A=1 > .env.example"), looks, DONE)
+    model.script(bash("grep -r dummy .; git status --short; echo A=1 > .env.test"), looks, DONE)
     claude.bare(project.path, "Work.", *flags, env=env)
     assert [each.is_error for each in model.results] == [False, True, True]
     assert ".npmrc" not in model.results[0].text
     assert not any(SECRET in json.dumps(request.body) for request in model.requests)
     assert said(project.watchclock("settle", "nightly", env=env)) == "delivered"
-    assert project.remote_git("diff", "--name-only", "main^", "main") == ".env.example"
+    assert project.remote_git("diff", "--name-only", "main^", "main") == ".env.test"
 
 
 def test_the_agent_is_told_the_skills_that_it_may_use(project):

@@ -104,6 +104,8 @@ def test_untracked_credentials_are_masked_unless_write_names_them(project):
     project.commit(files={"web/app.py": "", ".gitignore": ".env\n"})
     for name in (".env", "web/.env", "web/master.key", "credentials.py", "node_modules/left/.env"):
         project.write(name, "A=1\n")
+    project.write(".env.example", "A=\n")
+    project.write(".env.local", "")
     git = Git(project.path, Environment(project.env))
     assert bounds_of(git).masked_names == [".env", "web/.env", "web/master.key"]
     assert bounds_of(git, write=[".env"]).masked_names == ["web/.env", "web/master.key"]

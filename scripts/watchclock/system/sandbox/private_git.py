@@ -85,9 +85,10 @@ def leave_alone(git: Git, copy: Path, paths: Iterable[str]) -> None:
 def git_script(program: str, root: str, copy: Path, locked: Iterable[str]) -> dict[str, bytes]:
     """The files of a folder that goes first on PATH. git.sh says why. A real sparse checkout keeps its own patterns."""
     paths = [os.path.relpath(path, root) for path in locked if path.startswith(f"{root}/")]
-    if (sparse := copy / "info/sparse-checkout").exists():
+    if not paths or b'sparsecheckout = "true"' in (copy / "config").read_bytes():
         return {}
-    sparse.write_bytes(os.fsencode("".join(["/*\n", *(f"!/{escape(path)}\n" for path in paths)])))
+    patterns = ["/*\n", *(f"!/{escape(path)}\n" for path in paths)]
+    (copy / "info/sparse-checkout").write_bytes(os.fsencode("".join(patterns)))
     head = f"#!/bin/sh\ngit={shlex.quote(program)} root={shlex.quote(root)} locked={PROGRAMS}/.locked\n"
     script = os.fsencode(head) + Path(__file__).with_name("git.sh").read_bytes()
     return {"git": script, ".locked": os.fsencode("\0".join(paths))}

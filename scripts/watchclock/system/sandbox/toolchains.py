@@ -25,7 +25,8 @@ _INSTALLED_AT_HOME = (
 )  # fmt: skip
 _SYSTEM_SETTINGS = ("environment", "gitconfig", "npmrc", "pip.conf", "profile", "bash.bashrc")
 _CREDENTIAL_NAME = re.compile(
-    r"\.env(rc|\..+)?|\.(netrc|pypirc)|\.?(git-)?credentials(\.(json|toml|ya?ml|txt|ini|xml))?|gha-creds-.*|.*\.key"
+    r"\.env(rc|\.(?!example|sample|template).+)?|\.(netrc|pypirc)"
+    r"|\.?(git-)?credentials(\.(json|toml|ya?ml|txt|ini|xml))?|gha-creds-.*|.*\.key"
 )
 _IN_A_FOLDER = (".env", "settings.local.json", ".git/config", "*/.git/config", "*/*/.git/config")
 _DATA = ("", ".json", ".pem", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".properties")
@@ -97,7 +98,7 @@ def credential_files(paths: Iterable[str], secrets: Iterable[str]) -> list[str]:
     known = tuple(secrets)
 
     def holds_one(path: Path) -> bool:
-        if path.is_symlink() or not (path.is_file() and os.access(path, os.R_OK)):
+        if path.is_symlink() or not (path.is_file() and os.access(path, os.R_OK) and path.stat().st_size):
             return False
         if _CREDENTIAL_NAME.fullmatch(path.name):
             return True
