@@ -97,7 +97,12 @@ def test_a_missing_bundle_is_lost_and_the_work_can_be_run_again_alone(project):
     project.job("nightly", job_text(DAILY, PUSH, command(WRITE)))
     jobs = Jobs(project)
     jobs.gate(day(1))
-    assert [said(jobs.settle()) for _ in range(2)] == ["failed lost"] * 2
+    first, second = jobs.settle(), jobs.settle()
+    assert (said(first), said(second), "re-run all jobs" in second.json["summary"]) == (
+        "failed lost",
+        "failed lost",
+        True,
+    )
     jobs.work()
     assert said(jobs.settle()) == "delivered"
     assert (said(jobs.gate(day(1, "05:00"))), jobs.runs) == ("skip done", 1)
@@ -239,6 +244,8 @@ def test_a_ticket_that_cannot_be_used_says_why(project):
     jobs.gate(day(1), "--ledger", "origin")
     other = project.watchclock("work", "other", "--ticket", jobs.ticket, "--bundle", "b")
     assert (other.code, "for the job nightly" in other.json["error"]) == (2, True)
+    jobs.bundle = project.directory
+    assert "cannot be written" in jobs.work().json["error"]
 
 
 def test_a_job_with_an_outbox_stays_with_the_ledger_that_its_clone_began(project):

@@ -8,7 +8,7 @@ from watchclock.alerts.causes import ERROR, kind_of
 from watchclock.alerts.issue_store import IssueStore
 from watchclock.alerts.marker import Alert, read_body
 from watchclock.base.errors import GitHubError
-from watchclock.base.outcomes import FREE, GOOD, Cause, Outcome
+from watchclock.base.outcomes import GOOD, Cause, Outcome
 from watchclock.job.job_file import Job
 from watchclock.ledger import watch_state
 from watchclock.ledger.health import assess, subject_of
@@ -51,7 +51,7 @@ def _places(asked: Asked) -> dict[int, str]:
 
 def _is_in_an_episode(job: Job, attempt: Attempt) -> bool:
     """Whether it is in one for as long as the source lists its items."""
-    return has_own_items(job, attempt) and attempt.cause not in FREE and attempt.outcome not in GOOD
+    return has_own_items(job, attempt) and not attempt.is_free and attempt.outcome not in GOOD
 
 
 class CommentRequests:

@@ -66,10 +66,12 @@ def _ended_in_error(run: Run, bundle: Bundle) -> TickResult:
 
 def _recorded(session: Session, attempt: Attempt) -> TickResult:
     last = (session.ledger.history.attempt(attempt.id) or attempt).last
+    # GitHub's "Re-run failed jobs" starts settle alone.
+    again = " To do the work again, re-run all jobs." * (last.get("outcome") in {Outcome.FAILED, Outcome.STOPPED})
     return TickResult(
         job=session.job.name,
         slot=attempt.slot,
-        summary=f"This run was settled before. {last.get('summary', '')}".strip(),
+        summary=f"This run was settled before. {last.get('summary', '')}{again}".strip(),
         items=tuple(item["name"] for item in attempt.items),
         attempt=attempt.claim.get("attempt"),
         outcome=Outcome(last.get("outcome", Outcome.WAITING)),

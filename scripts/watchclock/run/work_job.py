@@ -1,6 +1,7 @@
 """The middle one of three jobs: does a ticket's work, and writes a bundle. It writes nothing to the remote."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +35,11 @@ _STORED_TICKET = "ticket.json"
 def work_on_ticket(site: Site, request: TicketRequest, bundle_path: Path, *, only_prepare: bool) -> TickAnswer:
     """`only_prepare` stops where the work would start: other steps do that, and call `finish_work`."""
     sweep()
+    bundle_path.parent.mkdir(parents=True, exist_ok=True)  # Before the work is paid for.
+    if bundle_path.is_dir() or not os.access(bundle_path.parent, os.W_OK):
+        raise UsageError(
+            f"The bundle cannot be written at {bundle_path}.", "Name a file in a folder that you can write."
+        )
     with _errors_go_to_settle(site, request.line, bundle_path, cost_usd=0.0):
         session, attempt, ticket = open_ticket(site, request)
     if ticket is None or not takes_a_bundle(session.ledger.history, attempt):
