@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 
 from watchclock.alerts import wording
@@ -70,7 +69,7 @@ def usable_config(site: Site) -> Config:
     for path in (path for path in CONFIG_PATHS if (site.root / path).exists()):
         with suppress(UsageError):
             section = load(read_text(site.root / path, path), path).at("alerts")
-            return replace(parse_config(), alerts=validate(AlertSettings, section))
+            return parse_config()._replace(alerts=validate(AlertSettings, section))
     return parse_config()
 
 

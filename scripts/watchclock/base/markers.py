@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from watchclock.base.result_line import ResultLine
@@ -16,8 +16,7 @@ _NAMED = re.compile(rf"(?:^[ \t]*|<!--\s*){TRAILER}: *([\w-]+/\S+?)(?=-->|\s|$)"
 NOTICE = "<!-- watchclock:"
 
 
-@dataclass(frozen=True)
-class PastAttempt:
+class PastAttempt(NamedTuple):
     """A failed attempt at the same work."""
 
     started: datetime

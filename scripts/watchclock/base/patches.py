@@ -8,7 +8,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _FILE = re.compile(
     rb"^diff --git (.*)\n(?:(?:old|new|new file|deleted file) mode \d+\n)*(?:index (\w+)\.\.(\w+))?", re.MULTILINE
@@ -17,8 +17,7 @@ _LFS = re.compile(rb"Git-LFS: (\w+) (\".*\")\n")
 _BINARY = b"\nGIT binary patch\n"
 
 
-@dataclass(frozen=True)
-class PatchedFile:
+class PatchedFile(NamedTuple):
     """The names of a file's objects in a commit before and after. None where there is no file."""
 
     old: str | None

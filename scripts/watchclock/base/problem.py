@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,7 @@ class Problem:
     unless_told_since: datetime | None = None  # It is past, so it is news only if no alert has spoken of that time.
 
 
-@dataclass(frozen=True)
-class Recovery:
+class Recovery(NamedTuple):
     """A problem with the same subject and cause, in the same report, outweighs it."""
 
     subject: str

@@ -1,6 +1,5 @@
 """The types that turn a document's text into values, and the errors that name file, line, value and next step."""
 
-import difflib
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -40,6 +39,8 @@ class _KeyFault(ValueError):
 
 def nearest(word: str, known: Iterable[str]) -> str:
     """The remedy for a word that is not one of `known`."""
+    import difflib
+
     options = sorted(known)
     close = difflib.get_close_matches(canonical(word[:80]), options, n=1, cutoff=0.5)
     return f"Did you mean {close[0]!r}?" if close else f"Use one of: {', '.join(options)}."

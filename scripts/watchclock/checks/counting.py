@@ -6,9 +6,8 @@ A skipped tick parses these kinds and runs none, so here and in them, what is ne
 import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -24,8 +23,7 @@ MAX_LISTED = 10
 _MAX_NAMED = 3
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     name: str  # As a sentence names it: `#12 by octocat`.
     facts: Mapping[str, Any]
     objection: str | None  # Why it does not count.

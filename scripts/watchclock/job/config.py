@@ -1,9 +1,8 @@
 """config.yml: what a repository's jobs share."""
 
 import re
-from dataclasses import dataclass
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, Field
 
@@ -42,8 +41,7 @@ class ConfigKeys(Model):
     watch: dict[str, Any] = Field(default_factory=dict, description="Standing checks, by name.")
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     text: str
     limits: Limits
     alerts: AlertSettings

@@ -1,15 +1,14 @@
 """Spend against the budgets for a calendar day and month."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from typing import NamedTuple
 
 from watchclock.job.limits import Limits
 from watchclock.ledger.history import History
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(NamedTuple):
     period: str  # "day" or "month"
     cap: float
     spent: float  # With the reservations of runs whose cost is not known.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum, auto
+from typing import NamedTuple
 
 from watchclock.base.item import Item
 from watchclock.base.outcomes import CUT_OFF, FINAL, Cause, Outcome, Reason
@@ -37,14 +38,12 @@ class Facts:
     take: int = 1  # How many of them go to one run.
 
 
-@dataclass(frozen=True)
-class Go:
+class Go(NamedTuple):
     attempt: int
     items: tuple[Item, ...] = ()
 
 
-@dataclass(frozen=True)
-class Skip:
+class Skip(NamedTuple):
     reason: Reason
     sentence: str
     why: str = ""  # Which pause, or what is waited for.

@@ -1,6 +1,5 @@
 """What a decision leaves in the ledger. A skip that was recorded once writes nothing more."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 from watchclock.base.item import Item
@@ -55,7 +54,7 @@ def skip_records(
         # Nothing before the job existed is missed.
         kind: Kind = "missed" if skip.reason is Reason.LATE and history.latest_served else "idle"
         if skip.reason is Reason.LATE and (due := due_time(slot)) and is_within(pause_spans(history), due):
-            kind, skip = "idle", replace(skip, why=PAUSED)
+            kind, skip = "idle", skip._replace(why=PAUSED)
         records += missed_before(job, history, slot, tick.now)
         records.append(
             new_record(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple, cast
 
 from watchclock.base.outcomes import FINAL, FREE, GOOD, Cause, Outcome
 from watchclock.job.slots import due_time
@@ -36,8 +36,7 @@ def work_of(record: Record) -> frozenset[str]:
     return frozenset([f"item {item['name']}" for item in record.get("items", ())] or [slot_key(record.get("slot", ""))])
 
 
-@dataclass(frozen=True)
-class ItemState:
+class ItemState(NamedTuple):
     done: bool = False  # It was delivered, or stopped for a person.
     failures: int = 0
 

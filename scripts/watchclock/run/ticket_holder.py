@@ -50,7 +50,7 @@ def open_ticket(
     line = parse_ticket_line(request.line)
     if not (place := request.ledger or line.ledger):
         raise UsageError("The ticket does not say where its ledger is.", "Give the same --ledger as to the gate.")
-    config = replace(parse_config(), ledger=LedgerSettings(branch_prefix=line.branch_prefix or None))
+    config = parse_config()._replace(ledger=LedgerSettings(branch_prefix=line.branch_prefix or None))
     ledger = Ledger(site, open_store(site, config, place), line.job)
     attempt, stored = ledger.history.attempt(line.claim), stored_bundle.stored_ticket(ledger, line.claim)
     if bundle and place != "local" and not ledger.history.attempts:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import Enum, auto
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from watchclock.base.errors import UsageError
 from watchclock.base.secrets import CLAUDE_KEYS
@@ -38,8 +38,7 @@ class Role(Enum):
     SEND = auto()  # `outbox.send.run`: a command of the base commit, with the job's secrets.
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     code: int | None  # None: its time ran out.
     stdout: str  # The last KEPT_BYTES of each.
     stderr: str

@@ -35,7 +35,7 @@ def watch_ledger(watched: WatchedJob, now: datetime) -> Iterator[Said]:
         yield from trouble(problem, Status.WAITING if problem.cause in ON_PURPOSE else Status.FAILED, job=watched.name)
     # The closed issue is the only record of that resume, so it must not hear of a recovery before the gate has read it.
     kept = {health.pause_cause(why) for why in HELD if watched.resuming}
-    yield from (replace(each, causes=each.causes and each.causes - kept) for each in state.recoveries)
+    yield from (each._replace(causes=each.causes and each.causes - kept) for each in state.recoveries)
 
 
 def unrecorded_pauses(watched: WatchedJob, now: datetime, *, switched_off: bool) -> list[Problem]:

@@ -4,8 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 from watchclock.base.errors import GitHubError
@@ -21,8 +20,7 @@ LONGEST_WAIT = 65  # Seconds. A longer rate limit is left to the next tick.
 _PERMISSIONS = {"issues": "issues", "labels": "issues", "pulls": "pull-requests", "actions": "actions"}
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     status: int  # 0: no answer came.
     headers: Mapping[str, str]  # In lower case.
     body: Any
