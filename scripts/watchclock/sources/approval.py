@@ -72,11 +72,11 @@ def _is_last_update_a_writers(search: Search, listed: Json, events: Sequence[Jso
 
 
 def _is_as_first_seen(search: Search, item: Item, events: Sequence[Json], *, is_approved: bool) -> bool:
-    """With no history of edits, the first text that is approved under a labelling is the only one."""
+    """With no history of edits, the first look at a labelling decides: it approves that text, or none."""
     key, labelling = f"{item.issue} text", f"{events[0]['id'] if events else ''} "
     text = labelling + hashlib.sha256(item.text.encode(errors="replace")).hexdigest()[:16]
-    if is_approved and not search.notes.get(key, "").startswith(labelling):
-        search.notes[key] = text
+    if not search.notes.get(key, "").startswith(labelling):
+        search.notes[key] = text if is_approved else labelling
     return search.notes.get(key) == text
 
 
