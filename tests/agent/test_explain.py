@@ -253,3 +253,10 @@ def test_record_books_a_session_once(project):
         result = project.watchclock("explain", ENDINGS / "clean.json", "--record", "nightly", "--ledger", "origin")
         assert result.code == 0
     assert [record["cost_usd"] for record in project.ledger("nightly") if record["type"] == "settle"] == [0.015]
+
+
+@pytest.mark.parametrize("following", [0, 1990], ids=["whole", "across the cut"])
+def test_the_last_words_hold_no_part_of_a_secret(following):
+    closing = {"type": "result", "subtype": "success", "result": "I used p@ssw0rd-of-the-db" + "." * following}
+    ending = explain(lines([closing]), {"DB_PASSWORD": "p@ssw0rd-of-the-db"})
+    assert ending.last_words == "I used ***" + "." * following

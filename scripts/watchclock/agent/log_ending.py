@@ -10,7 +10,7 @@ from watchclock.agent.log_session import ApiFailure, ClaudeSession, part
 from watchclock.base.ending import Denial, Ending, code, quoted
 from watchclock.base.outcomes import Cause
 from watchclock.base.result_line import parse_result_line
-from watchclock.base.secrets import secret_values
+from watchclock.base.secrets import redact, secret_values
 
 NEVER_STARTED = Ending(
     Cause.NOT_STARTED,
@@ -28,6 +28,7 @@ _BUDGET_CAP = Ending(
     Cause.BUDGET, "The agent used up its budget.", "Raise `limits.usd_per_run`, or make the task smaller."
 )
 _LAST_WORDS = 2000
+_MASKED_WORDS = 100_000  # Far more than are kept, so that a long key which reaches into those is seen whole.
 
 
 def ending_of(session: ClaudeSession | None, variables: Mapping[str, str], launched: Launched | None = None) -> Ending:
@@ -47,13 +48,15 @@ def ending_of(session: ClaudeSession | None, variables: Mapping[str, str], launc
         cost = None  # The request that was in flight is billed, and logged nowhere.
     elif cost is None and not session.turns and session.result is None:
         cost = 0.0
+    secrets = secret_values(variables)
     return replace(
         ending,
         cost_usd=None if cost is None else round(cost, 6),
         denials=denials,
         result=parse_result_line(session.last_words) or parse_result_line(session.before_structured_output),
-        last_words=session.last_words[-_LAST_WORDS:],
-        calls=session.account_lines(secret_values(variables)),
+        # Masked first: a secret that has been cut or escaped is no longer recognised.
+        last_words=redact(session.last_words[-_MASKED_WORDS:], secrets)[-_LAST_WORDS:],
+        calls=session.account_lines(secrets),
         call_count=session.call_count,
         session_id=session.id,
         turns=turns or session.turns or _turns_of_a_bare_result(session),
