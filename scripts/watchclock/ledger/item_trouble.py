@@ -10,14 +10,14 @@ from watchclock.ledger.record_types import Settle
 
 
 def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
-    """Each episode's attempts whose items are still owed. Another item's delivery settles none of them."""
+    """Each episode's attempts whose items are still not delivered. Another item's delivery settles none of them."""
     found: dict[str, list[Attempt]] = {}
     current: dict[str, str] = {}
     troubled: set[str] = set()  # Most deliveries are of other items, and need no look at the episodes.
     for record in itertools.dropwhile(lambda record: not (is_bad(record) or "left_open" in record), history.records):
         attempt = history.attempt(record.get("claim", "")) if record["type"] == "settle" else None
         if record["type"] == "idle" and not record.keys() & {"why", "passed_over"}:  # The source lists them no more.
-            found = {key: list(filter(_is_partly_delivered, owed)) for key, owed in found.items()}
+            found = {key: list(filter(_is_partly_delivered, attempts)) for key, attempts in found.items()}
             current.clear()
         if attempt is None or record.get("superseded") or not has_own_items(job, attempt):
             continue
@@ -33,9 +33,9 @@ def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
         elif is_bad(record):
             key = episode_key(cause_in(record), attempt.item_ids[0])
             key = key if is_stopped(record) else current.setdefault(cause_in(record), key)
-            owed = [old for old in found.get(key, ()) if old is not attempt]
+            attempts = [old for old in found.get(key, ()) if old is not attempt]
             # An item that now fails in another way leaves the episode that it was in.
-            found = others | {key: [*owed, attempt]}
+            found = others | {key: [*attempts, attempt]}
     return found
 
 
@@ -53,10 +53,10 @@ def _gave_up_on_some(job: Job | None, history: History, attempt: Attempt) -> boo
 
 
 def _without(found: dict[str, list[Attempt]], names: set[str]) -> dict[str, list[Attempt]]:
-    return {key: [attempt for attempt in owed if not _names(attempt) <= names] for key, owed in found.items()}
+    return {key: [attempt for attempt in attempts if not _names(attempt) <= names] for key, attempts in found.items()}
 
 
-def owes_items(job: Job, history: History) -> bool:
+def has_undelivered_items(job: Job, history: History) -> bool:
     return any(episodes(job, history).values())
 
 

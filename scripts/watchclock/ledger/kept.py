@@ -46,8 +46,8 @@ def kept_ids(history: History, oldest: datetime, oldest_work: datetime) -> set[s
     kept |= {record["id"] for record in _in_force(history)}
     # Until its work is delivered, a request counts its attempts, and holds what people have said.
     for request in history.requests:
-        is_owed = any(each.id in kept and each.outcome not in GOOD for each in request.attempts)
-        if request.id in kept or ((request.is_open or is_owed) and time_of(request.record) >= oldest_work):
+        is_undelivered = any(each.id in kept and each.outcome not in GOOD for each in request.attempts)
+        if request.id in kept or ((request.is_open or is_undelivered) and time_of(request.record) >= oldest_work):
             kept |= {request.id, request.record.get("follows", ""), request.ended_by} - {""}
             kept |= {attempt.id for attempt in request.attempts}
     return kept | set(_sequels(history, kept))

@@ -13,8 +13,8 @@ from watchclock.job.slots import Schedule, due_time
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.records import Record, new_record
 
-# None is a start from the command line.
-_KNOCKS = frozenset({None, "schedule", "workflow_dispatch", "repository_dispatch"})
+# These bring no task of their own. None is a start from the command line.
+_PLAIN_STARTS = frozenset({None, "schedule", "workflow_dispatch", "repository_dispatch"})
 ANSWER_EVENTS = frozenset({"issue_comment", "pull_request_review", "pull_request_review_comment"})
 _MISSED_LISTED = 100
 _MISSED_COUNTED = 20_000
@@ -35,20 +35,20 @@ class Tick:
 
     @property
     def is_event(self) -> bool:
-        return self.event not in _KNOCKS
+        return self.event not in _PLAIN_STARTS
 
 
 def is_for_one_event(job: Job, attempt: Attempt) -> bool:
     """Its task may come from that event, so only a re-run of the same workflow run can do it again."""
     has_own_work = job.schedule or job.has("when") or "revises" in attempt.claim
-    return not has_own_work and attempt.run.get("event") not in _KNOCKS and not due_time(attempt.slot)
+    return not has_own_work and attempt.run.get("event") not in _PLAIN_STARTS and not due_time(attempt.slot)
 
 
 def slot_for(job: Job, history: History, tick: Tick) -> str:
     if tick.force:
         return f"manual:{tick.id}"
     schedule = job.schedule or tick.fired
-    if schedule is None or tick.event not in _KNOCKS:
+    if schedule is None or tick.event not in _PLAIN_STARTS:
         return f"run:{tick.id}"
     if tick.run.get("attempt", "1") != "1":
         earlier = (a.slot for a in history.attempts if a.run.get("id") == tick.id and due_time(a.slot))

@@ -12,7 +12,7 @@ from watchclock.ledger.decision import Facts, Go, Need, Skip, decide, held, is_p
 from watchclock.ledger.earlier_attempts import earlier_attempts
 from watchclock.ledger.gate_records import claim_record, records_before_claim, skip_records
 from watchclock.ledger.history import HELD, Attempt, History
-from watchclock.ledger.item_trouble import owes_items
+from watchclock.ledger.item_trouble import has_undelivered_items
 from watchclock.ledger.ledger import LedgerWrite
 from watchclock.ledger.listing import until_enough
 from watchclock.ledger.loss import is_blank
@@ -134,7 +134,9 @@ def _pass(
         looked = "idle" in written or (decision.reason is Reason.IDLE and not tick.own_doing)
         recovered = ended_error(history, tick.now, looked_for_work=looked)
         # After missed slots, a launcher that could not start may have left an alert that no record shows.
-        news = bool(recovered or written & {"resume", "missed"}) or ("idle" in written and owes_items(job, history))
+        news = bool(recovered or written & {"resume", "missed"}) or (
+            "idle" in written and has_undelivered_items(job, history)
+        )
         result = replace(_skipped(session, slot, decision), findings=warnings)
         return GateResult(result, news=news or bool(noted), files=notes), [*noted, *recovered, *records]
     session.stand_on_target(session.bound_job(slot, tick.now, decision.items))
