@@ -153,7 +153,7 @@ def _recover(
     marker = alert.marker
     if marker.healthy_since and is_calm(marker, now):
         return replace(step, action=Action.RESOLVED, after=_closed(alert, Phase.RECOVERED, marker.healthy_since))
-    mended = [
+    applying = [
         recovery
         for recovery in recoveries
         if recovery.subject in marker.affected
@@ -161,7 +161,7 @@ def _recover(
         and recovery.at >= marker.affected[recovery.subject].at
         and (recovery.subject, step.key) not in reported
     ]
-    gone = {recovery.subject for recovery in mended}
+    gone = {recovery.subject for recovery in applying}
     if kind_of(marker.subject) == "account":  # A job that was deleted never recovers.
         gone.update(subject for subject, seen in marker.affected.items() if now - seen.heard > LAPSE)
     if not gone:
@@ -169,9 +169,9 @@ def _recover(
     if affected := {subject: seen for subject, seen in marker.affected.items() if subject not in gone}:
         action = Action.UPDATED if step.action is Action.NONE else step.action
         return replace(step, action=action, after=replace(alert, marker=replace(marker, affected=affected)))
-    if not mended:
+    if not applying:
         return replace(step, action=Action.LAPSED, after=_closed(alert, Phase.RECOVERED, now))
-    last = max(mended, key=lambda recovery: recovery.at)
+    last = max(applying, key=lambda recovery: recovery.at)
     alert = replace(alert, marker=replace(marker, link=wording.safe_link(last.link) or marker.link))
     if marker.calm:
         healthy = replace(alert.marker, healthy_since=marker.healthy_since or last.at)

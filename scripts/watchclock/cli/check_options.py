@@ -117,8 +117,8 @@ def _news(
     # Nobody reads a scheduled run, and there is no state in which to count how long this has lasted.
     elif worst(findings) is Status.UNKNOWN and site.env.event_name == "schedule":
         problems.append(Problem(subject, "unknown", f"{name} cannot be checked", *joined(findings), now, link=link))
-    mended = {ERROR} if worst(findings) is Status.UNKNOWN else {ERROR, "unknown"}
-    return problems, [*recoveries, Recovery(subject, now, frozenset(mended), link)]
+    recovered = {ERROR} if worst(findings) is Status.UNKNOWN else {ERROR, "unknown"}
+    return problems, [*recoveries, Recovery(subject, now, frozenset(recovered), link)]
 
 
 def _default_name(site: Site, command: str) -> str:

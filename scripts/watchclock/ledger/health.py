@@ -140,19 +140,19 @@ def _failure(job: Job, history: History, settled: list[Attempt], now: datetime) 
 
 
 def _item_trouble(job: Job, history: History, now: datetime) -> tuple[list[Problem], list[Recovery]]:
-    problems, mended = [], set()
-    for key, owed in episodes(job, history).items():
-        if not owed:
-            mended.add(key)
+    problems, recovered = [], set()
+    for key, attempts in episodes(job, history).items():
+        if not attempts:
+            recovered.add(key)
         elif (
             "breaker" not in history.pauses
-            and now - time_of(owed[-1].last) < _ITEM_NEWS
-            and _need_a_person(job, history, owed, now)
+            and now - time_of(attempts[-1].last) < _ITEM_NEWS
+            and _need_a_person(job, history, attempts, now)
         ):
-            problems.append(_told(job, owed, key))
+            problems.append(_told(job, attempts, key))
     if history.attempts and (last := history.attempts[-1]).outcome in GOOD:  # With no ledger, that is all there is.
-        mended |= {episode_key(cause, item) for cause in (*Cause, "stopped") for item in last.item_ids}
-    return problems, [Recovery(subject_of(job.name), now, frozenset(mended))]
+        recovered |= {episode_key(cause, item) for cause in (*Cause, "stopped") for item in last.item_ids}
+    return problems, [Recovery(subject_of(job.name), now, frozenset(recovered))]
 
 
 def _need_a_person(job: Job, history: History, attempts: list[Attempt], now: datetime) -> bool:
@@ -164,7 +164,7 @@ def _need_a_person(job: Job, history: History, attempts: list[Attempt], now: dat
 
 
 def _is_over(job: Job, history: History, attempt: Attempt, now: datetime) -> bool:
-    """Whether a failure is past mending by a retry: attempts ran out, or its slot ended."""
+    """Whether no retry will follow a failure: attempts ran out, or its slot ended."""
     if attempt.outcome == Outcome.STOPPED or out_of_attempts(job, history.failures(attempt)):
         return True
     if history.live(now):
