@@ -29,7 +29,7 @@ def messages(read: Callable[[int], str]) -> Iterator[dict[str, Any]]:
                 found = True
                 yield message
                 continue
-        # No JSON token spans lines. So if the line that failed is complete, reading on would not mend it.
+        # No JSON token spans lines. So if the line that failed is complete, reading on would not help.
         if text.find("\n", stuck) >= 0:
             at = text.index("\n", at) + 1
             bad_lines += 1

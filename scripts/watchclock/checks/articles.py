@@ -88,7 +88,7 @@ def parse_article(data: bytes, path: str) -> Article:
 
 
 def earlier_version(data: bytes | None, path: str) -> Article | None:
-    """A version from history, where a fault is past mending. None if there was none, or it cannot be read."""
+    """A version from history, whose faults can no longer be corrected. None if it is missing or unreadable."""
     try:
         return None if data is None else parse_article(data, path)
     except UsageError:

@@ -77,7 +77,7 @@ class Person:
 
     @cached_property
     def is_routine(self) -> bool:
-        """An app that we do not know is routine: a false alarm gets mended, and a hidden outage does not."""
+        """An app that we do not know is routine: a false alarm gets corrected, and a hidden outage does not."""
         is_automation = self.is_app or self.is_actions or plain(self.name) in _ROUTINE_WITHOUT_SUFFIX
         return is_automation and not self.is_coding_agent
 

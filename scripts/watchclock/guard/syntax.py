@@ -48,12 +48,12 @@ class Syntax:
             raise Unreadable("the command holds a NUL character")
         while True:
             root = self._tree(source)
-            mended = self._lift_heredoc(source, root) or _mend(source, root)
-            if mended == source and root.has_error:
-                mended = _plainer(source)
-            if mended == source:
+            rewritten = self._lift_heredoc(source, root) or _rewritten(source, root)
+            if rewritten == source and root.has_error:
+                rewritten = _plainer(source)
+            if rewritten == source:
                 break
-            source = mended
+            source = rewritten
         if root.has_error:
             place = next((node for node in _nodes(root) if node.is_error or node.is_missing), root)
             near = source[place.start_byte :][:40] or source[-40:]
@@ -102,7 +102,7 @@ class Syntax:
         return b"\n".join([source[: start.start()] + b"<" + path.encode() + line[0], *lines[length + 1 :]])
 
 
-def _mend(source: bytes, root: Node) -> bytes:
+def _rewritten(source: bytes, root: Node) -> bytes:
     edits = sorted({edit for node in _nodes(root) for edit in _edits(source, node)})
     pieces, position = [], 0
     for start, end, text in edits:

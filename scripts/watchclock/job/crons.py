@@ -1,6 +1,6 @@
 """The crons that a workflow needs to serve a job's slots, although GitHub delays and drops ticks.
 
-Any tick serves the latest slot, so a spare one costs only a skip. That is why these crons may fire more often than
+Any tick serves the latest slot, so an extra one costs only a skip. That is why these crons may fire more often than
 needed (at both offsets of a zone with daylight saving, or on the 28th to the 31st for a month's end), but never less.
 """
 

@@ -18,7 +18,7 @@ from watchclock.workflow.workflow_file import Cron, text_of
 _FREQUENT = timedelta(minutes=30)  # At this pace, the next tick is backup enough.
 _TOO_LATE = timedelta(hours=12)
 _SLOTS_TRIED = 400  # Over a year of daily slots, so both changes of the clocks.
-_FEW_MINUTES = 2  # A cron that fires more often in an hour can spare its first tick.
+_FEW_MINUTES = 2  # A cron that fires more often in an hour can afford to lose its first tick.
 _OWN_GROUP = re.compile(r"\$\{\{\s*(?:github\.(?:event\.[\w.]+|head_ref)\s*\|\|\s*)*github\.run_(id|number)\s*\}\}")
 _MOVES_TO_TIP = re.compile(
     r"\bgit (?:-[Cc] \S+ )*(?:pull\b|(?:reset|checkout|switch|merge|rebase)\b.{0,80}(?:origin/|FETCH_HEAD))"

@@ -169,7 +169,7 @@ class TableCheck(Check):
         try:
             return None if data is None else self._rows(data, zone)
         except UsageError:
-            if in_run:  # Mending the table must not be a way to move its dates unseen.
+            if in_run:  # Correcting the table must not be a way to move its dates unseen.
                 raise
             return None
 

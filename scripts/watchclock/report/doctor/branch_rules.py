@@ -47,7 +47,7 @@ class BranchRules:
     rulesets: dict[str, set[int]]  # Each kind of rule, with the rulesets, or _CLASSIC_ID, that have it.
     exists: bool
     hidden: CannotLook | None = None  # There is classic protection, which only an administrator may read.
-    spares_admins: bool = False  # The classic protection does not bind them.
+    exempts_admins: bool = False  # The classic protection does not bind them.
 
 
 def rules_of(repository: Repository, branch: str) -> BranchRules:
@@ -72,7 +72,7 @@ def rules_of(repository: Repository, branch: str) -> BranchRules:
         for key, kind in _CLASSIC.items():
             if classic.get(key) is not None and classic[key].get("enabled", True):
                 rules.setdefault(kind, set()).add(_CLASSIC_ID)
-        return BranchRules(rules, exists=True, spares_admins=classic.get("enforce_admins", {}).get("enabled") is False)
+        return BranchRules(rules, exists=True, exempts_admins=classic.get("enforce_admins", {}).get("enabled") is False)
     return BranchRules(rules, exists=True)
 
 
@@ -126,7 +126,7 @@ def _push(repository: Repository, subject: Subject, branch: str, *, signs: bool,
 def _may_bypass(repository: Repository, rules: BranchRules, kind: str) -> bool:
     """Only an administrator can have read the classic protection."""
     rulesets = rules.rulesets[kind] - {_CLASSIC_ID}
-    if _CLASSIC_ID in rules.rulesets[kind] and not rules.spares_admins:
+    if _CLASSIC_ID in rules.rulesets[kind] and not rules.exempts_admins:
         return False
     try:
         answers = {repository.get(f"rulesets/{number}").get("current_user_can_bypass") for number in rulesets}
