@@ -19,7 +19,7 @@ from watchclock.base.problem import Problem, Recovery
 from watchclock.base.secrets import redact
 from watchclock.base.times import shown
 from watchclock.cli.common import DURATION, Parsed, standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.job.config import Config
 from watchclock.job.loading import load_config
 from watchclock.system.site import Site
@@ -50,7 +50,7 @@ def command() -> None:
 @click.option("--title", default="", help="The issue's title.")
 @click.option("--body", default="", help="What happened. It is quoted as plain text.")
 @standard
-def raise_alert(site: Site, output: Output, key: str, title: str, body: str) -> int:
+def raise_alert(site: Site, output: Printer, key: str, title: str, body: str) -> int:
     """Open KEY's issue, or update it with no notification."""
     return _raise(site, output, key, title.strip() or f"{key} needs attention", body)
 
@@ -58,7 +58,7 @@ def raise_alert(site: Site, output: Output, key: str, title: str, body: str) -> 
 @command.command()
 @click.argument("key", type=KEY)
 @standard
-def resolve(site: Site, output: Output, key: str) -> int:
+def resolve(site: Site, output: Printer, key: str) -> int:
     """Close KEY's issue, and say how long it lasted."""
     return _resolve(site, output, key)
 
@@ -67,7 +67,7 @@ def resolve(site: Site, output: Output, key: str) -> int:
 @click.argument("key", type=KEY)
 @click.option("--for", "length", type=DURATION, required=True, help="How long, like 3d. 0s ends a silence.")
 @standard
-def silence(site: Site, output: Output, key: str, length: timedelta) -> int:
+def silence(site: Site, output: Printer, key: str, length: timedelta) -> int:
     """Keep a key, a job or a standing check quiet for a while."""
     changes = reporting.silence(site, load_config(site), redact(key, site.env.secrets), site.now() + length)
     return _answer(output, key, changes)
@@ -79,7 +79,7 @@ def silence(site: Site, output: Output, key: str, length: timedelta) -> int:
 @click.option("--title", default="")
 @click.option("--body", default="")
 @standard
-def step(site: Site, output: Output, status: str, key: str, title: str, body: str) -> int:
+def step(site: Site, output: Printer, status: str, key: str, title: str, body: str) -> int:
     """What actions/alert runs: raises or resolves by a job's status."""
     key = KEY(key if key.strip() else _job_key(site))
     if status == "skipped":
@@ -100,14 +100,14 @@ def _job_key(site: Site) -> str:
     return key if len(key) <= MAX_KEY else f"{key[: MAX_KEY - 9]} {zlib.crc32(key.encode()):08x}"
 
 
-def _raise(site: Site, output: Output, key: str, title: str, body: str, summary: str = "", remedy: str = "") -> int:
+def _raise(site: Site, output: Printer, key: str, title: str, body: str, summary: str = "", remedy: str = "") -> int:
     subject = _subject(site, key)
     problem = Problem(subject, RAISED, title, summary, remedy, site.now(), detail=body, link=site.env.run_url)
     changes = reporting.report(site, _config(site), [problem], [])
     return _answer(output, key, [change for change in changes if change.subject == subject])
 
 
-def _resolve(site: Site, output: Output, key: str) -> int:
+def _resolve(site: Site, output: Printer, key: str) -> int:
     reporting.require_channel(site)
     subject = _subject(site, key)
     changes = reporting.report(site, _config(site), [], [Recovery(subject, site.now(), link=site.env.run_url)])
@@ -126,7 +126,7 @@ def _subject(site: Site, key: str) -> str:
     return f"key:{redact(key, site.env.secrets)}"
 
 
-def _answer(output: Output, key: str, changes: Sequence[AlertChange]) -> int:
+def _answer(output: Printer, key: str, changes: Sequence[AlertChange]) -> int:
     action, issue = (changes[0].action, changes[0].issue) if changes else (Action.NONE, None)
     said = ("nothing to do" if action is Action.NONE else action) + (f", issue #{issue}" if issue else "")
     output.say(f"{key}: {said}")

@@ -12,7 +12,7 @@ from watchclock.checks.base import Check, parse_since
 from watchclock.checks.engine import KINDS, parse_checks
 from watchclock.cli.check_options import Alerting, alert_options, send_alert
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.run.audit import audit, read_execution_file
 from watchclock.system.files import read_text
 from watchclock.system.site import Site
@@ -33,7 +33,7 @@ _FILE_NAME = re.compile(r"[^\s:]*[./][^\s:]*")
 @alert_options
 @standard
 def command(
-    site: Site, output: Output, expect: Sequence[str], since: str, execution_file: str, alert: Alerting, name: str
+    site: Site, output: Printer, expect: Sequence[str], since: str, execution_file: str, alert: Alerting, name: str
 ) -> int:
     """Check that promised work exists: a pull request, a comment, a commit, a file."""
     checks = _read_checks(site, expect)

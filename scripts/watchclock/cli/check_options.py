@@ -14,7 +14,7 @@ from watchclock.base.finding import Finding, Status, worst
 from watchclock.base.markdown import inline
 from watchclock.base.problem import Problem, Recovery
 from watchclock.cli.common import Parsed
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.system.site import Site
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ def errors_alerted(site: Site, alerting: Alerting, command: str, name: str) -> A
 
 def send_alert(
     site: Site,
-    output: Output,
+    output: Printer,
     alerting: Alerting,
     command: str,
     name: str,

@@ -13,7 +13,7 @@ import click
 
 from watchclock.base.errors import CannotLook, WatchclockError
 from watchclock.base.times import parse_duration, parse_time
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.system.environment import Environment
 from watchclock.system.processes import signals_interrupt
 from watchclock.system.site import Site
@@ -52,7 +52,7 @@ def standard(function: Callable[..., int]) -> Callable[..., None]:
         # Others' plugins have no business with a job's keys, and looking for them reads every installed package.
         os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
         site = Site(directory.resolve(), env, lambda: now or datetime.now(UTC).replace(microsecond=0))
-        output = Output(env, as_json=as_json)
+        output = Printer(env, as_json=as_json)
         logging.getLogger("watchclock").handlers = [output.log_handler()]
         logging.getLogger("watchclock").setLevel(logging.INFO)
         try:

@@ -8,7 +8,7 @@ import click
 from watchclock.base.finding import Finding, Status
 from watchclock.base.outcomes import Reason
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.job.job_file import name_from
 from watchclock.report.doctor.examine import examine
 from watchclock.run.last_gate import leave_note
@@ -33,12 +33,12 @@ _LEFT_ON = Finding(
     help="Where the ledger is. Default: where the job's workflow keeps it, or else as for `run`.",
 )
 @standard
-def command(site: Site, output: Output, *, jobs: tuple[str, ...], ledger: str | None) -> int:
+def command(site: Site, output: Printer, *, jobs: tuple[str, ...], ledger: str | None) -> int:
     """Find problems before the first scheduled run, and whether a run that does nothing would be green."""
     return _answer(output, examine(site, jobs, ledger or None))
 
 
-def in_place_of_gate(site: Site, output: Output, job: str | None, name: str | None, ledger: str | None) -> int:
+def in_place_of_gate(site: Site, output: Printer, job: str | None, name: str | None, ledger: str | None) -> int:
     """To the steps that follow, this is a tick that was skipped."""
     skipped = TickResult(
         name_from(name or PurePath(job or "prompt").stem), "", "Doctor ran instead of the job.", Reason.IDLE
@@ -49,7 +49,7 @@ def in_place_of_gate(site: Site, output: Output, job: str | None, name: str | No
     return _answer(output, findings if site.env.event_name == "workflow_dispatch" else [*findings, _LEFT_ON])
 
 
-def _answer(output: Output, findings: list[Finding]) -> int:
+def _answer(output: Printer, findings: list[Finding]) -> int:
     code = output.verdict("doctor", findings)
     counts = Counter(finding.status for finding in findings)
     output.say(", ".join(f"{counts[status]} {status}" for status in reversed(Status) if counts[status]) + ".")

@@ -9,7 +9,7 @@ from watchclock.base.ending import Ending
 from watchclock.base.outcomes import Cause
 from watchclock.base.times import iso
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.system.site import Site
 
 _DENIAL_KEYS = ("tool", "call", "rule", "guard")
@@ -20,7 +20,7 @@ _DENIAL_KEYS = ("tool", "call", "rule", "guard")
 @click.option("--record", metavar="JOB", help="Record the run's cost in this job's ledger, once.")
 @click.option("--ledger", help="The ledger for --record: a git remote, or local.")
 @standard
-def command(site: Site, output: Output, file: Path, record: str | None, ledger: str | None) -> int:
+def command(site: Site, output: Printer, file: Path, record: str | None, ledger: str | None) -> int:
     """Say why a run of Claude Code ended as it did.
 
     FILE is claude-code-action's execution file, a stream-json or json log, or a transcript.
@@ -44,7 +44,7 @@ def command(site: Site, output: Output, file: Path, record: str | None, ledger: 
     return 0 if ending.cause in {None, Cause.USAGE_LIMIT} else 1
 
 
-def _show(output: Output, ending: Ending) -> None:
+def _show(output: Printer, ending: Ending) -> None:
     output.say(f"{ending.cause or 'clean'}: {ending.summary}")
     output.say("Cost: not reported" if ending.cost_usd is None else f"Cost: ${ending.cost_usd:.2f}")
     for denial in ending.denials:

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.cli.tick_options import allowed_bots, answer, force_option, job_arguments, ledger_option, request_for
 from watchclock.run.tick import gate_job
 from watchclock.system.actions_runner import set_outputs
@@ -18,7 +18,7 @@ from watchclock.system.site import Site
 @click.option("--doctor", is_flag=True, hidden=True, envvar="WATCHCLOCK_DOCTOR")  # The actions' input.
 @standard
 def command(
-    site: Site, output: Output, job: str | None, *, alert: bool, here: bool, doctor: bool, **options: Any
+    site: Site, output: Printer, job: str | None, *, alert: bool, here: bool, doctor: bool, **options: Any
 ) -> int:
     """Claim JOB's slot, or say why not. After a `run` decision, do the work and call `settle`."""
     if doctor:

@@ -3,7 +3,7 @@
 import click
 
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.guard.hook import ALLOW, BLOCK, judge_stdin
 from watchclock.guard.job_policy import policy_for
 from watchclock.job.loading import load_config, load_job
@@ -13,7 +13,7 @@ from watchclock.system.site import Site
 @click.command("guard")
 @click.argument("job")
 @standard
-def command(site: Site, output: Output, job: str) -> int:
+def command(site: Site, output: Printer, job: str) -> int:
     """Try JOB's guard on a PreToolUse event from stdin: exit 0 allows, 2 blocks."""
     loaded = load_job(site, job)
     keys = loaded.bound({"job": loaded.name}).keys

@@ -15,7 +15,7 @@ from watchclock.checks.base import Context
 from watchclock.checks.kinds.heartbeat import HeartbeatCheck
 from watchclock.cli.check_options import SWITCH, Alerting, alert_options, errors_alerted, send_alert
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.system.git import Git
 from watchclock.system.site import Site
 
@@ -46,7 +46,7 @@ def _option(flag: str, metavar: str, key: str = "", *, multiple: bool = False) -
 @click.option("--replay", **SWITCH, help="Also list the dates on which these settings would have failed.")
 @alert_options
 @standard
-def command(site: Site, output: Output, replay: bool, alert: Alerting, name: str, **flags: Any) -> int:
+def command(site: Site, output: Printer, replay: bool, alert: Alerting, name: str, **flags: Any) -> int:
     """Report the age of the last work commit, ignoring routine bots but not coding agents."""
     options = {key: _typed(key, value) for key, value in flags.items()}
     with errors_alerted(site, alert, "heartbeat", name):
@@ -83,7 +83,7 @@ def _typed(key: str, value: str | Sequence[str] | None) -> str | list[str] | Non
     return [line.strip().removeprefix("- ") for line in lines if line.strip()] or None
 
 
-def _say_replay(output: Output, alarms: Sequence[_Alarm]) -> None:
+def _say_replay(output: Printer, alarms: Sequence[_Alarm]) -> None:
     lines = [f"Since the first work commit, these settings would have failed {counted(len(alarms), 'time')}."]
     for start, end in alarms:
         recovery = f"until {iso(end)[:10]} ({spoken_duration(end - start)})" if end else "and is still failing"

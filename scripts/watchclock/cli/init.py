@@ -7,7 +7,7 @@ import click
 
 from watchclock.base.times import counted, parse_zone
 from watchclock.cli.common import Parsed, standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.init.customise import PLACEHOLDER, parse_uses
 from watchclock.init.local_schedulers import SCHEDULERS
 from watchclock.init.plan import InitRequest, Written, init
@@ -36,7 +36,7 @@ from watchclock.system.site import Site
 @standard
 def command(
     site: Site,
-    output: Output,
+    output: Printer,
     *,
     template: str | None,
     listing: bool,
@@ -55,14 +55,14 @@ def command(
     return 0
 
 
-def _list(output: Output) -> None:
+def _list(output: Printer) -> None:
     templates = [load_template(name) for name in template_names()]
     for template in templates:
         output.say(f"{template.name:<13}{template.description}")
     output.json({"templates": [{"name": each.name, "description": each.description} for each in templates]})
 
 
-def _report(output: Output, written: Written) -> None:
+def _report(output: Printer, written: Written) -> None:
     for path in written.files:
         output.say(f"Wrote {path}")
     for path in written.kept:

@@ -4,7 +4,7 @@ import click
 
 from watchclock.base.times import counted
 from watchclock.cli.common import Parsed, standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.lint.engine import lint
 from watchclock.lint.hazard import parse_rules
 from watchclock.system.site import Site
@@ -14,7 +14,7 @@ from watchclock.system.site import Site
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--ignore", type=Parsed("rule", parse_rules), multiple=True, help="A rule to leave out. Repeatable.")
 @standard
-def command(site: Site, output: Output, *, paths: tuple[str, ...], ignore: tuple[set[str], ...]) -> int:
+def command(site: Site, output: Printer, *, paths: tuple[str, ...], ignore: tuple[set[str], ...]) -> int:
     """Find the hazards of unattended runs in workflows and jobs. With no PATH, in the whole repository."""
     findings, files = lint(site, paths, {rule for rules in ignore for rule in rules})
     code = output.verdict("lint", findings)

@@ -21,7 +21,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MAX_OUTPUT = 200_000
 
 
-class Output:
+class Printer:
     def __init__(self, env: Environment, *, as_json: bool) -> None:
         self.env = env
         self.as_json = as_json

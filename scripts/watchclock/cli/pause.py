@@ -5,7 +5,7 @@ import click
 from watchclock.base.errors import UsageError
 from watchclock.base.times import iso, parse_time, shown, spoken_time
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.cli.tick_options import alert_option, ledger_option
 from watchclock.run.announce import announce
 from watchclock.run.bookkeeping import all_books, open_books, pause
@@ -30,7 +30,7 @@ def chosen(site: Site, job: str | None, ledger: str | None, *, every: bool, aler
 @alert_option
 @standard
 def command(
-    site: Site, output: Output, *, job: str | None, every: bool, until: str | None, note: str, ledger: str | None,
+    site: Site, output: Printer, *, job: str | None, every: bool, until: str | None, note: str, ledger: str | None,
     alert: bool,
 ) -> int:  # fmt: skip
     """Skip JOB's ticks until it is resumed, or until a time."""

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from watchclock.base.markdown import block, inline
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 
 _SUMMARY_CHARACTERS = 200_000  # A step summary holds 1 MiB.
 
 
-def show_preview(output: Output, shown: Mapping[str, Any]) -> None:
+def show_preview(output: Printer, shown: Mapping[str, Any]) -> None:
     parts = [("patch", shown["patch"])] if shown.get("patch") else []
     parts += [(file["file"], _as_text(file)) for file in shown.get("outbox", ())]
     for name, text in parts:

@@ -7,7 +7,7 @@ import click
 from watchclock.base.errors import UsageError
 from watchclock.base.times import counted
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.cli.status import ledgers_option, repositories_option, warn_of_unread
 from watchclock.report.repositories import overview_of
 from watchclock.report.step_summary import step_summary
@@ -24,7 +24,13 @@ from watchclock.system.site import Site
 @ledgers_option
 @standard
 def command(
-    site: Site, output: Output, *, file: Path, words: tuple[str, ...], repositories: tuple[str, ...], ledger: str | None
+    site: Site,
+    output: Printer,
+    *,
+    file: Path,
+    words: tuple[str, ...],
+    repositories: tuple[str, ...],
+    ledger: str | None,
 ) -> int:
     """Write one HTML page of slots, cost, lateness and open problems."""
     from watchclock.report.page import render

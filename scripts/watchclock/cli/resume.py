@@ -1,7 +1,7 @@
 import click
 
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.cli.pause import all_option, chosen
 from watchclock.cli.tick_options import alert_option, ledger_option
 from watchclock.run.announce import announce
@@ -15,7 +15,7 @@ from watchclock.system.site import Site
 @ledger_option
 @alert_option
 @standard
-def command(site: Site, output: Output, *, job: str | None, every: bool, ledger: str | None, alert: bool) -> int:
+def command(site: Site, output: Printer, *, job: str | None, every: bool, ledger: str | None, alert: bool) -> int:
     """Let JOB run again, after `pause` or after it paused itself."""
     answers = []
     for sessions in chosen(site, job, ledger, every=every, alert=alert):

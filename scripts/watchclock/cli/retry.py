@@ -3,7 +3,7 @@ import click
 from watchclock.base.errors import UsageError
 from watchclock.base.times import spoken_time
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.cli.tick_options import ledger_option
 from watchclock.job.slots import due_time
 from watchclock.ledger.requests import pauses_in_the_way
@@ -20,7 +20,7 @@ from watchclock.system.site import Site
 @ledger_option
 @standard
 def command(
-    site: Site, output: Output, *, job: str, slot: str | None, item: str | None, note: str, ledger: str | None
+    site: Site, output: Printer, *, job: str, slot: str | None, item: str | None, note: str, ledger: str | None
 ) -> int:
     """Make JOB's next tick retry work that stopped, failed or was missed."""
     if slot is not None and item is not None:

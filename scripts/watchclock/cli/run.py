@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.cli.preview import show_preview
 from watchclock.cli.tick_options import answer, force_option, job_arguments, ledger_option, request_for
 from watchclock.run.tick import run_job, work_gated
@@ -20,7 +20,7 @@ from watchclock.system.site import Site
 @click.option("--preview", is_flag=True, help="Do the work, and show the patch and the outbox. Send nothing.")
 @click.option("--gated", is_flag=True, hidden=True)  # For the root action: only the command of a job already gated.
 @standard
-def command(site: Site, output: Output, job: str | None, *, alert: bool, gated: bool, **options: Any) -> int:
+def command(site: Site, output: Printer, job: str | None, *, alert: bool, gated: bool, **options: Any) -> int:
     """Do JOB's work if it is due, and check that it was delivered."""
     if gated:
         work_gated(site, options["name"])

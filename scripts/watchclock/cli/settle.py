@@ -4,7 +4,7 @@ import click
 
 from watchclock.base.errors import UsageError
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.cli.preview import show_preview
 from watchclock.cli.tick_options import answer, bundle_option, job_arguments, ticket_option
 from watchclock.run.last_gate import find_note
@@ -37,7 +37,7 @@ from watchclock.system.site import Site
 @standard
 def command(
     site: Site,
-    output: Output,
+    output: Printer,
     *,
     job: str | None,
     name: str | None,

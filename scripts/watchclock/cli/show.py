@@ -1,7 +1,7 @@
 import click
 
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.cli.tick_options import ledger_option
 from watchclock.report.show import attempts_in, lines
 from watchclock.report.slot_lines import slots_of
@@ -15,7 +15,7 @@ from watchclock.system.site import Site
 @click.argument("slot", required=False)
 @ledger_option
 @standard
-def command(site: Site, output: Output, *, job: str, slot: str | None, ledger: str | None) -> int:
+def command(site: Site, output: Printer, *, job: str, slot: str | None, ledger: str | None) -> int:
     """Show each attempt at SLOT, and what the agent did. By default, the slot of JOB's latest run."""
     session = last_used(open_books(site, job, ledger))
     history, name = session.ledger.whole_history(), session.job.name

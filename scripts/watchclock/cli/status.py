@@ -5,7 +5,7 @@ import logging
 import click
 
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.report.overview import Overview
 from watchclock.report.repositories import overview_of
 from watchclock.system.site import Site
@@ -35,7 +35,7 @@ repositories_option = click.option(
 @ledgers_option
 @standard
 def command(
-    site: Site, output: Output, *, jobs: tuple[str, ...], repositories: tuple[str, ...], ledger: str | None
+    site: Site, output: Printer, *, jobs: tuple[str, ...], repositories: tuple[str, ...], ledger: str | None
 ) -> int:
     """Show open problems, and each job's last slots, next due time and spend."""
     overview = overview_of(site, jobs, repositories, ledger)

@@ -8,7 +8,7 @@ import click
 from watchclock.base.errors import UsageError
 from watchclock.base.times import parse_zone, shown
 from watchclock.cli.common import Parsed, standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.system.files import read_bytes
 from watchclock.system.locked_edit import edit_file
 from watchclock.system.site import Site
@@ -37,7 +37,7 @@ def command() -> None:
 )  # fmt: skip
 @standard
 def list_due(
-    site: Site, output: Output, file: str, due: str, done: str | None, key_column: str | None, zone: ZoneInfo
+    site: Site, output: Printer, file: str, due: str, done: str | None, key_column: str | None, zone: ZoneInfo
 ) -> int:
     """List the rows whose date has come, and that were not done on or after it."""
     data, now = read_bytes(site.directory / file, file), site.now()
@@ -59,7 +59,7 @@ def list_due(
 @_key_option
 @standard
 def set_row(
-    site: Site, output: Output, file: str, key: str, assignments: tuple[str, ...], key_column: str | None
+    site: Site, output: Printer, file: str, key: str, assignments: tuple[str, ...], key_column: str | None
 ) -> int:
     """Change cells in the row named KEY, and no other byte of the file."""
     values = _values(assignments)

@@ -11,7 +11,7 @@ import click
 from watchclock.base.finding import Finding, Status
 from watchclock.base.markdown import inline
 from watchclock.base.outcomes import Outcome, Reason
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.run.opening import TickRequest
 from watchclock.run.tick_result import TickResult
 from watchclock.system.site import Site
@@ -53,7 +53,7 @@ def allowed_bots(site: Site) -> str:
     return "*" if given == "*" else ",".join(filter(None, (given, actor)))
 
 
-def answer(output: Output, result: TickResult, **more: Any) -> int:
+def answer(output: Printer, result: TickResult, **more: Any) -> int:
     word = result.outcome or (f"skipped ({result.reason})" if result.reason else "run")
     cause = f" ({result.cause})" if result.cause else ""
     cost = f", ${result.cost_usd:.2f}" if result.cost_usd else ""

@@ -9,7 +9,7 @@ from watchclock.base.errors import CannotLook, UsageError
 from watchclock.base.markdown import inline
 from watchclock.cli.check_options import SWITCH
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.ledger.watch_state import SUBJECT
 from watchclock.system.site import Site
 from watchclock.watch.one_round import WatchOptions, watch
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 @click.option("--dispatch", **{**SWITCH, "default": "true"}, help="`false` does not start a late slot's workflow.")
 @click.option("--cancel", **SWITCH, help="Cancel workflow runs that are stuck.")
 @standard
-def command(site: Site, output: Output, ledger: str, alert: bool, dispatch: bool, cancel: bool) -> int:
+def command(site: Site, output: Printer, ledger: str, alert: bool, dispatch: bool, cancel: bool) -> int:
     """Look once, with no AI, for jobs that have stopped, or that run or cost too much.
 
     WATCHCLOCK_PING_URL names an outside monitor, which is told of every round.

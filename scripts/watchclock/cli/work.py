@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from watchclock.cli.common import standard
-from watchclock.cli.output import Output
+from watchclock.cli.output import Printer
 from watchclock.cli.tick_options import allowed_bots, answer, bundle_option, ticket_option
 from watchclock.run.ticket_holder import TicketRequest
 from watchclock.run.work_job import finish_work, work_on_ticket
@@ -24,7 +24,7 @@ from watchclock.system.site import Site
 @click.option("--half", type=click.Choice(["before", "after"]), hidden=True)
 @standard
 def command(
-    site: Site, output: Output, *, job: str | None, ticket: str, bundle: Path, ledger: str | None, half: str | None
+    site: Site, output: Printer, *, job: str | None, ticket: str, bundle: Path, ledger: str | None, half: str | None
 ) -> int:
     """Do the work that `gate` claimed, in any clone, and write a bundle for `settle`. Writes nothing to the remote."""
     path, env = site.directory / bundle, site.env
