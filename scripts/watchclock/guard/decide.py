@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from watchclock.guard import tools
 from watchclock.guard.paths import Disk, Paths
 from watchclock.guard.policy import Policy
-from watchclock.guard.refusal import UNREADABLE, Refusal, Unreadable
+from watchclock.guard.refusal import UNREADABLE, Refusal, UnreadableCall
 
 _SHELL_WORDS = frozenset({"bash", "shell", "terminal", "exec", "execute", "command", "process"})
 
@@ -15,7 +15,7 @@ def refusal_for(event: object, policy: Policy, disk: Disk) -> Refusal | None:
     """The first rule in force that the call breaks."""
     try:
         return next((found for found in _refusals(event, policy, disk) if found.rule not in policy.unguard), None)
-    except Unreadable as error:
+    except UnreadableCall as error:
         return Refusal(UNREADABLE, str(error))
     except RecursionError:
         return Refusal(UNREADABLE, "the call is nested too deeply")
@@ -30,7 +30,7 @@ def wrap_up_notice(policy: Policy, now: float) -> str | None:
 
 def _refusals(event: object, policy: Policy, disk: Disk) -> Iterator[Refusal]:
     if not isinstance(event, dict) or not isinstance(given := event.get("tool_input"), dict):
-        raise Unreadable("the event is not an object with `tool_name` and `tool_input`")
+        raise UnreadableCall("the event is not an object with `tool_name` and `tool_input`")
     tool = tools.required_text(event, "tool_name")
     cwd = posixpath.join(policy.workspace, event.get("cwd") or policy.workspace)
     paths = Paths(policy, disk)
@@ -47,7 +47,7 @@ def _refusals(event: object, policy: Policy, disk: Disk) -> Iterator[Refusal]:
 
         yield from bash.refusals(tools.required_text(given, "command"), cwd, paths)
     elif tool == "PowerShell":
-        raise Unreadable("the guard reads only Bash")
+        raise UnreadableCall("the guard reads only Bash")
 
 
 def _is_mcp_shell(tool: str, given: dict[str, object]) -> bool:

@@ -57,7 +57,7 @@ class Refusal:
         return _ALLOWED_WAY[self.rule]
 
 
-class Unreadable(Exception):
+class UnreadableCall(Exception):
     """The guard cannot tell what a call would do."""
 
 

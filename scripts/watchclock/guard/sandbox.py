@@ -10,7 +10,7 @@ from watchclock.base.sandbox_view import GOOGLE_LOGIN, SandboxView, is_under
 from watchclock.guard import tools
 from watchclock.guard.hosts import reach
 from watchclock.guard.paths import Paths
-from watchclock.guard.refusal import SANDBOX, UNREADABLE, Refusal, Unreadable, excerpt
+from watchclock.guard.refusal import SANDBOX, UNREADABLE, Refusal, UnreadableCall, excerpt
 from watchclock.guard.tools import READING_TOOLS, WRITING_TOOLS, from_home, required_text
 
 _HELD_BY_THE_KERNEL = ("background", "domains", "outside-workspace", "own-files", "protected-path", "read-credentials")
@@ -31,7 +31,7 @@ def _shell_refusals(command: str, cwd: str, paths: Paths) -> Iterator[Refusal]:
     needless = (UNREADABLE, *_HELD_BY_THE_KERNEL, *(_HARMLESS_IN_A_COPY if paths.policy.throw_away else ()))
     try:
         yield from (refusal for refusal in bash.refusals(command, cwd, paths) if refusal.rule not in needless)
-    except (Unreadable, RecursionError):
+    except (UnreadableCall, RecursionError):
         return
 
 

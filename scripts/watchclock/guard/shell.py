@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from watchclock.guard.command import Command, CommandOptions
 from watchclock.guard.output import printed
-from watchclock.guard.refusal import Unreadable, excerpt, is_known, unknown
+from watchclock.guard.refusal import UnreadableCall, excerpt, is_known, unknown
 from watchclock.guard.scratch import made_folders
 from watchclock.guard.syntax import Syntax
 from watchclock.guard.words import PIPE, Expander, Parts
@@ -32,7 +32,7 @@ _UNCHECKED_CD, _ERREXIT = "cd?", "set -e"
 
 
 def commands_in(script: str, *, cwd: str, workspace: str, home: str) -> list[Command]:
-    """Raises `Unreadable`. Both sides of every condition count, and a wrapper is listed as well as what it wraps."""
+    """Raises `UnreadableCall`. Both sides of every condition count. A wrapper is listed, and so is what it wraps."""
     known = {"HOME": home, "PWD": cwd, "GITHUB_WORKSPACE": workspace, "CLAUDE_PROJECT_DIR": workspace}
     walk = _Walk(workspace)
     walk.script(script.encode(errors="replace"), _Scope({**known, "IFS": " ", "SHELL": "sh", "TMPDIR": "/tmp"}, ["sh"]))
@@ -86,9 +86,9 @@ class _Walk:
         self._depth += 1
         self._steps += 1
         if self._depth > MAX_DEPTH:
-            raise Unreadable(f"the command is nested more than {MAX_DEPTH} levels deep")
+            raise UnreadableCall(f"the command is nested more than {MAX_DEPTH} levels deep")
         if len(self.commands) > MAX_COMMANDS or self._steps > 10 * MAX_COMMANDS or self._text > _MAX_TEXT:
-            raise Unreadable(f"the script runs more than {MAX_COMMANDS} commands, or expands to too much text")
+            raise UnreadableCall(f"the script runs more than {MAX_COMMANDS} commands, or expands to too much text")
 
     def _node(self, source: bytes, node: Node, scope: _Scope, end: int = 0) -> str:
         """`end` is where the redirections after this node stop: the grammar hangs them on the whole chain."""
@@ -194,7 +194,7 @@ class _Walk:
             if text[at : at + 1] == b"`":
                 closed = re.compile(rb"(?s)`((?:\\.|[^`\\])*)`").match(text, at)
                 if not closed:
-                    raise Unreadable("a backtick is never closed")
+                    raise UnreadableCall("a backtick is never closed")
                 result = self.script(re.sub(rb"\\([`$\\])", rb"\1", closed[1]), scope.copy()), closed.end()
             elif node := _substitution_at(near, at):
                 output = self._block(source, node, scope.copy())
@@ -245,7 +245,7 @@ class _Walk:
         self._descend()
         is_vague = not is_known(command.program) or "*" in command.program or "?" in command.program
         if is_vague and not command.program.endswith(_SCRIPT_ENDINGS):
-            raise Unreadable(f"the program in {excerpt(' '.join(command.words))} is known only when it runs")
+            raise UnreadableCall(f"the program in {excerpt(' '.join(command.words))} is known only when it runs")
         self.commands.append(command)
         command.cd_may_have_failed = _UNCHECKED_CD in scope.variables
         self._made.update(map(scope.path, made_folders(command)))

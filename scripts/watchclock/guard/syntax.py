@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 
-from watchclock.guard.refusal import Unreadable, excerpt
+from watchclock.guard.refusal import UnreadableCall, excerpt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,9 +43,9 @@ class Syntax:
     def parse(self, source: bytes) -> tuple[bytes, Node]:
         """Return an equivalent script that the grammar reads rightly, with its tree."""
         if len(source) > MAX_BYTES:
-            raise Unreadable(f"the command is longer than {MAX_BYTES} bytes")
+            raise UnreadableCall(f"the command is longer than {MAX_BYTES} bytes")
         if b"\0" in source:
-            raise Unreadable("the command holds a NUL character")
+            raise UnreadableCall("the command holds a NUL character")
         while True:
             root = self._tree(source)
             rewritten = self._lift_heredoc(source, root) or _rewritten(source, root)
@@ -57,7 +57,7 @@ class Syntax:
         if root.has_error:
             place = next((node for node in _nodes(root) if node.is_error or node.is_missing), root)
             near = source[place.start_byte :][:40] or source[-40:]
-            raise Unreadable(f"the shell syntax near {excerpt(near.decode(errors='replace'))} cannot be parsed")
+            raise UnreadableCall(f"the shell syntax near {excerpt(near.decode(errors='replace'))} cannot be parsed")
         return source, root
 
     def substitution_end(self, source: bytes, start: int) -> int:
@@ -66,12 +66,12 @@ class Syntax:
         while end := source.find(b")", end) + 1:
             if not self._tree(b": $" + source[start + 1 : end]).has_error:
                 return end
-        raise Unreadable("a `$(` is never closed")
+        raise UnreadableCall("a `$(` is never closed")
 
     def _tree(self, source: bytes) -> Node:
         self._parsed_bytes += len(source) + 100
         if self._parsed_bytes > _MAX_PARSED_BYTES:
-            raise Unreadable("the command has too many here-documents or nested scripts")
+            raise UnreadableCall("the command has too many here-documents or nested scripts")
         return self._parser.parse(source).root_node
 
     def _lift_heredoc(self, source: bytes, root: Node) -> bytes | None:
@@ -84,7 +84,7 @@ class Syntax:
         start = re.compile(_HEREDOC_START).match(source, source.rfind(b"<<", 0, marker.start_byte))
         line = start and re.compile(_REST_OF_LINE).match(source, start.end())
         if not start or not line:
-            raise Unreadable("a here-document has no delimiter")
+            raise UnreadableCall("a here-document has no delimiter")
         delimiter = start[2].translate(None, b"'\"\\")
         lines = source[line.end() + 1 :].split(b"\n")
         bare = [text.lstrip(b"\t") for text in lines] if start[1] else lines
@@ -95,7 +95,7 @@ class Syntax:
                 lines[closing : closing + 1] = [delimiter, bare[closing][len(delimiter) :]]
                 bare[closing] = delimiter
         if delimiter not in bare:
-            raise Unreadable(f"the here-document {excerpt(delimiter.decode(errors='replace'))} is never closed")
+            raise UnreadableCall(f"the here-document {excerpt(delimiter.decode(errors='replace'))} is never closed")
         length = bare.index(delimiter)
         path = f"{_HEREDOC_PATH}{len(self.heredocs)}"
         self.heredocs[path] = (b"\n".join([*bare[:length], b""]), delimiter == start[2])

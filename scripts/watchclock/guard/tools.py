@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from watchclock.guard.hosts import reach
 from watchclock.guard.paths import Paths
 from watchclock.guard.policy import Policy
-from watchclock.guard.refusal import Refusal, Unreadable, excerpt
+from watchclock.guard.refusal import Refusal, UnreadableCall, excerpt
 
 WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 READING_TOOLS = ("Read", "NotebookRead", "Grep", "Glob", "LS")
@@ -74,7 +74,7 @@ def refusals(tool: str, given: Mapping[str, object], cwd: str, paths: Paths) -> 
 def required_text(given: Mapping[str, object], key: str) -> str:
     value = given.get(key)
     if not isinstance(value, str):
-        raise Unreadable(f"`{key}` is missing or is not text")
+        raise UnreadableCall(f"`{key}` is missing or is not text")
     return value
 
 

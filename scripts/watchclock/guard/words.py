@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from watchclock.guard.command import MAX_EXPANDED
-from watchclock.guard.refusal import Unreadable, excerpt, is_known, is_secret_name, unknown
+from watchclock.guard.refusal import UnreadableCall, excerpt, is_known, is_secret_name, unknown
 
 # Begins the word that `<(...)` becomes; the substitution's output follows.
 PIPE = "/dev/fd/63/"
@@ -63,7 +63,7 @@ class Expander:
             else:
                 parts.words += self._fields()
             if len(parts.words) > _MAX_WORDS:
-                raise Unreadable(f"a command has more than {_MAX_WORDS} words")
+                raise UnreadableCall(f"a command has more than {_MAX_WORDS} words")
         return parts
 
     def text(self) -> str:
@@ -74,7 +74,7 @@ class Expander:
         start = self._at
         marked = self._word(split=True)
         if self._at == start:
-            raise Unreadable(f"the shell syntax near {excerpt(_text(self._source[start:][:40]))} cannot be parsed")
+            raise UnreadableCall(f"the shell syntax near {excerpt(_text(self._source[start:][:40]))} cannot be parsed")
         return [word.translate(_UNMARK) for field in marked.split(_BREAK) if field for word in _braces(field)]
 
     def _array(self) -> str:
@@ -127,7 +127,7 @@ class Expander:
             else:
                 pieces.append(self._need(rb'["}]|[^"}\\$`]+'))
         if closer:
-            raise Unreadable(f"a closing {closer.decode()} is missing")
+            raise UnreadableCall(f"a closing {closer.decode()} is missing")
         return "".join(pieces)
 
     def _escaped(self, special: bytes | None) -> str:
@@ -144,7 +144,7 @@ class Expander:
         value = self._expanded()
         self._length += len(value)
         if self._length > MAX_EXPANDED:
-            raise Unreadable(f"a command expands to more than {MAX_EXPANDED} characters")
+            raise UnreadableCall(f"a command expands to more than {MAX_EXPANDED} characters")
         return value
 
     def _expanded(self) -> str:
@@ -202,7 +202,7 @@ class Expander:
     def _need(self, pattern: bytes) -> str:
         taken = self._take(pattern)
         if taken is None:
-            raise Unreadable("a closing quote is missing")
+            raise UnreadableCall("a closing quote is missing")
         return taken
 
 
@@ -228,7 +228,7 @@ def _braces(field: str) -> list[str]:
         else:
             words.append(word)
         if (len(words) + len(pending)) * len(field) > MAX_EXPANDED:
-            raise Unreadable("braces expand to too many words")
+            raise UnreadableCall("braces expand to too many words")
     return words
 
 

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from watchclock.guard.command import MAX_EXPANDED, Command, CommandOptions, find_results
-from watchclock.guard.refusal import Unreadable, unknown
+from watchclock.guard.refusal import UnreadableCall, unknown
 
 SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh", "ash", "fish"})
 
@@ -107,7 +107,7 @@ def _script(command: Command, text: str) -> Command:
 
 def _filled(words: list[str], place: str, item: str) -> list[str]:
     if sum(word.count(place) for word in words) * len(item) > MAX_EXPANDED:
-        raise Unreadable(f"a command expands to more than {MAX_EXPANDED} characters")
+        raise UnreadableCall(f"a command expands to more than {MAX_EXPANDED} characters")
     return [word.replace(place, item) for word in words]
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from watchclock.guard.command import Command, CommandOptions
-from watchclock.guard.refusal import Unreadable
+from watchclock.guard.refusal import UnreadableCall
 from watchclock.job.config import JOBS_FOLDER
 from watchclock.workflow.our_actions import OUR_PARTS
 
@@ -89,11 +89,11 @@ def commands_of(script: str, env: Mapping[str, str], folder: str = "") -> list[C
     setting = "".join(f"{name}={shlex.quote(as_word(value))}\n" for name, value in used.items())
     # The parser would join an added array to the last word of the old one.
     script = re.sub(r"(?m)^([ \t]*)(\w+)\+=\(", r"\1\2=($\2 ", as_word(script))
-    with suppress(Unreadable):
+    with suppress(UnreadableCall):
         return commands_in(setting + script, cwd=cwd, workspace=_ROOT, home="/home")
     commands = []
     for line in script.replace("\\\n", " ").split("\n")[:_MAX_LINES]:  # Another language's plain lines still count.
-        with suppress(Unreadable):
+        with suppress(UnreadableCall):
             commands += commands_in(line, cwd=cwd, workspace=_ROOT, home="/home")
     return commands
 

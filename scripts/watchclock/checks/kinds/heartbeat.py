@@ -25,7 +25,7 @@ _LOOK_BEHIND = 20
 
 
 @dataclass
-class Search:
+class LastWork:
     """The newest work commit, and the number of newer ones that were ignored, by author and reason."""
 
     last: Commit | None = None
@@ -122,8 +122,8 @@ class HeartbeatCheck(Check):
         job = self.job and plain(self.job)
         return WorkRule(job, self.authors, self.ignore_authors, self.subject, self.paths, self.ignore_paths)
 
-    def _search(self, commits: Iterator[Commit], now: datetime) -> Search:
-        rule, search = self._rule(), Search()
+    def _search(self, commits: Iterator[Commit], now: datetime) -> LastWork:
+        rule, search = self._rule(), LastWork()
         for commit in commits:
             if (objection := rule.objection(commit, now)) is None:
                 search.last = commit
@@ -164,7 +164,7 @@ class HeartbeatCheck(Check):
         return self.absent(context, summary, evidence, remedy)
 
 
-def _evidence(branch: Branch, search: Search, now: datetime) -> dict[str, Any]:
+def _evidence(branch: Branch, search: LastWork, now: datetime) -> dict[str, Any]:
     last = search.last
     return {
         "sha": last and last.sha,
@@ -181,7 +181,7 @@ def _evidence(branch: Branch, search: Search, now: datetime) -> dict[str, Any]:
     }
 
 
-def _ignored(search: Search) -> str:
+def _ignored(search: LastWork) -> str:
     if not search.ignored:
         return ""
     named = [f"{count} by {author} ({reason})" for (author, reason), count in search.ignored.most_common(3)]
