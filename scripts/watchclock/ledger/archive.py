@@ -13,7 +13,7 @@ from watchclock.ledger.history import History
 from watchclock.ledger.record_types import Snapshot
 from watchclock.ledger.records import Record
 from watchclock.ledger.snapshot import unfolded
-from watchclock.ledger.store import RefContent, Revision, Store, rewrite, volume_key
+from watchclock.ledger.store import RefContent, RefUpdate, Store, rewrite, volume_key
 
 VOLUME_BYTES = 200_000
 
@@ -38,7 +38,7 @@ def store_away(
         number = next(each for n in range(len(volumes) + 1) if (each := f"{n:04}") not in volumes)
     key = volume_key(name, number)
 
-    def revise(page: RefContent) -> Revision:
+    def revise(page: RefContent) -> RefUpdate:
         both = {record["id"]: record for record in (*_read(key, page), *records) if record["at"] >= start}
         return ledger_format.encode(both.values()), {}
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from watchclock.base.errors import CannotLook
 from watchclock.ledger.record_types import Snapshot
-from watchclock.ledger.store import RefContent, Revision, Store, index_key, rewrite
+from watchclock.ledger.store import RefContent, RefUpdate, Store, index_key, rewrite
 
 FILE_BYTES = 12_000
 _LEVELS = 6
@@ -42,7 +42,7 @@ class FactIndex:
         """Stores the facts of a snapshot that is in the ledger, and gives the commit. It can be repeated."""
         ours = self._snapshot.get("folds", 0)
 
-        def revise(page: RefContent) -> Revision:
+        def revise(page: RefContent) -> RefUpdate:
             folds = self._open(page)
             lines = {(each := _hashed(key)): f"{each} {json.dumps(value)}\n".encode() for key, value in facts.items()}
             if folds > ours:  # A runner that stalled must not put an old value over a new one.

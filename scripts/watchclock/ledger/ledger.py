@@ -18,7 +18,7 @@ from watchclock.ledger.store import (
     GitStore,
     MemoryStore,
     RefContent,
-    Revision,
+    RefUpdate,
     Store,
     job_key,
     rewrite,
@@ -142,7 +142,7 @@ class Ledger:
         entry, history = LedgerWrite(), self.history
         written: list[Record] | None = None
 
-        def revise(page: RefContent) -> Revision | None:
+        def revise(page: RefContent) -> RefUpdate | None:
             nonlocal entry, history, written
             if page is not self._page:
                 history = self._take(page)
@@ -160,7 +160,7 @@ class Ledger:
             self._take(page, written)
         return entry
 
-    def _revised(self, entry: LedgerWrite) -> tuple[list[Record], Revision]:
+    def _revised(self, entry: LedgerWrite) -> tuple[list[Record], RefUpdate]:
         from watchclock.ledger.compaction import compacted
         from watchclock.ledger.kept import with_patches
 

@@ -74,14 +74,14 @@ class Store(ABC):
 
 
 # A key's new main file, and the files that change beside it.
-Revision = tuple[bytes, Mapping[str, bytes | None]]
+RefUpdate = tuple[bytes, Mapping[str, bytes | None]]
 
 
 def rewrite(
     store: Store,
     key: str,
     page: RefContent,
-    revise: Callable[[RefContent], Revision | None],
+    revise: Callable[[RefContent], RefUpdate | None],
     sleep: Callable[[float], None],
 ) -> RefContent:
     """Writes what `revise` makes of the key. Whoever loses the swap reads again and revises again.

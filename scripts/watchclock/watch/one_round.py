@@ -11,7 +11,7 @@ from watchclock.base.finding import Finding, Status
 from watchclock.job.config import Config
 from watchclock.job.loading import load_config
 from watchclock.ledger import watch_state as state_format
-from watchclock.ledger.store import WATCH, MemoryStore, RefContent, Revision, rewrite
+from watchclock.ledger.store import WATCH, MemoryStore, RefContent, RefUpdate, rewrite
 from watchclock.ledger.watch_state import QUIET, SUBJECT, WatchState
 from watchclock.system import notify
 from watchclock.system.site import Site
@@ -98,7 +98,7 @@ def _survey_and_remember(
     now = site.now()
     result: Survey | None = None
 
-    def revise(page: RefContent) -> Revision:
+    def revise(page: RefContent) -> RefUpdate:
         nonlocal result, state
         state = state_format.parse(page.data, now)
         result = survey(scene, state, now, dispatching=dispatching)
@@ -169,7 +169,7 @@ def _alert(
 
 
 def _remember_missed(site: Site, ledgers: Ledgers, slots: dict[str, datetime]) -> None:
-    def revise(page: RefContent) -> Revision:
+    def revise(page: RefContent) -> RefUpdate:
         return state_format.encode(replace(state_format.parse(page.data), missed=slots)), {}
 
     try:
