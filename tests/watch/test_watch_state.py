@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.git import moment
 from support.watching import workflow
 from watchclock.ledger.watch_state import WatchState, encode, parse, quiet_problem
-from watchclock.watch.next_round import signed
+from watchclock.watch.next_round import with_round
 from watchclock.workflow.workflow_file import parse_workflow
 
 SAMPLE = (Path(__file__).parents[1] / "samples" / "watch-v1.json").read_bytes()
@@ -48,5 +48,5 @@ def test_no_damage_to_a_field_stops_a_gate(field, value):
 )
 def test_quiet_follows_the_watchs_own_schedule(cron, now, quiet):
     own = parse_workflow(workflow("{uses: OWNER/watchclock/actions/watch@v1}", cron), "watch.yml")
-    state = signed(WatchState(), [own], "watch.yml", moment("2026-10-01T00:10:00Z"))
+    state = with_round(WatchState(), [own], "watch.yml", moment("2026-10-01T00:10:00Z"))
     assert bool(quiet_problem(encode(state), moment(now))) == quiet

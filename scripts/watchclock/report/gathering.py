@@ -34,11 +34,11 @@ def gather(site: Site, wanted: Sequence[str], where: str | None, *, from_afar: s
     state = watch_state.WatchState()
     with suppress(CannotLook):  # A later release wrote it.
         state = watch_state.parse(ledgers.state.data, now) if ledgers.state else state
-    scene = gathering.scene(ledgers, state, defined)
-    found = survey(scene, state, now, dispatching=False)
+    facts = gathering.facts(ledgers, state, defined)
+    found = survey(facts, state, now, dispatching=False)
 
     errors, unreachable = _errors(defined.broken_jobs, ledgers)
-    everyone = {each.name: each for each in (*gathering.everyone, *scene.watched)}
+    everyone = {each.name: each for each in (*gathering.everyone, *facts.watched)}
     for name in {*ledgers.histories, *errors} - everyone.keys():
         everyone[name] = _undefined(name, ledgers.histories.get(name, History()))
     current = {*found.late, *errors}
@@ -48,8 +48,8 @@ def gather(site: Site, wanted: Sequence[str], where: str | None, *, from_afar: s
     def standing(name: str) -> Standing:
         unseen = [] if name in ledgers.histories else unreachable
         readable = not (unseen or name in ledgers.damaged)
-        job = standing_of(everyone[name], found, now, readable=readable, switched_off=scene.switched_off)
-        accepted = acceptance(job.history, scene.fates.get(name, ())) if job.history else None
+        job = standing_of(everyone[name], found, now, readable=readable, switched_off=facts.switched_off)
+        accepted = acceptance(job.history, facts.fates.get(name, ())) if job.history else None
         faults = [*errors.get(name, ()), *unseen]
         return replace(
             job, errors=faults, repository=from_afar, acceptance=accepted if accepted and accepted.proposed else None
@@ -83,7 +83,7 @@ def _errors(
     unreachable: list[WatchclockError] = []
     for name, fault in broken:
         by_job.setdefault(name, []).append(fault)
-    for finding in (blind.finding for blind in ledgers.blind):
+    for finding in (each.finding for each in ledgers.unreadable):
         error = CannotLook(finding.summary, finding.remedy)
         if "job" in finding.evidence:
             by_job.setdefault(finding.evidence["job"], []).append(error)

@@ -21,7 +21,7 @@ from watchclock.report.urgency import Urgency, urgency_of
 from watchclock.watch.facts import WatchedJob
 from watchclock.watch.lateness import is_resting
 from watchclock.watch.progress import unrecorded_pauses
-from watchclock.watch.survey import Survey
+from watchclock.watch.survey import WatchResult
 
 LAST_SLOTS = 7
 
@@ -123,7 +123,7 @@ class Overview:
 
 
 def standing_of(
-    watched: WatchedJob, found: Survey, now: datetime, *, readable: bool = True, switched_off: bool = False
+    watched: WatchedJob, found: WatchResult, now: datetime, *, readable: bool = True, switched_off: bool = False
 ) -> Standing:
     job, history = watched.job, watched.history
     resting = switched_off or is_resting(watched, now)

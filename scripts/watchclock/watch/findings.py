@@ -36,5 +36,5 @@ def over(subject: str, now: datetime, *causes: str) -> Recovery:
     return Recovery(subject, now, frozenset(causes))
 
 
-def blind(subject: str, check: str, error: WatchclockError, **evidence: object) -> Unreadable:
+def cannot_read(subject: str, check: str, error: WatchclockError, **evidence: object) -> Unreadable:
     return Unreadable(subject, Finding(check, Status.UNKNOWN, error.fault, evidence, error.remedy))

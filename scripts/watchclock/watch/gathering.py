@@ -23,7 +23,7 @@ from watchclock.watch import actions_api as api
 from watchclock.watch import standing_checks
 from watchclock.watch.definitions import Definitions
 from watchclock.watch.facts import DAY, ActionsFacts, OpenPull, WatchedJob, workflow_subject
-from watchclock.watch.findings import Said, blind
+from watchclock.watch.findings import Said, cannot_read
 from watchclock.watch.ledgers import Ledgers
 from watchclock.watch.lost_ledgers import with_losses
 from watchclock.watch.rejections import could_all_be_rejected
@@ -46,7 +46,7 @@ class Gathering:
     _complete: bool = True
     _readable: set[str] = field(default_factory=set)
 
-    def scene(self, ledgers: Ledgers, state: WatchState, defined: Definitions) -> WatchFacts:
+    def facts(self, ledgers: Ledgers, state: WatchState, defined: Definitions) -> WatchFacts:
         self._report_unreadable(defined)
         workflows = defined.workflows
         self.everyone = roster(defined.jobs, ledgers.histories, workflows, self.config)
@@ -66,7 +66,7 @@ class Gathering:
             pulls=pulls,
             fates=self._fates(watched),
             committed={each.name: self._committed(each) for each in watched if _is_new(each, state)},
-            said=[*ledgers.blind, *self.said],
+            said=[*ledgers.unreadable, *self.said],
             readable=frozenset(self._readable),
             complete=self._complete and ledgers.whole,
             switched_off=self.site.env.flag("WATCHCLOCK_PAUSED"),
@@ -148,19 +148,19 @@ class Gathering:
         try:
             actions = self._actions(workflows)
         except CannotLook as error:
-            self.said.append(blind(SUBJECT, "workflows", error))
+            self.said.append(cannot_read(SUBJECT, "workflows", error))
         if watched:
             try:
                 pulls = api.open_pulls(site.github)
             except CannotLook as error:
-                self.said.append(blind(SUBJECT, "pull-requests", error))
+                self.said.append(cannot_read(SUBJECT, "pull-requests", error))
         return actions, pulls
 
     def _actions(self, workflows: Sequence[Workflow]) -> ActionsFacts:
         window = UNRECORDED_WINDOW if any(map(runs_claude_ungated, workflows)) else DAY
         actions, no_runs = api.read_actions(self.site.github, self.site.now() - window)
         if no_runs:
-            self.said.append(blind(SUBJECT, "runs", no_runs))
+            self.said.append(cannot_read(SUBJECT, "runs", no_runs))
         if len(actions.runs) >= api.RECENT_RUNS:
             self.left_out.append(f"Finished workflow runs older than the newest {api.RECENT_RUNS}.")
         if actions.is_public and any(workflow.crons for workflow in workflows):

@@ -12,7 +12,7 @@ from watchclock.ledger.ledger import history_of, job_pages, open_store
 from watchclock.ledger.store import ALL_ARCHIVES, ALL_JOBS, WATCH, MemoryStore, RefContent, Store
 from watchclock.ledger.watch_state import SUBJECT
 from watchclock.system.site import Site
-from watchclock.watch.findings import Unreadable, blind
+from watchclock.watch.findings import Unreadable, cannot_read
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Ledgers:
     beside_state: set[str] = field(default_factory=set)  # The jobs whose ticks read the watch's state.
     whole: bool = False  # Every place was read, so a job with no ledger has really never run.
     on_remote: bool = False  # One of them is a remote.
-    blind: list[Unreadable] = field(default_factory=list)
+    unreadable: list[Unreadable] = field(default_factory=list)
 
     def shows(self, name: str) -> bool:
         return name not in self.damaged and (self.whole or name in self.histories)
@@ -45,7 +45,7 @@ def read_ledgers(site: Site, config: Config, where: str | None) -> Ledgers:
         except CannotLook as error:
             ledgers.whole = False
             unread = CannotLook(f"The ledgers cannot be read: {error.fault}", error.remedy)
-            ledgers.blind.append(blind(SUBJECT, "ledger", unread))
+            ledgers.unreadable.append(cannot_read(SUBJECT, "ledger", unread))
             continue
         if store is ledgers.store:
             ledgers.state = pages.get(WATCH, RefContent())
@@ -61,7 +61,7 @@ def _take(ledgers: Ledgers, name: str, page: RefContent, now: datetime, archive:
         history = history_of(name, page, now, archive)
     except CannotLook as error:
         ledgers.damaged.add(name)
-        ledgers.blind.append(blind(subject_of(name), "ledger", error, job=name))
+        ledgers.unreadable.append(cannot_read(subject_of(name), "ledger", error, job=name))
         return
     both = (ledgers.histories.get(name, history), history)
     ledgers.histories[name] = max(both, key=lambda each: each.records[-1]["at"] if each.records else "")

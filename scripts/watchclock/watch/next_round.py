@@ -11,7 +11,7 @@ from watchclock.workflow.workflow_file import Workflow
 LONGEST_GUESS = 8 * DAY
 
 
-def signed(state: WatchState, workflows: Sequence[Workflow], running: str | None, now: datetime) -> WatchState:
+def with_round(state: WatchState, workflows: Sequence[Workflow], running: str | None, now: datetime) -> WatchState:
     """The state with this round in it. `running` is the workflow that started it, on Actions."""
     own = [each for each in workflows if any(step.watchclock == "watch" for step in each.steps)]
     own = own or [each for each in workflows if each.file_name == running]

@@ -22,8 +22,8 @@ from watchclock.watch.findings import over
 from watchclock.watch.gathering import Gathering
 from watchclock.watch.ledgers import Ledgers, read_ledgers
 from watchclock.watch.missed_slots import slots_in_alerts, watch_missed
-from watchclock.watch.next_round import signed
-from watchclock.watch.survey import Survey, WatchFacts, survey
+from watchclock.watch.next_round import with_round
+from watchclock.watch.survey import WatchFacts, WatchResult, survey
 
 log = logging.getLogger(__name__)
 
@@ -60,16 +60,16 @@ def watch(site: Site, options: WatchOptions) -> Round:
     if isinstance(ledgers.store, MemoryStore):
         left_out.append("Jobs: with `--ledger none` nothing is known about their runs.")
     state = _state_in(ledgers, left_out)
-    scene = gathering.scene(ledgers, state, read_definitions(site, config))
+    facts = gathering.facts(ledgers, state, read_definitions(site, config))
     # A person's look at the terminal is not a round that anybody relies on, or expects again.
     on_duty = bool(site.env.on_actions or options.alert or options.pinged or options.ledger)
-    dispatching = options.dispatch and not scene.switched_off
-    result = _survey_and_remember(site, scene, ledgers, state, left_out, on_duty=on_duty, dispatching=dispatching)
+    dispatching = options.dispatch and not facts.switched_off
+    result = _survey_and_remember(site, facts, ledgers, state, left_out, on_duty=on_duty, dispatching=dispatching)
 
-    findings = [*result.findings, *_dispatch(site, scene, result), *(_cancel(site, result) if options.cancel else ())]
+    findings = [*result.findings, *_dispatch(site, facts, result), *(_cancel(site, result) if options.cancel else ())]
     told = False
     if options.alert or notify.addresses(site.env):
-        undelivered = _alert(site, config, scene, result, ledgers, issues=options.alert)
+        undelivered = _alert(site, config, facts, result, ledgers, issues=options.alert)
         findings += undelivered
         told = not undelivered
     return Round(findings, left_out, gathering.misconfigured, told)
@@ -86,23 +86,23 @@ def _state_in(ledgers: Ledgers, left_out: list[str]) -> WatchState:
 
 def _survey_and_remember(
     site: Site,
-    scene: WatchFacts,
+    facts: WatchFacts,
     ledgers: Ledgers,
     state: WatchState,
     left_out: list[str],
     *,
     on_duty: bool,
     dispatching: bool,
-) -> Survey:
+) -> WatchResult:
     """A dispatch is counted before it is sent. Where the count cannot be kept, none is sent."""
     now = site.now()
-    result: Survey | None = None
+    result: WatchResult | None = None
 
     def revise(page: RefContent) -> RefUpdate:
         nonlocal result, state
         state = state_format.parse(page.data, now)
-        result = survey(scene, state, now, dispatching=dispatching)
-        kept = signed(result.state, scene.workflows, site.env.workflow_file, now) if on_duty else result.state
+        result = survey(facts, state, now, dispatching=dispatching)
+        kept = with_round(result.state, facts.workflows, site.env.workflow_file, now) if on_duty else result.state
         return state_format.encode(kept), {}
 
     try:
@@ -112,7 +112,7 @@ def _survey_and_remember(
         left_out.append(_unremembered(error))
         result = None
     if result is None:
-        return survey(scene, state, now, dispatching=False)
+        return survey(facts, state, now, dispatching=False)
     return replace(result, recoveries=[*result.recoveries, *([over(SUBJECT, now, QUIET)] if on_duty else [])])
 
 
@@ -120,13 +120,13 @@ def _unremembered(error: CannotLook) -> str:
     return f"Dispatching, and counting how long a check is unknown: the watch's state was not saved. {error}"
 
 
-def _dispatch(site: Site, scene: WatchFacts, result: Survey) -> list[Finding]:
+def _dispatch(site: Site, facts: WatchFacts, result: WatchResult) -> list[Finding]:
     findings = []
     for file, jobs in result.dispatch.items():
-        assert scene.actions is not None
+        assert facts.actions is not None
         number = max(result.state.dispatches[job].count for job in jobs)
         try:
-            api.dispatch(site.github, file, scene.actions.default_branch)
+            api.dispatch(site.github, file, facts.actions.default_branch)
         except CannotLook as error:
             log.warning("%s is late, and could not be started again. %s", file, error)
             continue
@@ -135,7 +135,7 @@ def _dispatch(site: Site, scene: WatchFacts, result: Survey) -> list[Finding]:
     return findings
 
 
-def _cancel(site: Site, result: Survey) -> list[Finding]:
+def _cancel(site: Site, result: WatchResult) -> list[Finding]:
     findings = []
     for run in result.stuck:
         evidence = {"workflow": run.workflow, "run": run.id, "url": run.url}
@@ -149,12 +149,12 @@ def _cancel(site: Site, result: Survey) -> list[Finding]:
 
 
 def _alert(
-    site: Site, config: Config, scene: WatchFacts, result: Survey, ledgers: Ledgers, *, issues: bool
+    site: Site, config: Config, facts: WatchFacts, result: WatchResult, ledgers: Ledgers, *, issues: bool
 ) -> list[Finding]:
     """A finding for an alert that could not be delivered, so that the step is red and says so."""
     problems, recoveries = list(result.problems), [*result.recoveries, over(SUBJECT, site.now(), ERROR)]
     # These have no finding: the job is well again, so the round is not red.
-    for each in (each for each in scene.watched if each.name in result.late):
+    for each in (each for each in facts.watched if each.name in result.late):
         sight = result.state.sights[each.name]
         missed, recovery = watch_missed(each, sight, site.now(), hears_retry=each.name in ledgers.beside_state)
         problems += missed

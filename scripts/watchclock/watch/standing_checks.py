@@ -32,11 +32,11 @@ def watch_invalid(subject: str, error: UsageError, now: datetime) -> Iterator[Sa
 
 
 def persisting(
-    blind: Sequence[Unreadable], since: Mapping[str, datetime], zones: Mapping[str, tzinfo], now: datetime
+    unreadable: Sequence[Unreadable], since: Mapping[str, datetime], zones: Mapping[str, tzinfo], now: datetime
 ) -> Iterator[Problem]:
     for subject, first in since.items():
         if now - first >= PERSISTS:
-            said, remedy = joined([each.finding for each in blind if each.subject == subject])
+            said, remedy = joined([each.finding for each in unreadable if each.subject == subject])
             title = "the watch cannot see everything" if subject == SUBJECT else f"{name_of(subject)} cannot be checked"
             summary = f"This has lasted since {spoken_time(first, zones.get(subject, UTC))}. {said}"
             yield Problem(subject, UNKNOWN, title, summary, remedy, now)

@@ -46,7 +46,7 @@ class WatchFacts:
 
 
 @dataclass(frozen=True)
-class Survey:
+class WatchResult:
     findings: list[Finding]
     problems: list[Problem]
     recoveries: list[Recovery]
@@ -56,46 +56,46 @@ class Survey:
     late: Mapping[str, Unserved | None]  # For each job that is watched.
 
 
-def survey(scene: WatchFacts, state: WatchState, now: datetime, *, dispatching: bool) -> Survey:
-    watched = [each for each in scene.watched if not _is_leftover(each, state, now)]
+def survey(facts: WatchFacts, state: WatchState, now: datetime, *, dispatching: bool) -> WatchResult:
+    watched = [each for each in facts.watched if not _is_leftover(each, state, now)]
     sights = {
-        each.name: lateness.sight_of(each, state.sights.get(each.name), scene.committed.get(each.name), now)
+        each.name: lateness.sight_of(each, state.sights.get(each.name), facts.committed.get(each.name), now)
         for each in watched
     }
     late = {each.name: lateness.unserved(each, sights[each.name], now) for each in watched}
-    said = [*scene.said, *(word for each in watched for word in _about_job(each, late[each.name], scene, now))]
-    if scene.histories is not None:
-        said += spend.watch_shared_budget(scene.shared, list(scene.histories.values()), now)
+    said = [*facts.said, *(word for each in watched for word in _about_job(each, late[each.name], facts, now))]
+    if facts.histories is not None:
+        said += spend.watch_shared_budget(facts.shared, list(facts.histories.values()), now)
 
-    ours = [workflow for workflow in scene.workflows if workflows.concerns_us(workflow) or _starts(workflow, watched)]
+    ours = [workflow for workflow in facts.workflows if workflows.concerns_us(workflow) or _starts(workflow, watched)]
     plan, stuck = DispatchPlan(dict(state.dispatches)), list[WorkflowRun]()
-    if actions := scene.actions:
-        said += workflows.watch_enabled({each.file_name for each in ours}, scene.watched, actions, now)
-        said += workflows.watch_inactivity(scene.workflows, actions, now)
+    if actions := facts.actions:
+        said += workflows.watch_enabled({each.file_name for each in ours}, facts.watched, actions, now)
+        said += workflows.watch_inactivity(facts.workflows, actions, now)
     if actions and actions.runs_known:
         stalled = {each.file_name: stalls.stalled_runs(each, watched, actions, now) for each in ours}
         runaways = {word.subject for word in said if isinstance(word, Problem) and word.cause == spend.RUNAWAY}
-        said += _about_runs(ours, stalled, runaways, scene, actions, now)
+        said += _about_runs(ours, stalled, runaways, facts, actions, now)
         stuck = _stuck(watched, stalled, actions, now)
         if dispatching:
             plan = plan_dispatches(watched, late, state.dispatches, _without_queued(actions, stuck), now)
 
     zones = {each.subject: each.job.zone for each in watched}
-    blind = [word for word in said if isinstance(word, Unreadable)]
-    present = {*scene.readable, *(each.subject for each in watched if each.defined or each.workflows)}
-    present |= {workflow_subject(each.file_name) for each in ours} | {each.subject for each in blind} - {SUBJECT}
+    unreadable = [word for word in said if isinstance(word, Unreadable)]
+    present = {*facts.readable, *(each.subject for each in watched if each.defined or each.workflows)}
+    present |= {workflow_subject(each.file_name) for each in ours} | {each.subject for each in unreadable} - {SUBJECT}
     present |= {word.subject for word in said if isinstance(word, Problem) and word.cause in {"invalid", "disabled"}}
-    unknown_since = {each.subject: min(state.unknown_since.get(each.subject, now), now) for each in blind}
-    said += standing_checks.persisting(blind, unknown_since, zones, now)
+    unknown_since = {each.subject: min(state.unknown_since.get(each.subject, now), now) for each in unreadable}
+    said += standing_checks.persisting(unreadable, unknown_since, zones, now)
     said += [
         over(subject, now, standing_checks.UNKNOWN) for subject in sorted({SUBJECT, *present} - unknown_since.keys())
     ]
     said += [over(subject, now, standing_checks.INVALID) for subject in sorted(present)]
     remembered = {subject: at for subject, at in state.subjects.items() if now - at < REMEMBERED}
-    if scene.complete:
-        said += _removed(remembered.keys() - present - {each.subject for each in watched}, present, scene, now)
+    if facts.complete:
+        said += _removed(remembered.keys() - present - {each.subject for each in watched}, present, facts, now)
 
-    return Survey(
+    return WatchResult(
         findings=[
             word.finding if isinstance(word, Unreadable) else word
             for word in said
@@ -109,8 +109,8 @@ def survey(scene: WatchFacts, state: WatchState, now: datetime, *, dispatching: 
         recoveries=[word for word in said if isinstance(word, Recovery)],
         state=replace(
             state,
-            sights=sights if scene.complete else {**state.sights, **sights},
-            dispatches=plan.counts if scene.complete else {**state.dispatches, **plan.counts},
+            sights=sights if facts.complete else {**state.sights, **sights},
+            dispatches=plan.counts if facts.complete else {**state.dispatches, **plan.counts},
             unknown_since=unknown_since,
             subjects={**remembered, **dict.fromkeys(sorted(present), now)},
         ),
@@ -132,17 +132,17 @@ def _ran_since(history: History, moment: datetime) -> bool:
     return bool(history.records) and time_of(history.records[-1]) >= moment
 
 
-def _removed(missing: Collection[str], present: Collection[str], scene: WatchFacts, now: datetime) -> list[Recovery]:
+def _removed(missing: Collection[str], present: Collection[str], facts: WatchFacts, now: datetime) -> list[Recovery]:
     """Closes the issues of what the watch has seen before and misses now, and of jobs whose workflow is gone."""
-    known = {*present, *(each.subject for each in scene.watched)}
+    known = {*present, *(each.subject for each in facts.watched)}
     quiet = {
-        subject_of(name) for name, history in (scene.histories or {}).items() if not _ran_since(history, now - DAY)
+        subject_of(name) for name, history in (facts.histories or {}).items() if not _ran_since(history, now - DAY)
     }
-    gone = {subject for subject in missing if scene.actions or kind_of(subject) != "workflow"} | (quiet - known)
+    gone = {subject for subject in missing if facts.actions or kind_of(subject) != "workflow"} | (quiet - known)
     # A workflow that still starts a job whose file is gone ends with an error at every tick.
     started = {
         subject_of(name_from(start.given_name or PurePosixPath(file).name.removesuffix(".md")))
-        for start in starts_in(scene.workflows)
+        for start in starts_in(facts.workflows)
         for file in start.files
     }
     return [Recovery(subject, now, keep=frozenset({ERROR} if subject in started else ())) for subject in sorted(gone)]
@@ -152,20 +152,20 @@ def _starts(workflow: Workflow, watched: Sequence[WatchedJob]) -> bool:
     return any(workflow_subject(workflow.file_name) in each.related for each in watched)
 
 
-def _about_job(watched: WatchedJob, late: Unserved | None, scene: WatchFacts, now: datetime) -> list[Said]:
+def _about_job(watched: WatchedJob, late: Unserved | None, facts: WatchFacts, now: datetime) -> list[Said]:
     said = [
         *progress.watch_ledger(watched, now),
-        *progress.watch_pauses(watched, now, switched_off=scene.switched_off),
-        *lateness.watch_slots(watched, late, scene.actions, now),
-        *stalls.watch_claim(watched, scene.actions, now),
+        *progress.watch_pauses(watched, now, switched_off=facts.switched_off),
+        *lateness.watch_slots(watched, late, facts.actions, now),
+        *stalls.watch_claim(watched, facts.actions, now),
         *progress.watch_streak(watched, now),
         *spend.watch_spend(watched, now),
     ]
-    if watched.name in scene.fates:
-        said += rejections.watch_rejections(watched, scene.fates[watched.name], now)
-    if scene.pulls is not None:
+    if watched.name in facts.fates:
+        said += rejections.watch_rejections(watched, facts.fates[watched.name], now)
+    if facts.pulls is not None:
         told = any(isinstance(word, Problem) and word.cause == "open-prs" for word in said)
-        said += progress.watch_pulls(watched, scene.pulls, now, told=told)
+        said += progress.watch_pulls(watched, facts.pulls, now, told=told)
     if not any(isinstance(word, Finding) for word in said):
         said.append(progress.standing_of(watched, now))
     return said
@@ -175,17 +175,17 @@ def _about_runs(
     ours: Sequence[Workflow],
     stalled: Mapping[str, list[WorkflowRun]],
     runaways: set[str],
-    scene: WatchFacts,
+    facts: WatchFacts,
     actions: ActionsFacts,
     now: datetime,
 ) -> Iterator[Said]:
-    records = (record for history in (scene.histories or {}).values() for record in history.records)
+    records = (record for history in (facts.histories or {}).values() for record in history.records)
     recorded = {record["run"].get("id", "") for record in records if "run" in record}
     for workflow in ours:
-        told = _starts(workflow, [each for each in scene.watched if each.subject in runaways])
+        told = _starts(workflow, [each for each in facts.watched if each.subject in runaways])
         yield from stalls.watch_stalled(workflow, stalled[workflow.file_name], actions, now)
         yield from workflows.watch_frequency(workflow, actions, now, told=told)
-        if scene.histories is not None:
+        if facts.histories is not None:
             yield from workflows.watch_unrecorded(workflow, recorded, actions, now)
 
 
