@@ -7,12 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.launch import Desk
-from watchclock.agent.launch import MAX_ACTION_PROMPT_BYTES, python_command
+from watchclock.agent.launch import MAX_ACTION_PROMPT_BYTES
 from watchclock.agent.prompt import inert, material
 from watchclock.agent.settings import typed_settings
 from watchclock.base.errors import UsageError
 from watchclock.base.item import Item
 from watchclock.base.yaml_document import Fragment
+from watchclock.system.own_python import python_command
 
 BASELINE = "Read,Glob,Grep,Edit,Write,Agent"
 

@@ -8,8 +8,6 @@ from watchclock.agent.settings import Settings
 from watchclock.agent.tools import WITHHELD, WITHHELD_MCP
 from watchclock.system.own_python import python_command
 
-__all__ = ["FIXED_VARIABLES", "command_script", "fixed_settings", "python_command"]
-
 # A hook that runs out of time lets the agent go on, so each has far more than it needs.
 _GUARD_SECONDS = 120
 _STOP_SECONDS = 3600

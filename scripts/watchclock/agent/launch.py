@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from watchclock.agent import hooks, project_files
 from watchclock.agent.claude_args import Flag, as_action_args, as_argv, parse_flags, values_of
-from watchclock.agent.hooks import python_command
 from watchclock.agent.mcp_servers import only_the_jobs
 from watchclock.agent.prompt import house_rules, inert, material, slash_command
 from watchclock.agent.run_files import RunFiles, config_folder
@@ -30,7 +29,6 @@ from watchclock.system.files import read_text
 if TYPE_CHECKING:
     from watchclock.system.sandbox.sandbox import Sandbox
 
-__all__ = ["Brief", "Launch", "budget_of", "plan_launch", "python_command"]
 
 log = logging.getLogger(__name__)
 

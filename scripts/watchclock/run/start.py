@@ -53,10 +53,11 @@ class Starter:
         self.launch = self._plan(run)
 
     def _plan(self, run: Run) -> "Launch":
-        from watchclock.agent.launch import Brief, plan_launch, python_command
+        from watchclock.agent.launch import Brief, plan_launch
         from watchclock.run.already_posted import already_posted
         from watchclock.run.continuing import continuation
         from watchclock.run.sandboxing import holds_nothing_new
+        from watchclock.system.own_python import python_command
 
         session, job, env, timeout = self.session, run.job, self.session.site.env, run.job.limits.timeout
         seeds = read_state(session.workspace, [path for path in job.keys.state if path not in self._saved])
