@@ -355,8 +355,9 @@ def test_without_graphql_only_a_strangers_issue_that_changed_since_its_label_wai
     owner.says(2, "8080")
     owner.says(4, "8080")
     owner.says(2, "Thanks", author="mallory")
-    owner.says(3, "Not yet")  # It waits for a label, and a comment is none.
     assert (owner.tick(day(2, "04:00")), owner.last.json["items"]) == ("stopped", ["1", "2"])
+    owner.says(3, "Not yet")  # It waits for a label, and a comment is none.
+    assert owner.tick(day(3)) == "skip idle"
 
 
 def test_show_finds_a_publishing_jobs_local_ledger(project):
