@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 
 _ALIASES = {
     "--allowed-tools": "--allowedTools", "--disallowed-tools": "--disallowedTools", "--background": "--bg",

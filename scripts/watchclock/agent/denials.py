@@ -8,7 +8,7 @@ from watchclock.agent.log_session import Call, ClaudeSession
 from watchclock.agent.tools import is_covered, is_withheld, names_server, narrowest_rule, sensitive_path, split_rules
 from watchclock.base.ending import Denial, Ending, code
 from watchclock.base.outcomes import Cause
-from watchclock.base.times import counted
+from watchclock.base.words import counted
 
 _GUARD_RULE = re.compile(r"watchclock guard refused this call \[([a-z-]+)\]")
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)

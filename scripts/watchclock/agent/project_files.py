@@ -12,7 +12,7 @@ from watchclock.agent.settings import Settings, typed_settings
 from watchclock.base import globs
 from watchclock.base.errors import UsageError
 from watchclock.base.schema import nearest
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.base.yaml_document import Fragment, load
 from watchclock.system.files import read_text
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from watchclock.agent.tools import split_rules
-from watchclock.base.booleans import parse_bool
 from watchclock.base.schema import listed, nearest
-from watchclock.base.times import shown
+from watchclock.base.words import parse_bool, shown
 from watchclock.base.yaml_document import Fragment
 
 Settings = dict[str, Any]

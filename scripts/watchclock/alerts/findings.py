@@ -6,7 +6,7 @@ from datetime import datetime
 from watchclock.alerts.causes import HEARTBEAT
 from watchclock.base.finding import Finding, Status, worst
 from watchclock.base.problem import Problem, Recovery
-from watchclock.base.times import counted
+from watchclock.base.words import counted
 from watchclock.job.job_file import name_from
 from watchclock.ledger.health import subject_of
 

@@ -11,7 +11,8 @@ from watchclock.alerts.step import Action, AlertStep
 from watchclock.base.markdown import block, inline
 from watchclock.base.problem import Problem
 from watchclock.base.secrets import redact
-from watchclock.base.times import counted, parse_zone, spoken_duration, spoken_time
+from watchclock.base.times import parse_zone, spoken_duration, spoken_time
+from watchclock.base.words import counted
 
 PREFIX = "watchclock: "
 _MAX_TITLE = 200

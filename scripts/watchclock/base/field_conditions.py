@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator, WithJsonSchema
 
-from watchclock.base.times import plain, shown
+from watchclock.base.words import plain, shown
 from watchclock.base.yaml_document import canonical
 
 # A dotted path, and the values that will do. With no values, anything but false or empty will.

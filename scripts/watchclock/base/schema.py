@@ -19,8 +19,8 @@ from pydantic import (
 )
 
 from watchclock.base import globs
-from watchclock.base.booleans import parse_bool
-from watchclock.base.times import parse_duration, parse_time, parse_zone, plain, shown
+from watchclock.base.times import parse_duration, parse_time, parse_zone
+from watchclock.base.words import parse_bool, plain, shown
 from watchclock.base.yaml_document import Fragment, canonical
 
 # Looking through every installed package for pydantic's plugins takes a tenth of a skipped tick, and none is wanted.

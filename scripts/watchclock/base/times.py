@@ -2,11 +2,14 @@
 
 import itertools
 import re
-import unicodedata
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
+
+from watchclock.base.words import counted as counted
+from watchclock.base.words import plain as plain
+from watchclock.base.words import shown as shown
 
 MAX_DURATION = timedelta(days=36_500)
 YEARS = range(1970, 3000)
@@ -53,17 +56,6 @@ def date_pattern(*, alone: bool = False) -> re.Pattern[str]:
     """Finds a date, with its time if it has one, inside other text: a log's line, a table's cell."""
     grammar = _GRAMMAR.replace("WEEKDAY", _WEEKDAY).replace("ALONE", "" if alone else "(?!)")
     return re.compile(grammar, re.VERBOSE | re.IGNORECASE)
-
-
-def plain(text: str) -> str:
-    """Full-width digits, letters and spaces as their ordinary forms, in lower case, with single spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def shown(value: object, limit: int = 80) -> str:
-    """A value as an error message quotes it: on one line, and cut."""
-    text = str(value)
-    return repr(text if len(text) <= limit else text[:limit] + "…")
 
 
 def parse_duration(text: str) -> timedelta:
@@ -156,7 +148,3 @@ def spoken_duration(length: timedelta) -> str:
             whole, rest = divmod(seconds, size)
             return counted(whole, unit) + (f" {counted(rest // smaller, next_unit)}" if 10 * rest > seconds else "")
     return counted(seconds, "second")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

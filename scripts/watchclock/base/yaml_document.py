@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32

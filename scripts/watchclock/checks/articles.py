@@ -11,7 +11,8 @@ from frontmatter.default_handlers import YAMLHandler
 
 from watchclock.base.errors import UsageError
 from watchclock.base.field_conditions import Conditions, first_unmet, truth, values_at
-from watchclock.base.times import parse_time, shown
+from watchclock.base.times import parse_time
+from watchclock.base.words import shown
 from watchclock.base.yaml_document import Fragment, canonical, decode, load
 
 MAX_ARTICLE_BYTES = 10 * 1024 * 1024

@@ -13,7 +13,8 @@ from pydantic import Field, model_validator
 
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Count, Many, Regex, Text
-from watchclock.base.times import counted, iso, plain, spoken_time
+from watchclock.base.times import iso, spoken_time
+from watchclock.base.words import counted, plain
 from watchclock.checks.base import Check, Context
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from watchclock.base.errors import WatchclockError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.kinds import Kinds
 from watchclock.base.schema import filled, nearest
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.base.yaml_document import Fragment, canonical
 from watchclock.checks.base import LAG_PAUSES, Check, Context
 

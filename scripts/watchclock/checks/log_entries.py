@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 
-from watchclock.base.times import NAMED_ZONES, date_pattern, parse_time, shown
+from watchclock.base.times import NAMED_ZONES, date_pattern, parse_time
+from watchclock.base.words import shown
 
 _LINE_START = 300  # A line's own date stands within this many characters.
 _HEADING = re.compile(r"#{2,6}\s")

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from watchclock.base import globs
 from watchclock.base.markers import work_in
-from watchclock.base.times import plain
+from watchclock.base.words import plain
 
 _CODING_AGENTS = frozenset(
     {"claude", "claude code", "copilot", "copilot-swe-agent", "cursor", "cursor agent", "codex", "openai-codex",

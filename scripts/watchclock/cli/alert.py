@@ -17,7 +17,7 @@ from watchclock.base.errors import UsageError
 from watchclock.base.markdown import inline
 from watchclock.base.problem import Problem, Recovery
 from watchclock.base.secrets import redact
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.cli.common import DURATION, Parsed, standard
 from watchclock.cli.output import Printer
 from watchclock.job.config import Config

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from watchclock.base.booleans import parse_bool
 from watchclock.base.errors import UsageError, WatchclockError
 from watchclock.base.finding import Finding, Status, worst
 from watchclock.base.markdown import inline
 from watchclock.base.problem import Problem, Recovery
+from watchclock.base.words import parse_bool
 from watchclock.cli.common import Parsed
 from watchclock.cli.output import Printer
 from watchclock.system.site import Site

@@ -9,7 +9,8 @@ import click
 
 from watchclock.base.errors import CannotLook
 from watchclock.base.finding import Finding, Status
-from watchclock.base.times import counted, iso, spoken_duration
+from watchclock.base.times import iso, spoken_duration
+from watchclock.base.words import counted
 from watchclock.base.yaml_document import Fragment
 from watchclock.checks.base import Context
 from watchclock.checks.kinds.heartbeat import HeartbeatCheck

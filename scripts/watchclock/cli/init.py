@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from watchclock.base.times import counted, parse_zone
+from watchclock.base.times import parse_zone
+from watchclock.base.words import counted
 from watchclock.cli.common import Parsed, standard
 from watchclock.cli.output import Printer
 from watchclock.init.customise import PLACEHOLDER, parse_uses

@@ -2,7 +2,7 @@
 
 import click
 
-from watchclock.base.times import counted
+from watchclock.base.words import counted
 from watchclock.cli.common import Parsed, standard
 from watchclock.cli.output import Printer
 from watchclock.lint.engine import lint

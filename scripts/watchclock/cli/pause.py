@@ -3,7 +3,8 @@ from datetime import datetime
 import click
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import iso, parse_time, shown, spoken_time
+from watchclock.base.times import iso, parse_time, spoken_time
+from watchclock.base.words import shown
 from watchclock.cli.common import standard
 from watchclock.cli.output import Printer
 from watchclock.cli.tick_options import alert_option, ledger_option

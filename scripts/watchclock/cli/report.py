@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import counted
+from watchclock.base.words import counted
 from watchclock.cli.common import standard
 from watchclock.cli.output import Printer
 from watchclock.cli.status import ledgers_option, repositories_option, warn_of_unread

@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 import click
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import parse_zone, shown
+from watchclock.base.times import parse_zone
+from watchclock.base.words import shown
 from watchclock.cli.common import Parsed, standard
 from watchclock.cli.output import Printer
 from watchclock.system.files import read_bytes

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import replace
 
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.init.templates import Template
 from watchclock.job.crons import crons_for
 from watchclock.job.slots import Schedule

@@ -13,7 +13,7 @@ from pathlib import Path
 from cronsim import CronSim
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.job.config import JOBS_FOLDER
 from watchclock.job.crons import crons_for
 from watchclock.job.slots import Schedule

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.init import customise
 from watchclock.init.isolated import isolated
 from watchclock.init.local_schedulers import SCHEDULERS, Scheduled, launch_for

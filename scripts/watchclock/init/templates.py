@@ -6,7 +6,7 @@ from pathlib import Path
 
 from watchclock.base.errors import UsageError
 from watchclock.base.schema import nearest
-from watchclock.base.times import plain, shown
+from watchclock.base.words import plain, shown
 from watchclock.job.config import JOBS_FOLDER, parse_config
 from watchclock.job.job_file import Job, parse_job
 from watchclock.workflow.workflow_file import WORKFLOWS_FOLDER, parse_workflow

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator, Field
 
 from watchclock.base.schema import Many, Model, Text, validate
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.base.yaml_document import Fragment, load
 from watchclock.job.limits import Limits, Span
 

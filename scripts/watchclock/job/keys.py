@@ -21,7 +21,7 @@ from watchclock.base.schema import (
     ZoneName,
     nearest,
 )
-from watchclock.base.times import plain, shown
+from watchclock.base.words import plain, shown
 from watchclock.job.guard_rules import RULES
 from watchclock.job.limits import Limits
 from watchclock.job.sandbox_keys import MCP_FILE, SandboxKey

@@ -6,7 +6,8 @@ from typing import Annotated
 from pydantic import Field
 
 from watchclock.base.schema import Model, parse_count, parse_usd, scalar
-from watchclock.base.times import parse_duration, parse_time, shown
+from watchclock.base.times import parse_duration, parse_time
+from watchclock.base.words import shown
 
 
 def _some_time(text: str) -> timedelta:

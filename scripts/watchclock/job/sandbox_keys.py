@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from watchclock.base.booleans import parse_bool
 from watchclock.base.schema import Flag, Many, Model
 from watchclock.base.secrets import CLAUDE_KEYS
-from watchclock.base.times import shown
+from watchclock.base.words import parse_bool, shown
 
 MCP_FILE = ".mcp.json"  # It names programs that a later run starts outside the sandbox.
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from cronsim import CronSim, CronSimError
 
-from watchclock.base.times import plain, shown
+from watchclock.base.words import plain, shown
 
 _SECOND = timedelta(seconds=1)
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from watchclock.base.item import Item
 from watchclock.base.outcomes import CUT_OFF, FINAL, Cause, Outcome, Reason
-from watchclock.base.times import counted, parse_time, spoken_duration, spoken_time
+from watchclock.base.times import parse_time, spoken_duration, spoken_time
+from watchclock.base.words import counted
 from watchclock.job.job_file import Job
 from watchclock.job.limits import Limits
 from watchclock.job.slots import due_time

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 
 from watchclock.base.item import Item
 from watchclock.base.problem import Problem, Recovery
-from watchclock.base.times import counted, iso
+from watchclock.base.times import iso
+from watchclock.base.words import counted
 from watchclock.job.job_file import Job
 from watchclock.ledger.history import History
 from watchclock.ledger.records import Record, new_record, time_of

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from watchclock.agent.claude_args import Flag, values_of
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.workflow.step_script import as_word
 
 _ALIASES = {"--allowed-tools": "--allowedTools", "--disallowed-tools": "--disallowedTools"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from watchclock.agent.claude_args import Flag, values_of
-from watchclock.base.booleans import parse_bool
+from watchclock.base.words import parse_bool
 from watchclock.base.yaml_document import Fragment
 from watchclock.guard.refusal import unknown
 from watchclock.job.job_file import Job

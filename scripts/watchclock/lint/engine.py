@@ -10,7 +10,7 @@ from pathlib import Path
 from watchclock.agent.settings import typed_settings
 from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.base.yaml_document import Fragment, load
 from watchclock.checks.engine import checks_of, parse_checks
 from watchclock.job.config import JOBS_FOLDER, Config, parse_config

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from watchclock.base.times import plain, shown
+from watchclock.base.words import plain, shown
 from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.conditions import admits
 from watchclock.lint.hazard import Hazard, hazard

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import nearest
-from watchclock.base.times import plain, shown
+from watchclock.base.words import plain, shown
 from watchclock.base.yaml_document import Fragment
 
 RULES = (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from watchclock.base.schema import nearest
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.base.yaml_document import Fragment
 from watchclock.lint import arguments
 from watchclock.lint.action_inputs import REPLACEMENTS, declared_inputs

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from watchclock.base.times import plain
+from watchclock.base.words import plain
 from watchclock.base.yaml_document import Fragment, canonical
 from watchclock.job.job_file import Job
 from watchclock.lint.arguments import shell_flags

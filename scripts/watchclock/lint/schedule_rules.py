@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 
 from cronsim import CronSim
 
-from watchclock.base.times import shown, spoken_duration, spoken_time
+from watchclock.base.times import spoken_duration, spoken_time
+from watchclock.base.words import shown
 from watchclock.job.crons import crons_for, outpaces_ticks
 from watchclock.job.job_file import Job
 from watchclock.job.slots import Schedule

@@ -2,7 +2,7 @@
 
 from watchclock.base.kinds import Kinds
 from watchclock.base.schema import nearest
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.base.yaml_document import canonical
 from watchclock.job.job_file import Job
 from watchclock.outputs.base import Output

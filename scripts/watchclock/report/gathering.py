@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from watchclock.base.errors import CannotLook, UsageError, WatchclockError
 from watchclock.base.schema import nearest
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.job.config import parse_config
 from watchclock.job.job_file import Job, name_from, parse_job
 from watchclock.job.loading import load_config

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from watchclock.base.times import counted, spoken_duration, spoken_time
+from watchclock.base.times import spoken_duration, spoken_time
+from watchclock.base.words import counted
 from watchclock.report import wording
 from watchclock.report.days import WEEKS, Day, Period, period_of
 from watchclock.report.notices import notices_of

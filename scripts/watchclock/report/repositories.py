@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from watchclock.base.errors import CannotLook, GitHubError, UsageError, WatchclockError
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.report.gathering import gather
 from watchclock.report.overview import Overview, RepositoryStanding
 from watchclock.system.environment import Environment

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from watchclock.base.outcomes import Cause, Outcome
-from watchclock.base.times import counted, spoken_time
+from watchclock.base.times import spoken_time
+from watchclock.base.words import counted
 from watchclock.ledger.health import cause_words
 from watchclock.ledger.pauses import PAUSED
 from watchclock.ledger.proposals import Acceptance

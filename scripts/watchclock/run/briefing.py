@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from watchclock.agent.prompt import fenced, inert
 from watchclock.base.markers import NOTICE
-from watchclock.base.times import counted
+from watchclock.base.words import counted
 from watchclock.ledger.history import Request
 from watchclock.ledger.record_types import Revision
 from watchclock.ledger.records import Record

@@ -9,7 +9,7 @@ from watchclock.base.ending import Denial
 from watchclock.base.errors import PublishError, UsageError
 from watchclock.base.finding import Finding, Status, leaves_of
 from watchclock.base.patches import lfs_pointers
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.checks.base import Check
 from watchclock.job.keys import Publish
 from watchclock.ledger.state_files import MAX_BYTES as MAX_STATE_BYTES

@@ -4,7 +4,8 @@ import itertools
 from datetime import datetime, timedelta
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import date_pattern, iso, parse_time, plain, shown
+from watchclock.base.times import date_pattern, iso, parse_time
+from watchclock.base.words import plain, shown
 from watchclock.job.job_file import Job
 from watchclock.job.slots import due_time
 from watchclock.ledger.history import Attempt, History

@@ -11,7 +11,7 @@ from watchclock.base.errors import CannotLook, PublishError, WatchclockError
 from watchclock.base.finding import Finding, Status, leaves_of
 from watchclock.base.item import Item
 from watchclock.base.outcomes import GOOD, Cause, Outcome
-from watchclock.base.times import counted
+from watchclock.base.words import counted
 from watchclock.checks.base import Check
 from watchclock.checks.counting import found_in
 from watchclock.checks.engine import run_checks

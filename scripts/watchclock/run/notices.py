@@ -10,7 +10,7 @@ from watchclock.base.markdown import block, inline
 from watchclock.base.markers import NOTICE
 from watchclock.base.outcomes import GOOD, Outcome
 from watchclock.base.secrets import redact
-from watchclock.base.times import counted
+from watchclock.base.words import counted
 from watchclock.ledger.history import Attempt, History
 from watchclock.ledger.next_step import on_the_page
 from watchclock.ledger.records import Record

@@ -2,7 +2,7 @@
 
 from watchclock.base.markers import work_in
 from watchclock.base.outcomes import GOOD
-from watchclock.base.times import counted
+from watchclock.base.words import counted
 from watchclock.ledger.history import History
 from watchclock.ledger.proposals import PULL, Fate, proposals_of
 from watchclock.ledger.record_types import Revision

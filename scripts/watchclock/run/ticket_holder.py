@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from watchclock.base.errors import CannotLook, UsageError
 from watchclock.base.secrets import MASK, redact
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.base.yaml_document import decode
 from watchclock.job.config import CONFIG_PATHS, LedgerSettings, parse_config
 from watchclock.job.job_file import name_from

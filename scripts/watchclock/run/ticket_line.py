@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 
 # These characters can also name a workflow's artifact.
 _LINE = re.compile(

@@ -2,7 +2,7 @@
 
 from watchclock.base.kinds import Kinds
 from watchclock.base.schema import filled, nearest, validate
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.base.yaml_document import Fragment, canonical
 from watchclock.job.job_file import Job
 from watchclock.sources.base import Source

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from watchclock.base.booleans import parse_bool
 from watchclock.base.errors import UsageError
 from watchclock.base.secrets import secret_values
+from watchclock.base.words import parse_bool
 
 _OURS_ALONE = frozenset(
     f"WATCHCLOCK_{name}"

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 
 from watchclock.base.field_conditions import Conditions, first_unmet
 from watchclock.base.finding import Status
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 
 MAX_PAGE_BYTES = 5 * 1024 * 1024
 PLACEHOLDER = re.compile(r"(?<!\$)\{\{\s*([^{}\s]+)\s*\}\}")

@@ -5,7 +5,8 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from watchclock.base.times import date_pattern, plain
+from watchclock.base.times import date_pattern
+from watchclock.base.words import plain
 
 _INVISIBLE = re.compile(r"<!--.{0,500}?-->|<br ?/?>|[\u200b-\u200d\u2060\ufe0e\ufe0f\ufeff]", re.IGNORECASE)
 _STRUCK = re.compile(r"~~[^~]*~~")

@@ -7,7 +7,8 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from watchclock.base.finding import Finding, Status
-from watchclock.base.times import counted, find_time, shown
+from watchclock.base.times import find_time
+from watchclock.base.words import counted, shown
 from watchclock.tables.cell_words import CellMeaning, meaning_of
 from watchclock.tables.rows import Row, read_rows
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from enum import StrEnum
 
-from watchclock.base.times import find_time, shown
+from watchclock.base.times import find_time
+from watchclock.base.words import shown
 from watchclock.tables.cell_words import CellMeaning, bare, is_blank, is_undone, meaning_of
 from watchclock.tables.rows import Row
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
 from watchclock.base.errors import UsageError
-from watchclock.base.times import date_pattern, parse_time, shown
+from watchclock.base.times import date_pattern, parse_time
+from watchclock.base.words import shown
 from watchclock.tables.cell_words import bare, is_blank, is_undone, says_done, visible
 from watchclock.tables.markdown_tables import Line, Table, find_tables
 

@@ -7,7 +7,8 @@ from watchclock.alerts.causes import name_of
 from watchclock.alerts.sending import AlertChange
 from watchclock.base.outcomes import GOOD, Outcome
 from watchclock.base.problem import Problem, Recovery
-from watchclock.base.times import counted, iso, spoken_time
+from watchclock.base.times import iso, spoken_time
+from watchclock.base.words import counted
 from watchclock.job.slots import due_time
 from watchclock.ledger.history import History
 from watchclock.ledger.pauses import pause_spans

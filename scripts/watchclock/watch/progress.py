@@ -8,7 +8,8 @@ from datetime import datetime
 from watchclock.base.finding import Finding, Status
 from watchclock.base.outcomes import FINAL, Cause, Outcome, Reason
 from watchclock.base.problem import Problem
-from watchclock.base.times import counted, spoken_duration, spoken_time
+from watchclock.base.times import spoken_duration, spoken_time
+from watchclock.base.words import counted
 from watchclock.job.limits import Limits
 from watchclock.ledger import health
 from watchclock.ledger.decision import Facts, Skip, decide

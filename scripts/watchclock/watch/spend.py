@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from watchclock.base.outcomes import Outcome
 from watchclock.base.problem import Problem
-from watchclock.base.times import counted, spoken_time
+from watchclock.base.times import spoken_time
+from watchclock.base.words import counted
 from watchclock.job.limits import Limits
 from watchclock.job.slots import due_time
 from watchclock.ledger.budget import Budget, budgets, period_start

@@ -5,7 +5,8 @@ from datetime import datetime
 
 from watchclock.base.finding import Status
 from watchclock.base.problem import Problem
-from watchclock.base.times import counted, iso, spoken_time
+from watchclock.base.times import iso, spoken_time
+from watchclock.base.words import counted
 from watchclock.ledger.health import REPOSITORY
 from watchclock.watch.facts import DAY, ActionsFacts, WatchedJob, crons_of, workflow_subject
 from watchclock.watch.findings import Said, over, trouble

@@ -8,7 +8,8 @@ from pydantic import Field, field_validator, model_validator
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Command, Duration
 from watchclock.base.secrets import redact
-from watchclock.base.times import shown, spoken_duration
+from watchclock.base.times import spoken_duration
+from watchclock.base.words import shown
 from watchclock.base.yaml_document import canonical
 from watchclock.checks.base import Check, Context
 from watchclock.system.executor import Executor, Role

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding, Status, worst
 from watchclock.base.schema import Regex, Text, fill, parse_count
-from watchclock.base.times import plain
+from watchclock.base.words import plain
 from watchclock.checks.base import Context
 from watchclock.checks.counting import Candidate, CountedCheck
 

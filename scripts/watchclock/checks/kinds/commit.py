@@ -8,7 +8,8 @@ from pydantic import Field
 from watchclock.base.errors import CannotLook
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Glob, Many, Regex, Text
-from watchclock.base.times import counted, iso, spoken_time
+from watchclock.base.times import iso, spoken_time
+from watchclock.base.words import counted
 from watchclock.checks.base import Check, Context, branch_name
 from watchclock.checks.counting import (
     Candidate,

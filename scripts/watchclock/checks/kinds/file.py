@@ -12,7 +12,8 @@ from watchclock.base import globs
 from watchclock.base.errors import CannotLook
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Count, Flag, Glob, Regex
-from watchclock.base.times import counted, shown, spoken_time
+from watchclock.base.times import spoken_time
+from watchclock.base.words import counted, shown
 from watchclock.base.yaml_document import decode
 from watchclock.checks.base import Check, Context
 from watchclock.system.file_search import matching_files

@@ -11,7 +11,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Duration, Glob, Many, Positive, Regex, Text, ZoneName
-from watchclock.base.times import counted, iso, parse_zone, plain, shown, spoken_duration, spoken_time
+from watchclock.base.times import iso, parse_zone, spoken_duration, spoken_time
+from watchclock.base.words import counted, plain, shown
 from watchclock.checks.base import Check, Context, branch_name
 from watchclock.checks.commit_log import Branch, find_branch
 from watchclock.checks.work_commits import Commit, WorkRule

@@ -10,7 +10,8 @@ from pydantic import AfterValidator, Field
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Duration, Regex, Text, ZoneName
 from watchclock.base.secrets import redact
-from watchclock.base.times import iso, parse_zone, shown, spoken_duration, spoken_time
+from watchclock.base.times import iso, parse_zone, spoken_duration, spoken_time
+from watchclock.base.words import shown
 from watchclock.checks.base import Check, Context
 from watchclock.checks.changed_files import find_changes
 from watchclock.checks.log_entries import LogEntry, entries_of, parse_time_format

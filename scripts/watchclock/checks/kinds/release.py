@@ -9,7 +9,8 @@ from watchclock.base.errors import UsageError
 from watchclock.base.field_conditions import Fields
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Count, Duration, Glob, Many, Text, ZoneName, scalar
-from watchclock.base.times import counted, iso, parse_duration, parse_zone, plain, spoken_duration, spoken_time
+from watchclock.base.times import iso, parse_duration, parse_zone, spoken_duration, spoken_time
+from watchclock.base.words import counted, plain
 from watchclock.checks.articles import (
     MAX_ARTICLE_BYTES,
     Article,

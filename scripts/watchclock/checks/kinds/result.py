@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 from watchclock.base.errors import CannotLook
 from watchclock.base.finding import Finding, Status
 from watchclock.base.markers import RunScope
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.checks.base import Check, Context
 from watchclock.system.remotes import fetch
 from watchclock.system.site import Site

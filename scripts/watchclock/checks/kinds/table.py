@@ -9,7 +9,8 @@ from pydantic import Field, model_validator
 from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Regex, RelativePath, Text, ZoneName
-from watchclock.base.times import counted, date_pattern, iso, parse_zone, shown
+from watchclock.base.times import date_pattern, iso, parse_zone
+from watchclock.base.words import counted, shown
 from watchclock.checks.base import Check, Context
 from watchclock.checks.changed_files import find_changes
 from watchclock.checks.file_versions import commit_at, file_history

@@ -13,7 +13,8 @@ from watchclock.base.errors import UsageError
 from watchclock.base.field_conditions import Conditions, Fields
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import CommandText, Duration, Glob, Many, Regex, Text, ZoneName, parse_count, scalar
-from watchclock.base.times import counted, iso, parse_time, parse_zone, shown, spoken_time
+from watchclock.base.times import iso, parse_time, parse_zone, spoken_time
+from watchclock.base.words import counted, shown
 from watchclock.base.yaml_document import canonical
 from watchclock.checks.articles import MAX_ARTICLE_BYTES, Article, earlier_version, parse_article, within_limit
 from watchclock.checks.base import Check, Context

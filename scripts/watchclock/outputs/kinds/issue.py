@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from watchclock.base.markers import NOTICE, work_in
 from watchclock.base.schema import Text
 from watchclock.base.secrets import redact
-from watchclock.base.times import plain
+from watchclock.base.words import plain
 from watchclock.ledger.proposals import ISSUE, Fate, proposal
 from watchclock.outputs.agent_text import safe_plain
 from watchclock.outputs.base import FinishedWork

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from watchclock.base.schema import Many, Text, scalar
-from watchclock.base.times import plain, shown
+from watchclock.base.words import plain, shown
 from watchclock.job.job_file import Job
 from watchclock.outputs.agent_text import safe_markdown, safe_plain
 from watchclock.outputs.outbox.kind import FileKeys, OutboxFile, OutboxKeys, SentKind

@@ -12,7 +12,7 @@ from watchclock.base.globs import OUTBOX
 from watchclock.base.item import Item
 from watchclock.base.schema import validate
 from watchclock.base.secrets import holds_secret, redact
-from watchclock.base.times import counted, plain, shown
+from watchclock.base.words import counted, plain, shown
 from watchclock.base.yaml_document import Fragment, decode
 from watchclock.outputs.agent_text import as_read
 from watchclock.outputs.base import Description, Output

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from watchclock.base.item import Item
 from watchclock.base.markers import is_by_job
 from watchclock.base.schema import Many, Text
-from watchclock.base.times import plain
+from watchclock.base.words import plain
 from watchclock.sources.base import LabelledKeys, Search, Source
 from watchclock.system.github.access import has_write_access
 from watchclock.system.github.client import GitHub, Json

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from watchclock.base.errors import CannotLook, UsageError
 from watchclock.base.sandbox_view import is_under
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.system.environment import Environment
 
 # The system looks for programs and libraries along these.

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from watchclock.base.times import shown
+from watchclock.base.words import shown
 from watchclock.system.environment import Environment
 from watchclock.system.git import Git
 from watchclock.system.own_python import python_command
