@@ -7,9 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from watchclock.base.words import counted as counted
-from watchclock.base.words import plain as plain
-from watchclock.base.words import shown as shown
+from watchclock.base.words import counted, plain, shown
 
 MAX_DURATION = timedelta(days=36_500)
 YEARS = range(1970, 3000)
