@@ -146,7 +146,7 @@ def _slot_closed(job: Job, history: History, tick: Tick, slot: str) -> Skip | No
 
 
 def _waiting(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Skip | Need | None:
-    last = history.attempts[-1] if history.attempts else None
+    last = history.last_attempt
     if last and last.cause == Cause.USAGE_LIMIT and (reset := next_try(job, last)) > tick.now:
         return Skip(Reason.WAITING, f"Claude's usage limit resets on {spoken_time(reset, job.zone)}.", "usage-limit")
     if (tried := history.in_slot(slot)) and (retry := next_try(job, tried[-1])) > tick.now:

@@ -150,7 +150,7 @@ def _item_trouble(job: Job, history: History, now: datetime) -> tuple[list[Probl
             and _need_a_person(job, history, attempts, now)
         ):
             problems.append(_told(job, attempts, key))
-    if history.attempts and (last := history.attempts[-1]).outcome in GOOD:  # With no ledger, that is all there is.
+    if (last := history.last_attempt) and last.outcome in GOOD:  # With no ledger, that is all there is.
         recovered |= {episode_key(cause, item) for cause in (*Cause, "stopped") for item in last.item_ids}
     return problems, [Recovery(subject_of(job.name), now, frozenset(recovered))]
 
@@ -261,7 +261,7 @@ def _told(job: Job, attempts: list[Attempt], cause: str) -> Problem:
     last, settle = attempts[-1], attempts[-1].settles[-1]
     due = due_time(last.slot)
     run = f"The run due {spoken_time(due, job.zone)}" if due else f"The run of {spoken_time(last.started, job.zone)}"
-    items = dict.fromkeys(f"#{i['issue']}" if "issue" in i else i["name"] for a in attempts[-20:] for i in a.items)
+    items = dict.fromkeys(label for attempt in attempts[-20:] for label in attempt.item_labels)
     on_items = f" on {', '.join(items)}" if items else ""
     ended = "stopped for a person" if is_stopped(settle) else "did not deliver"
     title = "needs a person" if is_stopped(settle) else cause_words(settle.get("cause"))

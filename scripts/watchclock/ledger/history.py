@@ -78,6 +78,15 @@ class Attempt:
         return [item["id"] for item in self.claim.get("items", ())]
 
     @property
+    def item_names(self) -> list[str]:
+        return [item["name"] for item in self.claim.get("items", ())]
+
+    @property
+    def item_labels(self) -> list[str]:
+        """As people read them: an issue is `#12`."""
+        return [f"#{item['issue']}" if "issue" in item else item["name"] for item in self.items]
+
+    @property
     def started(self) -> datetime:
         return time_of(self.claim)
 
@@ -246,6 +255,13 @@ class History:
     def attempt(self, claim_id: str) -> Attempt | None:
         return self._attempts.get(claim_id)
 
+    @property
+    def last_attempt(self) -> Attempt | None:
+        return self.attempts[-1] if self.attempts else None
+
+    def attempts_after(self, attempt: Attempt) -> list[Attempt]:
+        return self.attempts[self.attempts.index(attempt) + 1 :]
+
     def in_slot(self, slot: str) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.slot == slot]
 
@@ -263,7 +279,7 @@ class History:
     @property
     def just_failed(self) -> Attempt | None:
         """The latest attempt, if it passed its local checks and then failed on the remote ones."""
-        last = self.attempts[-1] if self.attempts else None
+        last = self.last_attempt
         return last if last and last.prepared and last.outcome == Outcome.FAILED and not last.is_unfinished else None
 
     @property

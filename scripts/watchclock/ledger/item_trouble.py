@@ -6,7 +6,7 @@ from watchclock.base.outcomes import GOOD, Cause, Outcome
 from watchclock.job.job_file import Job
 from watchclock.ledger.decision import out_of_attempts
 from watchclock.ledger.history import Attempt, History
-from watchclock.ledger.record_types import Settle
+from watchclock.ledger.record_types import Record, Settle
 
 
 def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
@@ -16,12 +16,12 @@ def episodes(job: Job | None, history: History) -> dict[str, list[Attempt]]:
     troubled: set[str] = set()  # Most deliveries are of other items, and need no look at the episodes.
     for record in itertools.dropwhile(lambda record: not (is_bad(record) or "left_open" in record), history.records):
         attempt = history.attempt(record.get("claim", "")) if record["type"] == "settle" else None
-        if record["type"] == "idle" and not record.keys() & {"why", "passed_over"}:  # The source lists them no more.
+        if found_no_work(record):  # The source lists them no more.
             found = {key: list(filter(_is_partly_delivered, attempts)) for key, attempts in found.items()}
             current.clear()
         if attempt is None or record.get("superseded") or not has_own_items(job, attempt):
             continue
-        names = _names(attempt)
+        names = set(attempt.item_names)
         others = found if troubled.isdisjoint(names) else _without(found, names)
         if is_bad(record) or "left_open" in attempt.last:
             troubled |= names
@@ -46,14 +46,16 @@ def _is_partly_delivered(attempt: Attempt) -> bool:
 
 def _gave_up_on_some(job: Job | None, history: History, attempt: Attempt) -> bool:
     """Whether a run that delivered left an item with nothing, and no other run has tried it or will."""
-    later = history.attempts[history.attempts.index(attempt) + 1 :]
-    tried = {name for each in later if not each.is_open for name in _names(each)}
+    tried = {name for each in history.attempts_after(attempt) if not each.is_open for name in each.item_names}
     left = (item for item in attempt.items if item["id"] in attempt.last["left_open"] and item["name"] not in tried)
     return any(job is None or out_of_attempts(job, history.item(item["id"]).failures) for item in left)
 
 
 def _without(found: dict[str, list[Attempt]], names: set[str]) -> dict[str, list[Attempt]]:
-    return {key: [attempt for attempt in attempts if not _names(attempt) <= names] for key, attempts in found.items()}
+    return {
+        key: [attempt for attempt in attempts if not set(attempt.item_names) <= names]
+        for key, attempts in found.items()
+    }
 
 
 def has_undelivered_items(job: Job, history: History) -> bool:
@@ -66,7 +68,11 @@ def episode_key(cause: str, item_id: str) -> str:
 
 def has_own_items(job: Job | None, attempt: Attempt) -> bool:
     """A changed tree, or a slot that stands in for an item, is replaced by the next one. Its trouble is the job's."""
-    return bool(attempt.items) and not (job and job.watches_files) and _names(attempt) != {attempt.slot}
+    return bool(attempt.items) and not (job and job.watches_files) and set(attempt.item_names) != {attempt.slot}
+
+
+def found_no_work(record: Record) -> bool:
+    return record["type"] == "idle" and not record.keys() & {"why", "passed_over"}
 
 
 def is_bad(settle: Settle) -> bool:
@@ -79,7 +85,3 @@ def is_stopped(settle: Settle) -> bool:
 
 def cause_in(settle: Settle) -> str:
     return "stopped" if is_stopped(settle) else str(settle.get("cause", Cause.MISSING_ARTIFACT))
-
-
-def _names(attempt: Attempt) -> set[str]:
-    return {item["name"] for item in attempt.items}

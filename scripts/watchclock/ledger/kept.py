@@ -11,7 +11,7 @@ from typing import get_args
 from watchclock.base.outcomes import GOOD
 from watchclock.ledger.health import current_wait
 from watchclock.ledger.history import Attempt, History
-from watchclock.ledger.item_trouble import cause_in, episodes, is_bad
+from watchclock.ledger.item_trouble import cause_in, episodes, found_no_work, is_bad
 from watchclock.ledger.record_types import Kind
 from watchclock.ledger.records import Record, time_of
 from watchclock.ledger.tick_errors import standing_error
@@ -85,7 +85,7 @@ def _troubled(history: History) -> list[Attempt]:
     found: list[Attempt] = []
     for record in history.records:
         attempt = history.attempt(record.get("claim", "")) if record["type"] == "settle" else None
-        if _is_plain_idle(record) or (attempt and record.get("outcome") in GOOD):
+        if found_no_work(record) or (attempt and record.get("outcome") in GOOD):
             firsts.clear()
         elif attempt and attempt.items and is_bad(record):
             first = firsts.setdefault(cause_in(record), attempt)
@@ -104,23 +104,15 @@ def _sequels(history: History, kept: set[str]) -> Iterator[str]:
         if attempt.outcome in GOOD:
             unanswered = False
         elif attempt.id in kept or attempt.id in latest:
-            unanswered, names = True, _names(attempt)
+            unanswered, names = True, set(attempt.item_names)
             any_failed |= bool(names and attempt.settles)
             # The latest word on each of its items, and on all of them together.
             for some in [names, *({name} for name in names)] if names else []:
-                later = (each for each in attempts[:place:-1] if some <= _names(each) and not each.is_free)
+                later = (each for each in attempts[:place:-1] if some <= set(each.item_names) and not each.is_free)
                 latest.update(each.id for each in itertools.islice(later, 1))
     yield from latest
-    yield from [record["id"] for record in history.records if _is_plain_idle(record) and any_failed][-1:]
-
-
-def _is_plain_idle(record: Record) -> bool:
-    return record["type"] == "idle" and not record.keys() & {"why", "passed_over"}
+    yield from [record["id"] for record in history.records if found_no_work(record) and any_failed][-1:]
 
 
 def _last(records: list[Record], *kinds: str) -> Record | None:
     return next((record for record in reversed(records) if record["type"] in kinds), None)
-
-
-def _names(attempt: Attempt) -> set[str]:
-    return {item["name"] for item in attempt.items}

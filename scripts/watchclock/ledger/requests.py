@@ -70,8 +70,7 @@ def open_request_for(history: History, attempt: Attempt) -> Request | None:
 
 def items_left(history: History, attempt: Attempt) -> list[ClaimedItem]:
     """Its items, less those that a later attempt has taken."""
-    later = history.attempts[history.attempts.index(attempt) + 1 :]
-    taken = {item["name"] for each in later for item in each.items}
+    taken = {name for each in history.attempts_after(attempt) for name in each.item_names}
     return [item for item in attempt.items if item["name"] not in taken and not is_delivered(attempt, item["name"])]
 
 

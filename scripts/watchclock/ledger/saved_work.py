@@ -36,5 +36,4 @@ def continued(history: History, claim: Record) -> Attempt | None:
 
 def has_newest_state(history: History, attempt: Attempt) -> bool:
     """The ledger holds one run's unfinished state, and a delivery since then has made that out of date."""
-    later = history.attempts[history.attempts.index(attempt) + 1 :]
-    return not any(each.outcome in GOOD or "state" in each.last for each in later)
+    return not any(each.outcome in GOOD or "state" in each.last for each in history.attempts_after(attempt))

@@ -25,7 +25,7 @@ def _described(session: Session, attempt: Attempt, *, is_saved: bool) -> dict[st
     return {
         "attempt": attempt.claim.get("attempt"),
         "started": iso(attempt.started),
-        "items": [item["name"] for item in attempt.items],
+        "items": attempt.item_names,
         "asked": request and {"by": request.record.get("by"), "how": request.record.get("why")},
         "outcome": attempt.outcome or (RUNNING if attempt.is_live(session.site.now()) else UNSETTLED),
         "cause": attempt.cause,

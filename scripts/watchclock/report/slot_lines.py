@@ -80,7 +80,7 @@ def _run(attempt: Attempt, now: datetime) -> SlotRun:
         attempt.run.get("url", ""),
         summary="" if attempt.is_open else attempt.last.get("summary", ""),
         detail=attempt.last.get("detail", ""),
-        items=tuple(f"#{item['issue']}" if "issue" in item else item["name"] for item in attempt.items),
+        items=tuple(attempt.item_labels),
         results=tuple(dict.fromkeys(results)),
     )
 

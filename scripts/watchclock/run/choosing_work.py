@@ -39,6 +39,6 @@ def find_item(job: Job, history: History, typed: str) -> tuple[Attempt, str]:
     for name in (typed.strip(), plain(typed).removeprefix("#")):
         if attempt := next((each for each in reversed(history.attempts) if f"item {name}" in each.work), None):
             return attempt, name
-    names = list(dict.fromkeys(item["name"] for attempt in reversed(history.attempts) for item in attempt.items))
+    names = list(dict.fromkeys(name for attempt in reversed(history.attempts) for name in attempt.item_names))
     remedy = f"The latest items are: {', '.join(names[:5])}." if names else "It has run on no item."
     raise UsageError(f"{job.name} has not run on an item {shown(typed)}.", remedy)

@@ -72,7 +72,7 @@ def _recorded(session: Session, attempt: Attempt) -> TickResult:
         job=session.job.name,
         slot=attempt.slot,
         summary=f"This run was settled before. {last.get('summary', '')}{again}".strip(),
-        items=tuple(item["name"] for item in attempt.items),
+        items=tuple(attempt.item_names),
         attempt=attempt.claim.get("attempt"),
         outcome=Outcome(last.get("outcome", Outcome.WAITING)),
         cause=last.get("cause"),

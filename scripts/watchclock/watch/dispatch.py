@@ -51,7 +51,7 @@ def plan_dispatches(
 def _due_retry(watched: WatchedJob, now: datetime) -> Unserved | None:
     """The current slot, if it was tried and a tick would try it again or finish publishing it."""
     job, history = watched.job, watched.history
-    last = history.attempts[-1] if history.attempts else None
+    last = history.last_attempt
     if not (last and watched.schedules and last.claim is history.latest_served) or is_resting(watched, now):
         return None
     slot = due_time(last.slot)

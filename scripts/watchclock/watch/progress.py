@@ -58,7 +58,7 @@ def watch_pauses(watched: WatchedJob, now: datetime, *, switched_off: bool) -> I
 def standing_of(watched: WatchedJob, now: datetime) -> Finding:
     """The line for a job about which no watcher has anything to say."""
     job, history = watched.job, watched.history
-    last = history.attempts[-1] if history.attempts else None
+    last = history.last_attempt
     newest = next((record for record in reversed(history.records) if record["type"] in {"idle", "settle"}), None)
     status = Status.OK
     if last and last.is_live(now):

@@ -20,7 +20,7 @@ _CANCEL = "Cancel the run, or let the watch do so with its `cancel` option."
 
 def overrun(watched: WatchedJob, actions: ActionsFacts | None, now: datetime) -> WorkflowRun | None:
     """The workflow run that is still going although its claim has expired. A later re-run of it is not that."""
-    last = watched.history.attempts[-1] if watched.history.attempts else None
+    last = watched.history.last_attempt
     if not (actions and last and last.is_open) or last.is_live(now):
         return None
     same = (run for run in actions.runs if run.id == last.run.get("id") and run.started < last.lease_until)
@@ -29,7 +29,7 @@ def overrun(watched: WatchedJob, actions: ActionsFacts | None, now: datetime) ->
 
 def watch_claim(watched: WatchedJob, actions: ActionsFacts | None, now: datetime) -> Iterator[Said]:
     """A stuck run ends as a lost one, so both share an issue. The job's next good run closes it."""
-    last = watched.history.attempts[-1] if watched.history.attempts else None
+    last = watched.history.last_attempt
     if last is None or not last.is_open or last.is_live(now):
         return
     zone, running = watched.job.zone, overrun(watched, actions, now) is not None
