@@ -42,7 +42,7 @@ def store_away(
         both = {record["id"]: record for record in (*_read(key, page), *records) if record["at"] >= start}
         return ledger_format.encode(both.values()), {}
 
-    page = rewrite(store, key, store.read(key).get(key, RefContent()), revise, sleep)
+    page = rewrite(store, key, store.read_one(key), revise, sleep)
     last = max(volumes.get(number, ""), *(record["at"][:10] for record in records))
     return {**snapshot, "volumes": {**volumes, number: last}, "volume_room": max(0, VOLUME_BYTES - len(page.data))}
 

@@ -31,7 +31,7 @@ class FactIndex:
             return {}
         hashes = {key: _hashed(key) for key in keys}
         if not self._load(_prefixes(hashes.values())):  # Another machine wrote it.
-            self._open(self._store.read(self._key).get(self._key, RefContent()))
+            self._open(self._store.read_one(self._key))
             self._load(_prefixes(hashes.values()))
         try:
             return {key: json.loads(line[_HASH:]) for key, each in hashes.items() if (line := self._line(each))}
@@ -51,7 +51,7 @@ class FactIndex:
             main = json.dumps({"ledger": self._folder, "folds": max(folds, ours)}).encode() + b"\n"
             return main, self._with(lines)
 
-        page = self._store.read(self._key).get(self._key, RefContent())
+        page = self._store.read_one(self._key)
         return rewrite(self._store, self._key, page, revise, sleep).version or ""
 
     def _open(self, page: RefContent) -> int:

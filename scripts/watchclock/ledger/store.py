@@ -57,6 +57,10 @@ class Store(ABC):
     def read(self, *keys: str) -> dict[str, RefContent]:
         """The keys that exist, in one round trip. A key that ends in `/*` stands for all below it."""
 
+    def read_one(self, key: str) -> RefContent:
+        """Empty if the key does not exist yet."""
+        return self.read(key).get(key, RefContent())
+
     @abstractmethod
     def files(self, page: RefContent, paths: Sequence[str]) -> list[bytes | None]:
         """The files that lie beside the main one."""
@@ -103,7 +107,7 @@ def rewrite(
             faults.append(error)
         sleep(random.uniform(0, 0.05 * race))
         try:
-            page = store.read(key).get(key, RefContent())
+            page = store.read_one(key)
         except GitError as error:
             raise GitError(f"{label} cannot be read: {error.fault}", error.remedy) from None
     raise CannotLook(

@@ -121,6 +121,6 @@ def _machine_time_of(session: Session, claim: Record) -> int | None:
     site, ledger, key = session.site, session.ledger, job_key(session.job.name)
     if not site.in_repository or ledger.history.records[-1]["id"] != claim["id"]:
         return None
-    page = ledger.store.read(key).get(key)
-    seconds = page and page.version and site.git.optional("log", "-1", "--format=%ct", page.version, "--")
+    version = ledger.store.read_one(key).version
+    seconds = version and site.git.optional("log", "-1", "--format=%ct", version, "--")
     return int(seconds) if seconds else None

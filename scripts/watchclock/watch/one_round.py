@@ -174,6 +174,6 @@ def _remember_missed(site: Site, ledgers: Ledgers, slots: dict[str, datetime]) -
 
     try:
         if ledgers.state:
-            rewrite(ledgers.store, WATCH, ledgers.store.read(WATCH).get(WATCH, RefContent()), revise, site.sleep)
+            rewrite(ledgers.store, WATCH, ledgers.store.read_one(WATCH), revise, site.sleep)
     except CannotLook as error:
         log.warning("`/retry` for a missed slot waits for the next round: the watch's state was not saved. %s", error)
