@@ -51,6 +51,9 @@ class Skip(NamedTuple):
     passed_over: int = 0  # Items that the source still lists, and that were never delivered.
 
 
+UNCONFIRMED = Skip(Reason.WAITING, "The work is finished, but not confirmed on GitHub. The next tick will try again.")
+
+
 def decide(job: Job, history: History, tick: Tick, slot: str, facts: Facts) -> Go | Skip | Need:
     return (
         _switched_off(tick)
@@ -91,21 +94,27 @@ def _running(job: Job, history: History, tick: Tick) -> Skip | None:
 
 
 def _held_by_a_person(job: Job, history: History, tick: Tick) -> Skip | None:
-    limits = job.limits
     for why in sorted(HELD & history.pauses.keys()):
         return Skip(Reason.PAUSED, history.pauses[why].get("note", "The job is paused."), why)
-    if limits.until and tick.now > parse_time(limits.until, job.zone, end_of_day=True):
-        return Skip(Reason.PAUSED, f"The job has ended: limits.until is {limits.until}.", "until")
+    if is_past_its_end(job, tick.now):
+        return Skip(Reason.PAUSED, f"The job has ended: limits.until is {job.limits.until}.", "until")
     return None
 
 
 def _paused(job: Job, history: History, tick: Tick, slot: str) -> Skip | None:
-    limits = job.limits
     if skip := _held_by_a_person(job, history, tick):
         return skip
-    if limits.runs and history.finished_runs >= limits.runs:
-        return Skip(Reason.PAUSED, f"The job has ended: it has had its {counted(limits.runs, 'run')}.", "runs")
+    if has_had_its_runs(job, history):
+        return Skip(Reason.PAUSED, f"The job has ended: it has had its {counted(job.limits.runs or 0, 'run')}.", "runs")
     return breaker(job, history, slot)
+
+
+def is_past_its_end(job: Job, now: datetime) -> bool:
+    return bool(job.limits.until and now > parse_time(job.limits.until, job.zone, end_of_day=True))
+
+
+def has_had_its_runs(job: Job, history: History) -> bool:
+    return bool(job.limits.runs and history.finished_runs >= job.limits.runs)
 
 
 def breaker(job: Job, history: History, slot: str) -> Skip | None:
@@ -134,7 +143,7 @@ def _slot_closed(job: Job, history: History, tick: Tick, slot: str) -> Skip | No
     if out_of_attempts(job, failures := history.slot_failures(slot)):
         return Skip(Reason.GAVE_UP, f"This slot has used its {counted(failures, 'attempt')}.")
     if any(attempt.is_unfinished for attempt in history.in_slot(slot)):
-        return Skip(Reason.WAITING, "The work is finished, but not confirmed on GitHub. The next tick will try again.")
+        return UNCONFIRMED
     due, window = due_time(slot), job.limits.start_within
     if due and not history.in_slot(slot) and is_within(holidays(history), due):
         paused = f"The job was paused when this slot was due, on {spoken_time(due, job.zone)}."

@@ -223,7 +223,7 @@ def _clock(job: Job, history: History, now: datetime) -> Problem | None:
 
 def _late(job: Job, history: History) -> Problem | None:
     served, due = history.latest_served, history.latest_due
-    if not (served and due and served["type"] == "missed" and served.get("why") == "late"):
+    if not (served and due and history.late_slot):
         return None
     summary = f"No tick came within `limits.start_within` of the slot due {spoken_time(due, job.zone)}."
     remedy = "Add backup crons soon after the slot, or allow a later start. To do the work now, "

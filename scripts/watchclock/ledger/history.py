@@ -299,6 +299,12 @@ class History:
     def latest_due(self) -> datetime | None:
         return due_time(self.latest_served["slot"]) if self.latest_served else None
 
+    @property
+    def late_slot(self) -> str | None:
+        """The latest slot, if its tick came too late to start it."""
+        served = self.latest_served
+        return served["slot"] if served and served["type"] == "missed" and served.get("why") == "late" else None
+
     @cached_property
     def _item_changes(self) -> dict[str, ItemState]:
         """What the records add to each item's folded state."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from watchclock.base.outcomes import Cause, Reason
 from watchclock.base.times import spoken_time
 from watchclock.job.job_file import Job
-from watchclock.ledger.decision import Facts, Go, Need, Skip, held, next_try, over_budget
+from watchclock.ledger.decision import UNCONFIRMED, Facts, Go, Need, Skip, held, next_try, over_budget
 from watchclock.ledger.history import History, Request
 from watchclock.ledger.tick import Tick
 
@@ -20,7 +20,7 @@ def wait_of(job: Job, history: History, tick: Tick, request: Request) -> Skip | 
     last = request.attempts[-1] if request.attempts else None
     # A run that was lost when the person asked may have turned out to be finished.
     if (latest := last or history.attempt(request.record.get("follows", ""))) and latest.is_unfinished:
-        return Skip(Reason.WAITING, "The work is finished, but not confirmed on GitHub. The next tick will try again.")
+        return UNCONFIRMED
     limited = [each for each in history.attempts[-1:] if each.cause == Cause.USAGE_LIMIT]
     tried = [last] if last and not last.is_open else []
     if (start := max((next_try(job, each) for each in (*limited, *tried)), default=tick.now)) > tick.now:

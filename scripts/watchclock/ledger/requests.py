@@ -131,12 +131,5 @@ def pauses_in_the_way(history: History, now: datetime, *, but_for: str = "") -> 
     return [pause.get("note", why) for why, pause in history.pauses.items() if why not in passed]
 
 
-def late_slot(history: History) -> str | None:
-    """The latest slot, if its tick came too late to start it."""
-    served = history.latest_served
-    is_late = served and served["type"] == "missed" and served.get("why") == "late"
-    return served["slot"] if served and is_late else None
-
-
 def presses(history: History, attempt: Attempt) -> int:
     return sum(1 for each in history.requests if each.record.get("why") == "button" and each.work & attempt.work)

@@ -21,7 +21,6 @@ from watchclock.ledger.requests import (
     is_delivered,
     is_stuck,
     items_left,
-    late_slot,
     latest_at,
     open_request_for,
     retry_record,
@@ -125,7 +124,7 @@ class CommentRequests:
     def _about_slots(self) -> Iterator[tuple[Attempt | str, Asked]]:
         """The slots that have an alert because no tick came for them in time."""
         missed = watch_state.missed_slot(self.session.ledger.watch.data, self.job.name)
-        for cause, slot in {"late": late_slot(self.history), "missed": missed}.items():
+        for cause, slot in {"late": self.history.late_slot, "missed": missed}.items():
             tried = latest_at(self.history, self.history.in_slot(slot)) if slot else None
             if slot and not (tried and (tried.is_open or is_delivered(tried))):
                 yield tried or slot, self._on_alerts({cause})

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from watchclock.base.finding import Finding, Status
 from watchclock.base.outcomes import Cause
 from watchclock.base.problem import Problem
-from watchclock.base.times import iso, parse_time, spoken_duration, spoken_time
-from watchclock.ledger.decision import next_try
+from watchclock.base.times import iso, spoken_duration, spoken_time
+from watchclock.ledger.decision import has_had_its_runs, is_past_its_end, next_try
 from watchclock.ledger.pauses import pause_spans
 from watchclock.ledger.records import time_of
 from watchclock.ledger.tick import schedule_text
@@ -43,8 +43,7 @@ def sight_of(watched: WatchedJob, before: Sight | None, committed: datetime | No
 def is_resting(watched: WatchedJob, now: datetime) -> bool:
     """Paused, or past its end."""
     job, history = watched.job, watched.history
-    expired = job.limits.until and now > parse_time(job.limits.until, job.zone, end_of_day=True)
-    return bool(history.pauses or expired or (job.limits.runs and history.finished_runs >= job.limits.runs))
+    return bool(history.pauses) or is_past_its_end(job, now) or has_had_its_runs(job, history)
 
 
 def unserved(watched: WatchedJob, sight: Sight, now: datetime) -> Unserved | None:
