@@ -31,8 +31,13 @@ def alerting_on_error(site: Site, subject: str, name: str, *, issues: bool) -> I
     try:
         yield
     except Exception as error:
-        try:
-            report(site, usable_config(site), [error_problem(site, subject, name, error)], [], issues=issues)
-        except (WatchclockError, OSError) as undelivered:
-            log.warning("No alert was raised. %s", undelivered)
+        try_to_alert(site, error_problem(site, subject, name, error), issues=issues)
         raise
+
+
+def try_to_alert(site: Site, problem: Problem, *, issues: bool) -> None:
+    """An alert that fails must not hide the error that it is about."""
+    try:
+        report(site, usable_config(site), [problem], [], issues=issues)
+    except (WatchclockError, OSError) as undelivered:
+        log.warning("No alert was raised. %s", undelivered)

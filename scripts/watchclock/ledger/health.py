@@ -77,12 +77,11 @@ def assess(job: Job, history: History, now: datetime) -> Health:
     item_problems, item_recoveries = _item_trouble(job, history, now)
     passed_over, corrected = warning_health(job, history, subject_of(job.name), now)
     losses, old_losses = loss_news(subject_of(job.name), job.name, history, now)
+    error = tick_errors.standing_problem(subject_of(job.name), job.name, history) or _clock(job, history, now)
     problems = [
         *(_pause(job, record, settled, now) for record in history.pauses.values()),
         *filter(None, (_failure(job, history, settled, now), _long_wait(job, history, now), _late(job, history))),
-        *filter(
-            None, [tick_errors.error_problem(subject_of(job.name), job.name, history) or _clock(job, history, now)]
-        ),
+        *filter(None, [error]),
         *item_problems,
         *losses,
         *passed_over,

@@ -56,7 +56,7 @@ def ended_error(history: History, now: datetime, *, looked_for_work: bool) -> li
     return [new_record("error", now)] if is_over else []
 
 
-def error_problem(subject: str, name: str, history: History) -> Problem | None:
+def standing_problem(subject: str, name: str, history: History) -> Problem | None:
     error = standing_error(history)
     if not (error and is_told(error)):
         return None

@@ -6,8 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from watchclock.alerts.errors import error_problem
-from watchclock.alerts.reporting import report, usable_config
+from watchclock.alerts.errors import error_problem, try_to_alert
 from watchclock.base.errors import UsageError, WatchclockError
 from watchclock.base.problem import Problem
 from watchclock.job.job_file import name_from
@@ -28,7 +27,7 @@ def alert_in_session(session: Session, error: Exception) -> None:
     site, name = session.site, session.job.name
     problem = replace(error_problem(site, subject_of(name), name, error), zone=session.job.zone.key)
     if _is_due(session.ledger, problem, tick_errors.why_of(error)):
-        _tell(site, problem, issues=session.issues)
+        try_to_alert(site, problem, issues=session.issues)
 
 
 def alert_before_session(site: Site, request: TickRequest, error: Exception) -> None:
@@ -37,7 +36,7 @@ def alert_before_session(site: Site, request: TickRequest, error: Exception) -> 
     why = tick_errors.IN_THE_FILES if isinstance(error, UsageError) else tick_errors.why_of(error)
     ledger = _ledger_of(site, request, name, may_be_new=site.env.on_actions and why == tick_errors.IN_THE_SERVICE)
     if ledger is None or _is_due(ledger, problem, why):
-        _tell(site, problem, issues=request.issues)
+        try_to_alert(site, problem, issues=request.issues)
 
 
 def _is_due(ledger: Ledger, problem: Problem, why: str) -> bool:
@@ -50,19 +49,10 @@ def _is_due(ledger: Ledger, problem: Problem, why: str) -> bool:
     return standing is not None and tick_errors.is_told(standing)
 
 
-def _tell(site: Site, problem: Problem, *, issues: bool) -> None:
-    try:
-        report(site, usable_config(site), [problem], [], issues=issues)
-    except (WatchclockError, OSError) as undelivered:
-        log.warning("No alert was raised. %s", undelivered)
-
-
 def _name_of(site: Site, request: TickRequest) -> str:
     """The name that the job will have once it can be read, so that its first good tick closes the alert."""
-    text, fallback = (
-        request.inline or "",
-        PurePosixPath(request.job).name.removesuffix(".md") if request.job else step_name(site),
-    )
+    text = request.inline or ""
+    fallback = PurePosixPath(request.job).name.removesuffix(".md") if request.job else step_name(site)
     if request.job:
         with contextlib.suppress(WatchclockError, OSError):
             path = find_job(site, request.job)
