@@ -176,11 +176,9 @@ def _recover(
     if marker.calm:
         healthy = replace(alert.marker, healthy_since=marker.healthy_since or last.at)
         if not is_calm(healthy, now):
-            return (
-                step
-                if marker.healthy_since
-                else replace(step, action=Action.UPDATED, after=replace(alert, marker=healthy))
-            )
+            if marker.healthy_since:
+                return step
+            return replace(step, action=Action.UPDATED, after=replace(alert, marker=healthy))
     return replace(step, action=Action.RESOLVED, after=_closed(alert, Phase.RECOVERED, last.at))
 
 

@@ -134,11 +134,9 @@ def _spend(costs: Iterable[tuple[datetime, float]]) -> dict[str, float]:
 
 def surplus_facts(snapshot: Snapshot) -> dict[str, str]:
     """The snapshot's facts as the index holds them, once they are too many."""
-    done, failures, other = (
-        snapshot.get("done_items", ""),
-        snapshot.get("item_failures", {}),
-        snapshot.get("remember", {}),
-    )
+    done = snapshot.get("done_items", "")
+    failures = snapshot.get("item_failures", {})
+    other = snapshot.get("remember", {})
     if len(done) + len(str(failures)) + len(str(other)) <= FACT_BYTES:
         return {}
     items = {**{item: str(count) for item, count in failures.items()}, **dict.fromkeys(done.split(), "")}

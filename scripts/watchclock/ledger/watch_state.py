@@ -41,9 +41,8 @@ class WatchState:
     dispatches: Mapping[str, Dispatches] = field(default_factory=dict)  # By job.
     unknown_since: Mapping[str, datetime] = field(default_factory=dict)  # By subject.
     subjects: Mapping[str, datetime] = field(default_factory=dict)  # When each was last there, to notice its removal.
-    missed: Mapping[str, datetime] = field(
-        default_factory=dict
-    )  # By job: the slot of its `missed` alert, for `/retry`.
+    # By job: the slot of its `missed` alert, for `/retry`.
+    missed: Mapping[str, datetime] = field(default_factory=dict)
 
 
 def encode(state: WatchState) -> bytes:

@@ -122,6 +122,5 @@ def _line_comments(comments: Sequence[Json], reviews: Sequence[Json]) -> list[Js
 def _place_of(comment: Json) -> str:
     line = comment.get("line") or comment.get("original_line")
     code = (comment.get("diff_hunk") or "").rpartition("\n")[2][:200]
-    return f"{comment['path']}{f':{line}' if line else ''}" + (
-        "" if code[:2] in {"", "@@"} else f" ({code[1:].strip()})"
-    )
+    place = f"{comment['path']}:{line}" if line else str(comment["path"])
+    return place if code[:2] in {"", "@@"} else f"{place} ({code[1:].strip()})"

@@ -72,4 +72,5 @@ def _how_it_ended(attempt: Attempt) -> str:
         "links" in settle and f"It already posted: {' '.join(settle['links'])}",
     )
     cause = f" ({settle['cause']})" if "cause" in settle else ""
-    return f"The last attempt at this work {how}{cause}:\n{fenced(inert(chr(10).join(str(f) for f in facts if f)))}"
+    told = "\n".join(str(fact) for fact in facts if fact)
+    return f"The last attempt at this work {how}{cause}:\n{fenced(inert(told))}"

@@ -54,11 +54,8 @@ def find_note(site: Site, job: str | None, name: str | None) -> Note:
     for note in map(_read, paths):
         file = site.root / note.label
         names = {note.result.job} if name else {note.result.job, name_from(file.stem), name_from(file.name)}
-        if (
-            not wanted
-            or name_from(wanted) in names
-            or file in {(site.directory / wanted).resolve(), site.root / wanted}
-        ):
+        is_its_file = file in {(site.directory / wanted).resolve(), site.root / wanted}
+        if not wanted or name_from(wanted) in names or is_its_file:
             return note
     which = f" for the job {wanted!r}" if wanted else ""
     raise UsageError(f"No gate has run here{which}.", "Run `watchclock gate` first, in this clone.")

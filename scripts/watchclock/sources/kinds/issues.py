@@ -77,10 +77,8 @@ class IssueSource(Source):
 
     def _listed(self, search: Search) -> list[Json]:
         """Oldest first."""
-        github, wanted, unwanted = (
-            search.site.github,
-            *map(label_names, (self.issues.label, self.issues.exclude_labels)),
-        )
+        github = search.site.github
+        wanted, unwanted = label_names(self.issues.label), label_names(self.issues.exclude_labels)
         query = ",".join(label for label in self.issues.label if "," not in label) or None
         pages = github.pages("issues", state="open", labels=query, sort="created", direction="asc")
         found = {issue["number"]: issue for issue in pages}
