@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from watchclock.base.globs import OUTBOX, PROTECTED
 from watchclock.base.item import Item
+from watchclock.base.markdown import fence_for
 from watchclock.base.markers import work_marker, work_trailer
 from watchclock.job.keys import JobKeys
 
@@ -36,7 +37,7 @@ def material(context: Mapping[str, str], state: Mapping[str, str], items: Sequen
 
 
 def fenced(text: str) -> str:
-    fence = "`" * max(3, max(map(len, re.findall(r"`+", text)), default=0) + 1)
+    fence = fence_for(text)
     return f"{fence}text\n{text.rstrip()}\n{fence}"
 
 

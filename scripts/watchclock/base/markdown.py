@@ -23,8 +23,13 @@ def cell(text: str) -> str:
 def block(text: str, limit: int = 4000) -> str:
     """A code block, cut to `limit` characters."""
     kept = _defused(text if len(text) <= limit else text[:limit] + "\n[cut]")
-    fence = "`" * max(3, max(map(len, re.findall(r"`+", kept)), default=0) + 1)
+    fence = fence_for(kept)
     return f"{fence}text\n{kept.replace('@', f'@{_BREAK}')}\n{fence}"
+
+
+def fence_for(text: str) -> str:
+    """Longer than any run of backticks in the text, so that the text cannot close it."""
+    return "`" * max(3, max(map(len, re.findall(r"`+", text)), default=0) + 1)
 
 
 def _defused(text: str) -> str:

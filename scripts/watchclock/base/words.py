@@ -24,3 +24,8 @@ def parse_bool(text: str) -> bool:
     if plain(text) not in _BOOLEANS:
         raise ValueError(f"{shown(text)} is neither true nor false. Write one of those.")
     return _BOOLEANS[plain(text)]
+
+
+def with_rest_cut(text: str, limit: int) -> str:
+    """For a prompt, whose reader must know that there was more."""
+    return text if len(text) <= limit else f"{text[:limit]}\n[The rest is cut.]"

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from watchclock.base.outcomes import GOOD, Outcome
+from watchclock.base.words import with_rest_cut
 from watchclock.job.job_file import Job
 from watchclock.ledger.decision import out_of_attempts
 from watchclock.ledger.history import HELD, Attempt, History, Request
@@ -80,8 +81,7 @@ def latest_at(history: History, attempts: Sequence[Attempt]) -> Attempt | None:
 
 
 def words(by: str, text: str) -> Words:
-    text = text.strip()
-    return Words(by=by, text=text if len(text) <= MAX_WORDS else f"{text[:MAX_WORDS]}\n[The rest is cut.]")
+    return Words(by=by, text=with_rest_cut(text.strip(), MAX_WORDS))
 
 
 def retry_record(

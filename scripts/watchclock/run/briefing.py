@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from watchclock.agent.prompt import fenced, inert
 from watchclock.base.markers import NOTICE
-from watchclock.base.words import counted
+from watchclock.base.words import counted, with_rest_cut
 from watchclock.ledger.history import Request
 from watchclock.ledger.record_types import Revision
 from watchclock.ledger.records import Record
@@ -37,7 +37,7 @@ def briefing(session: Session, claim: Record, request: Request | None) -> tuple[
 
 
 def _quoted(text: str, limit: int = _ONE) -> str:
-    return fenced(inert(text if len(text) <= limit else f"{text[:limit]}\n[The rest is cut.]"))
+    return fenced(inert(with_rest_cut(text, limit)))
 
 
 def _comments(session: Session, number: int, writers: Writers, room: int, known: Collection[str]) -> list[str]:
