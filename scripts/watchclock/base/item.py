@@ -1,6 +1,7 @@
 """One piece of work that a source found."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -17,3 +18,8 @@ class Item:
     def id(self) -> str:
         whole = f"{self.name}\0{self.version}".encode(errors="replace")
         return self.claimed_id or hashlib.sha256(whole).hexdigest()[:16]
+
+
+def issues_among(items: Iterable[Item]) -> list[int]:
+    """The numbers of the items that are issues or pull requests."""
+    return [item.issue for item in items if item.issue]

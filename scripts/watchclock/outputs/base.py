@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from watchclock.base.ending import Ending
-from watchclock.base.item import Item
+from watchclock.base.item import Item, issues_among
 from watchclock.base.markdown import inline
 from watchclock.base.markers import work_marker
 from watchclock.base.secrets import redact
@@ -82,7 +82,7 @@ class FinishedWork:
 
     @property
     def issues(self) -> list[int]:
-        return [item.issue for item in self.items if item.issue]
+        return issues_among(self.items)
 
     def postable(self, markdown: str) -> str:
         """The agent's text for GitHub. An agent with a shell is told to add the run's markers, which we add here."""

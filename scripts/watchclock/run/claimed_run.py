@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from watchclock.base.item import Item
+from watchclock.base.item import Item, issues_among
 from watchclock.base.markers import PastAttempt, RunScope
 from watchclock.base.result_line import ResultLine
 from watchclock.checks.base import Check, Context
@@ -145,7 +145,7 @@ class Run:
             branch=claim.get("branch"),
             baseline=(self.start_of_pull or here.baseline) if here else None,
             state=self.job.keys.state,
-            issues=tuple(item.issue for item in self.items if item.issue),
+            issues=tuple(issues_among(self.items)),
             run_id=claim.get("run", {}).get("id"),
             variables=self.executor.variables,
             result=result,

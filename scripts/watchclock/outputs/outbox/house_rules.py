@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from watchclock.base.globs import OUTBOX
-from watchclock.base.item import Item
+from watchclock.base.item import Item, issues_among
 from watchclock.outputs.base import Output
 from watchclock.outputs.outbox.fields import MAX_BODY, TargetedKind
 from watchclock.outputs.outbox.kind import OutboxKind
@@ -33,7 +33,7 @@ def answers_items(outputs: Sequence[Output]) -> bool:
 
 
 def _about(kind: OutboxKind[Any, Any], items: Sequence[Item]) -> str:
-    words, example = kind.instructions([item.issue for item in items if item.issue])
+    words, example = kind.instructions(issues_among(items))
     least, most = kind.options.min, kind.most(len(items))
     amount = f"exactly {most}" if least == most else f"{least} to {most}" if least else f"at most {most}"
     return f"  - `{kind.kind}`, {amount}: {words}\n" + textwrap.indent(f"```markdown\n{example}\n```", "    ")

@@ -9,7 +9,7 @@ from typing import Any
 from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.globs import OUTBOX
-from watchclock.base.item import Item
+from watchclock.base.item import Item, issues_among
 from watchclock.base.schema import validate
 from watchclock.base.secrets import holds_secret, redact
 from watchclock.base.words import counted, plain, shown
@@ -58,7 +58,7 @@ def outbox_kinds(outputs: Sequence[Output]) -> list[OutboxKind[Any, Any]]:
 def read_outbox(
     raw: Mapping[str, bytes], outputs: Sequence[Output], items: Sequence[Item], secrets: Sequence[str]
 ) -> Outbox:
-    kinds, issues = outbox_kinds(outputs), [item.issue for item in items if item.issue]
+    kinds, issues = outbox_kinds(outputs), issues_among(items)
     if len(raw) > MAX_FILES or sum(map(len, raw.values())) > MAX_BYTES:
         limits = f"{MAX_FILES} files or {MAX_BYTES:,} bytes"
         return Outbox(kinds, faults=[_fault(f"{OUTBOX}/ holds more than the limit of {limits}. Send less.")])
