@@ -27,7 +27,7 @@ def command(site: Site, output: Printer, file: Path, record: str | None, ledger:
     """
     ending = explain_file(site.directory / file)
     if record is not None:
-        from watchclock.run.bookkeeping import record_outside_run
+        from watchclock.run.outside_runs import record_outside_run
 
         record_outside_run(site, record, ending, ledger)
     _show(output, ending)

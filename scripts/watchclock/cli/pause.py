@@ -9,7 +9,8 @@ from watchclock.cli.common import standard
 from watchclock.cli.output import Printer
 from watchclock.cli.tick_options import alert_option, ledger_option
 from watchclock.run.announce import announce
-from watchclock.run.bookkeeping import all_books, open_books, pause
+from watchclock.run.job_ledgers import open_all_ledgers, open_ledgers
+from watchclock.run.pausing import pause
 from watchclock.run.session import Session
 from watchclock.system.site import Site
 
@@ -19,7 +20,7 @@ all_option = click.option("--all", "every", is_flag=True, help="Every job of thi
 def chosen(site: Site, job: str | None, ledger: str | None, *, every: bool, alert: bool) -> list[list[Session]]:
     if bool(job) == every:
         raise UsageError("Both a job and --all were given." if every else "No job was given.", "Give a job, or --all.")
-    return [open_books(site, job, ledger, issues=alert)] if job else all_books(site, ledger, issues=alert)
+    return [open_ledgers(site, job, ledger, issues=alert)] if job else open_all_ledgers(site, ledger, issues=alert)
 
 
 @click.command("pause")
@@ -35,16 +36,16 @@ def command(
     alert: bool,
 ) -> int:  # fmt: skip
     """Skip JOB's ticks until it is resumed, or until a time."""
-    books = chosen(site, job, ledger, every=every, alert=alert)
-    ends = [None if until is None else _end(sessions[-1], until) for sessions in books]
+    jobs = chosen(site, job, ledger, every=every, alert=alert)
+    ends = [None if until is None else _end(sessions[-1], until) for sessions in jobs]
     answers = []
-    for sessions, end in zip(books, ends, strict=True):
+    for sessions, end in zip(jobs, ends, strict=True):
         changed = [session for session in sessions if pause(session, note, end)]
         name, zone = sessions[-1].job.name, sessions[-1].job.zone
         then = f" until {spoken_time(end, zone)}." if end else f". To resume: watchclock resume {name}"
         output.say(f"{name} {'is' if changed else 'was already'} paused{then}")
         answers.append({"job": name, "paused": True, "until": end and iso(end)})
-    for sessions in books:
+    for sessions in jobs:
         announce(sessions[-1], news=False)
     output.json({"jobs": answers, "paused": True} if every else answers[0])
     return 0

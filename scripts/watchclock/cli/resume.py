@@ -5,7 +5,7 @@ from watchclock.cli.output import Printer
 from watchclock.cli.pause import all_option, chosen
 from watchclock.cli.tick_options import alert_option, ledger_option
 from watchclock.run.announce import announce
-from watchclock.run.bookkeeping import resume
+from watchclock.run.pausing import resume
 from watchclock.system.site import Site
 
 

@@ -7,7 +7,7 @@ from watchclock.cli.output import Printer
 from watchclock.cli.tick_options import ledger_option
 from watchclock.job.slots import due_time
 from watchclock.ledger.requests import pauses_in_the_way
-from watchclock.run.bookkeeping import last_used, open_books
+from watchclock.run.job_ledgers import last_used, open_ledgers
 from watchclock.run.retry import retry
 from watchclock.system.site import Site
 
@@ -27,7 +27,7 @@ def command(
         raise UsageError("Both --slot and --item were given.", "Give one of them.")
     if ledger and ledger.lower() == "none":
         raise UsageError("With --ledger none, no tick would find the request.", "Start the job again with `run`.")
-    session = last_used(open_books(site, job, ledger))
+    session = last_used(open_ledgers(site, job, ledger))
     record, name = retry(session, slot, item, note), session.job.name
     items = [each["name"] for each in record.get("items", ())]
     due = due_time(record["slot"])

@@ -5,8 +5,8 @@ from watchclock.cli.output import Printer
 from watchclock.cli.tick_options import ledger_option
 from watchclock.report.show import attempts_in, lines
 from watchclock.report.slot_lines import slots_of
-from watchclock.run.bookkeeping import last_used, open_books
 from watchclock.run.choosing_work import find_slot
+from watchclock.run.job_ledgers import last_used, open_ledgers
 from watchclock.system.site import Site
 
 
@@ -17,7 +17,7 @@ from watchclock.system.site import Site
 @standard
 def command(site: Site, output: Printer, *, job: str, slot: str | None, ledger: str | None) -> int:
     """Show each attempt at SLOT, and what the agent did. By default, the slot of JOB's latest run."""
-    session = last_used(open_books(site, job, ledger))
+    session = last_used(open_ledgers(site, job, ledger))
     history, name = session.ledger.whole_history(), session.job.name
     if slot:
         slot = find_slot(session.job, history, slot, site.now())
