@@ -9,10 +9,10 @@ from campaign.rates import FREEZE_HOURS, RERUN_HOURS
 from support.github.records import PERSON
 from watchclock.alerts.errors import alerting_on_error
 from watchclock.ledger.watch_state import SUBJECT
+from watchclock.run.open_ticket import TicketRequest
 from watchclock.run.opening import TickRequest
 from watchclock.run.settle_job import settle_ticket
 from watchclock.run.tick import gate_job, run_job
-from watchclock.run.ticket_holder import TicketRequest
 from watchclock.run.work_job import work_on_ticket
 from watchclock.watch.one_round import WatchOptions, watch
 

@@ -9,7 +9,7 @@ import pytest
 from support.ledgers import HOURLY, ITEMS, TickingJob, shrink
 from watchclock.base.errors import CannotLook, GitError
 from watchclock.base.item import Item
-from watchclock.ledger import kept, snapshot
+from watchclock.ledger import kept_records, snapshot
 from watchclock.ledger.budget import period_start
 from watchclock.ledger.decision import Go
 from watchclock.ledger.fact_index import FactIndex
@@ -55,7 +55,7 @@ def judgement(job, history):
 @pytest.mark.parametrize("keys", [(HOURLY,), (HOURLY, ITEMS), (ITEMS,)], ids=["slots", "items", "events"])
 @pytest.mark.parametrize("seed", range(2))
 def test_folding_changes_no_decision_alert_or_budget(keys, seed, monkeypatch):
-    monkeypatch.setattr(kept, "TROUBLED", 100)
+    monkeypatch.setattr(kept_records, "TROUBLED", 100)
     dice = random.Random(seed)
     job = TickingJob(*keys, "limits: {failures: 40, open_prs: 1, max_wait: 20h}")
     for step in range(150):

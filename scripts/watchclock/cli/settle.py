@@ -50,8 +50,8 @@ def command(
 ) -> int:
     """Check, publish and record the run that `gate` claimed."""
     if ticket:
+        from watchclock.run.open_ticket import TicketRequest
         from watchclock.run.settle_job import settle_ticket
-        from watchclock.run.ticket_holder import TicketRequest
 
         request = TicketRequest(ticket, name or job, ledger, alert)
         return answer(output, settle_ticket(site, request, bundle and site.directory / bundle))

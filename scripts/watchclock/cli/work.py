@@ -7,7 +7,7 @@ import click
 from watchclock.cli.common import standard
 from watchclock.cli.output import Printer
 from watchclock.cli.tick_options import allowed_bots, answer, bundle_option, ticket_option
-from watchclock.run.ticket_holder import TicketRequest
+from watchclock.run.open_ticket import TicketRequest
 from watchclock.run.work_job import finish_work, work_on_ticket
 from watchclock.system.actions_runner import set_outputs
 from watchclock.system.site import Site

@@ -156,7 +156,7 @@ class Request:
 
 
 class History:
-    """A tick has the latest records, those that `kept.py` names, and a snapshot of the rest."""
+    """A tick has the latest records, those that `kept_records.py` names, and a snapshot of the rest."""
 
     def __init__(self, records: Iterable[Record] = (), look_up: LookUp = lambda _: {}) -> None:
         self.records = list(records)

@@ -162,7 +162,7 @@ class Ledger:
 
     def _revised(self, entry: LedgerWrite) -> tuple[list[Record], RefUpdate]:
         from watchclock.ledger.compaction import compacted
-        from watchclock.ledger.kept import with_patches
+        from watchclock.ledger.kept_records import with_patches
 
         # What is new is read back first, so that a job never writes a ledger that it cannot read.
         lines = ledger_format.encode(redact_json(list(entry.records), self._site.env.secrets))

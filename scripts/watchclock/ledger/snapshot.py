@@ -9,7 +9,7 @@ from typing import cast
 from watchclock.base.outcomes import FINAL
 from watchclock.base.times import iso
 from watchclock.ledger.history import History, item_key, slot_key
-from watchclock.ledger.kept import kept_ids
+from watchclock.ledger.kept_records import kept_ids
 from watchclock.ledger.proposals import folded_proposals
 from watchclock.ledger.record_types import Snapshot
 from watchclock.ledger.records import ARCHIVED_FORMAT, Record, encode, new_record, time_of

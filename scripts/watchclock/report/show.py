@@ -8,7 +8,7 @@ from watchclock.agent.run_files import config_folder
 from watchclock.base.account import call_lines
 from watchclock.base.times import iso, spoken_time
 from watchclock.ledger.history import Attempt, History
-from watchclock.ledger.kept import with_patches
+from watchclock.ledger.kept_records import with_patches
 from watchclock.report.slot_lines import RUNNING, UNSETTLED
 from watchclock.run.session import Session
 

@@ -14,7 +14,7 @@ from watchclock.ledger.requests import breaker_lifted
 from watchclock.ledger.tick import ANSWER_EVENTS, Tick
 from watchclock.run.buttons import pressed
 from watchclock.run.comment_requests import CommentRequests
-from watchclock.run.notices import REPLIED, Heard, acknowledge, unconfirmed_replies
+from watchclock.run.replying import REPLIED, Heard, acknowledge, unconfirmed_replies
 from watchclock.run.reviews import heard_reviews
 from watchclock.run.session import Session
 from watchclock.system.github.people import Writers, login_of

@@ -18,7 +18,7 @@ def confirm_clock(session: Session, tick: Tick) -> Tick:
     if tick.switched_off or not clock_error(job.name, ledger.history):
         return tick
     from watchclock.run.comment_requests import CommentRequests
-    from watchclock.run.notices import acknowledge
+    from watchclock.run.replying import acknowledge
     from watchclock.system.github.people import Writers
 
     try:

@@ -29,7 +29,7 @@ from watchclock.ledger.requests import (
 )
 from watchclock.ledger.tick import Tick, is_for_one_event
 from watchclock.run.latest_comments import LatestComments, latest_comments
-from watchclock.run.notices import Heard
+from watchclock.run.replying import Heard
 from watchclock.run.session import Session
 from watchclock.system.github.alert_token import alert_client, has_issues
 from watchclock.system.github.client import GitHub, Json

@@ -232,7 +232,7 @@ class Delivery:
 
         written = self._write(plan)
         if verdict.outcome is not Outcome.DELIVERED:
-            from watchclock.run.notices import tell_ending
+            from watchclock.run.replying import tell_ending
 
             tell_ending(session, self.bundle.claim)
         return self.result(verdict if written and not written[0].get("superseded") else SUPERSEDED)

@@ -9,8 +9,8 @@ from watchclock.ledger.record_types import Revision
 from watchclock.ledger.records import new_record
 from watchclock.ledger.requests import asked_key
 from watchclock.ledger.tick import Tick
-from watchclock.run.notices import Heard
 from watchclock.run.proposal_memory import note_fates
+from watchclock.run.replying import Heard
 from watchclock.run.session import Session
 from watchclock.system.github.client import Json
 from watchclock.system.github.people import Writers, login_of

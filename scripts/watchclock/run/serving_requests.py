@@ -19,7 +19,7 @@ from watchclock.ledger.records import Record
 from watchclock.ledger.request_decision import Withdraw, decide_request, wait_of
 from watchclock.ledger.requests import withdrawal
 from watchclock.ledger.tick import Tick, is_for_one_event
-from watchclock.run.notices import say_once
+from watchclock.run.replying import say_once
 from watchclock.run.session import Session
 from watchclock.run.source_notes import new_search
 from watchclock.run.stored_bundle import awaiting_checks

@@ -11,12 +11,12 @@ from watchclock.run.bundle_file import BundleRefused, read_bundle
 from watchclock.run.bundle_review import reviewed
 from watchclock.run.claimed_run import Run
 from watchclock.run.delivery import Delivery
+from watchclock.run.open_ticket import TicketRequest, fetch_base, open_ticket
 from watchclock.run.session import Session
 from watchclock.run.settle import settle
 from watchclock.run.stored_bundle import takes_a_bundle
 from watchclock.run.tick_result import TickResult
 from watchclock.run.ticket import Ticket
-from watchclock.run.ticket_holder import TicketRequest, fetch_base, open_ticket
 from watchclock.run.verdict import Verdict
 from watchclock.system.site import Site
 

@@ -56,7 +56,7 @@ def gate_job(site: Site, request: TickRequest) -> TickAnswer:
             leave_note(site, session.job.label, result, None, claimed=claimed)
             return TickAnswer(result, {"ticket": None})
         from watchclock.run.admission import has_work_job
-        from watchclock.run.ticket_holder import line_for
+        from watchclock.run.open_ticket import line_for
 
         line = line_for(session, passed.ticket) if request.hands_over else None
         launch = starter.for_action()

@@ -9,7 +9,7 @@ from watchclock.base.ending import REFUSED_HOST, Ending, code
 from watchclock.base.finding import Finding, Status, leaves_of, worst
 from watchclock.base.outcomes import CUT_OFF, FREE, UNGUARDED, Cause, Outcome
 from watchclock.job.job_file import Job
-from watchclock.run.blame import behind_missing, behind_stop
+from watchclock.run.refused_calls import behind_missing, behind_stop
 
 _NEVER_STARTS = FREE | {Cause.NOT_STARTED, Cause.API_ERROR}
 # These find only what this run made. A file or a page may have been there before it.

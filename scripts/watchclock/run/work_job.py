@@ -16,12 +16,12 @@ from watchclock.run.bundle_file import BundleRefused, read_bundle, write_bundle
 from watchclock.run.claimed_run import Run
 from watchclock.run.evidence import gather
 from watchclock.run.last_gate import find_note, leave_note
+from watchclock.run.open_ticket import TicketRequest, fetch_base, open_ticket
 from watchclock.run.session import Session
 from watchclock.run.start import Starter
 from watchclock.run.stored_bundle import stored_ticket, takes_a_bundle
 from watchclock.run.tick import TickAnswer
 from watchclock.run.tick_result import TickResult
-from watchclock.run.ticket_holder import TicketRequest, fetch_base, open_ticket
 from watchclock.run.ticket_line import parse_ticket_line
 from watchclock.run.work import ending_of_step, run_claude, run_command
 from watchclock.run.workplace import Workplace, reopen
