@@ -53,6 +53,16 @@ class GateResult:
     files: Mapping[str, bytes | None] = field(default_factory=dict)  # For the ledger, with the tick's records.
 
 
+@dataclass(frozen=True)
+class _Choice:
+    """The slot that a tick serves, and whether its work can start."""
+
+    slot: str
+    decision: Go | Skip
+    finished: Attempt | None = None  # Its work only needs checking again.
+    asked: "Asked | None" = None  # The person's request that it serves.
+
+
 def gate(
     session: Session, tick: Tick, preflight: Preflight, *, dry_run: bool = False, hands_over: bool = False
 ) -> GateResult:
@@ -93,78 +103,101 @@ def gate(
 def _pass(
     session: Session, history: History, tick: Tick, preflight: Preflight, *, dry_run: bool
 ) -> tuple[GateResult, list[Record]]:
+    """The gate's answer for this history, and the records that it would write."""
+
+    def again_with(records: list[Record]) -> tuple[GateResult, list[Record]]:
+        passed, later = _pass(session, history.of([*history.records, *records]), tick, preflight, dry_run=dry_run)
+        return passed, [*records, *later]
+
     job = session.job
     searches: list[Search] = []
     asked = _asked(session, history, tick, searches, dry_run=dry_run)
     if asked and asked.withdrawal:
-        passed, records = _pass(
-            session, history.of([*history.records, asked.withdrawal]), tick, preflight, dry_run=dry_run
-        )
-        return passed, [asked.withdrawal, *records]
-    request = asked.request if asked else None
-    if asked and request:
-        finished, decision, slot = asked.finished, asked.decision, request.record["slot"]
-    elif tick.only_requests:
+        return again_with([asked.withdrawal])
+    if tick.only_requests and not (asked and asked.request):
         skip = (asked and asked.decision) or held(job, history, tick) or _NOTHING_ASKED
         assert isinstance(skip, Skip)
         return GateResult(_skipped(session, slot_for(job, history, tick), skip)), []
-    else:
-        finished, again = _work_to_check_again(session, history, tick)
-        slot = finished.slot if finished else slot_for(job, history, tick)
-        decision = again or _decision(session, history, tick, slot, searches, dry_run=dry_run)
-        if asked and isinstance(decision, Skip) and decision.reason in {Reason.DONE, Reason.GAVE_UP}:
-            decision = asked.decision
-    warnings = tuple(warning for search in searches for warning in search.warnings)
-    notes = changed_notes(searches)
-    is_read = any(not search.is_asked for search in searches)  # A request reads only its own items.
-    noted = warning_records(history, next(iter(warnings), None), tick.now) if is_read else []
+
+    choice = _choose(session, history, tick, asked, searches, dry_run=dry_run)
+    slot, decision = choice.slot, choice.decision
     if isinstance(decision, Go) and not dry_run and any(attempt.is_open for attempt in history.attempts):
         decision = Skip(Reason.RUNNING, "Another run's lease has only just ended. The next tick looks for its work.")
     if isinstance(decision, Go) and is_blank(history):
         from watchclock.run.first_claim import earlier_work
 
         if lost := earlier_work(session, tick, slot, decision):
-            passed, records = _pass(session, history.of([*history.records, *lost]), tick, preflight, dry_run=dry_run)
-            return passed, [*lost, *records]
+            return again_with(lost)
+
+    warnings = tuple(warning for search in searches for warning in search.warnings)
+    notes = changed_notes(searches)
+    is_read = any(not search.is_asked for search in searches)  # A request reads only its own items.
+    noted = warning_records(history, next(iter(warnings), None), tick.now) if is_read else []
     if isinstance(decision, Skip):
         records = skip_records(job, history, tick, slot, decision, learned=bool(notes))
         if records and records[-1]["type"] == "idle" and all(len(each.notes) <= _FEW_ITEMS for each in searches):
             _note_fates(session, history, records[-1])
-        written = {record["type"] for record in records}
-        looked = "idle" in written or (decision.reason is Reason.IDLE and not tick.own_doing)
-        recovered = ended_error(history, tick.now, looked_for_work=looked)
-        # After missed slots, a launcher that could not start may have left an alert that no record shows.
-        news = bool(recovered or written & {"resume", "missed"}) or (
-            "idle" in written and has_undelivered_items(job, history)
-        )
+        recovered, news = _ended_by_skip(session, history, tick, decision, records)
         result = replace(_skipped(session, slot, decision), findings=warnings)
         return GateResult(result, news=news or bool(noted), files=notes), [*noted, *recovered, *records]
-    session.stand_on_target(session.bound_job(slot, tick.now, decision.items))
-    if moved := moved_slot(job, history, slot):
-        log.warning("%s", moved)
-    claim = claim_record(job, tick, slot, decision, base=session.workspace.base, branch=session.branch)
-    if asked and request:
-        claim |= asked.claim_fields()
-    if earlier := earlier_attempts(history, claim["work"]):
-        claim["earlier"] = earlier
-    if finished:
-        claim |= {"rechecks": finished.id, "reserved_usd": 0.0}
-    _note_fates(session, history, claim)
-    ticket = Ticket.issue(job, session.config, claim, decision.items)
-    if not finished and (request or (job.is_agent and any(item.issue for item in decision.items))):
-        from watchclock.run.briefing import briefing
 
-        ticket = replace(ticket, notes=briefing(session, claim, request))
+    ticket = _issue_ticket(session, history, tick, choice, decision)
     if refusal := preflight(ticket):
         return GateResult(_skipped(session, slot, Skip(Reason.IDLE, refusal))), []
     names = tuple(item.name for item in decision.items)
-    sentence = asked.sentence if asked and request else "The slot has work to do."
-    result = TickResult(job.name, slot, sentence, items=names, attempt=decision.attempt)
-    return GateResult(replace(result, findings=warnings), ticket, files=notes), [
-        *noted,
-        *records_before_claim(job, history, tick, slot, is_asked=bool(request)),
-        claim,
-    ]
+    sentence = choice.asked.sentence if choice.asked else "The slot has work to do."
+    result = TickResult(job.name, slot, sentence, items=names, attempt=decision.attempt, findings=warnings)
+    before = records_before_claim(job, history, tick, slot, is_asked=bool(choice.asked))
+    return GateResult(result, ticket, files=notes), [*noted, *before, ticket.claim]
+
+
+def _choose(
+    session: Session, history: History, tick: Tick, asked: "Asked | None", searches: list[Search], *, dry_run: bool
+) -> _Choice:
+    """A person's request comes first, then finished work that needs checking again, then the tick's own slot."""
+    if asked and asked.request:
+        return _Choice(asked.request.record["slot"], asked.decision, asked.finished, asked)
+    finished, again = _work_to_check_again(session, history, tick)
+    slot = finished.slot if finished else slot_for(session.job, history, tick)
+    decision = again or _decision(session, history, tick, slot, searches, dry_run=dry_run)
+    if asked and isinstance(decision, Skip) and decision.reason in {Reason.DONE, Reason.GAVE_UP}:
+        decision = asked.decision  # It says what the request is waiting for.
+    return _Choice(slot, decision, finished)
+
+
+def _ended_by_skip(
+    session: Session, history: History, tick: Tick, skip: Skip, records: list[Record]
+) -> tuple[list[Record], bool]:
+    """The record that ends a standing error, if this skip does, and whether an alert may be due to close."""
+    written = {record["type"] for record in records}
+    looked = "idle" in written or (skip.reason is Reason.IDLE and not tick.own_doing)
+    recovered = ended_error(history, tick.now, looked_for_work=looked)
+    # After missed slots, a launcher that could not start may have left an alert that no record shows.
+    news = bool(recovered or written & {"resume", "missed"})
+    return recovered, news or ("idle" in written and has_undelivered_items(session.job, history))
+
+
+def _issue_ticket(session: Session, history: History, tick: Tick, choice: _Choice, go: Go) -> Ticket:
+    """The claim, on the branch that the work goes on from, with what people have said about that work."""
+    job, slot = session.job, choice.slot
+    session.stand_on_target(session.bound_job(slot, tick.now, go.items))
+    if moved := moved_slot(job, history, slot):
+        log.warning("%s", moved)
+    claim = claim_record(job, tick, slot, go, base=session.workspace.base, branch=session.branch)
+    if choice.asked:
+        claim |= choice.asked.claim_fields()
+    if earlier := earlier_attempts(history, claim["work"]):
+        claim["earlier"] = earlier
+    if choice.finished:
+        claim |= {"rechecks": choice.finished.id, "reserved_usd": 0.0}
+    _note_fates(session, history, claim)
+    ticket = Ticket.issue(job, session.config, claim, go.items)
+    request = choice.asked.request if choice.asked else None
+    if not choice.finished and (request or (job.is_agent and any(item.issue for item in go.items))):
+        from watchclock.run.briefing import briefing
+
+        ticket = replace(ticket, notes=briefing(session, claim, request))
+    return ticket
 
 
 def _note_fates(session: Session, history: History, record: Record) -> None:
@@ -277,11 +310,8 @@ def _resume_if_over(session: Session, tick: Tick, *, dry_run: bool) -> list[Reco
         return []
     from watchclock.alerts.resuming import resumes
 
-    if not (
-        resume := resumes(session.site, session.config, {session.job.name: session.ledger.history}).get(
-            session.job.name
-        )
-    ):
+    name = session.job.name
+    if not (resume := resumes(session.site, session.config, {name: session.ledger.history}).get(name)):
         return []
     if "why" not in resume:
         resume = new_record("resume", tick.now, note="Its issue was closed.")
