@@ -82,15 +82,10 @@ def survey(facts: WatchFacts, state: WatchState, now: datetime, *, dispatching: 
 
     zones = {each.subject: each.job.zone for each in watched}
     unreadable = [word for word in said if isinstance(word, Unreadable)]
-    present = {*facts.readable, *(each.subject for each in watched if each.defined or each.workflows)}
-    present |= {workflow_subject(each.file_name) for each in ours} | {each.subject for each in unreadable} - {SUBJECT}
-    present |= {word.subject for word in said if isinstance(word, Problem) and word.cause in {"invalid", "disabled"}}
+    present = _present(facts, watched, ours, said)
     unknown_since = {each.subject: min(state.unknown_since.get(each.subject, now), now) for each in unreadable}
     said += standing_checks.persisting(unreadable, unknown_since, zones, now)
-    said += [
-        over(subject, now, standing_checks.UNKNOWN) for subject in sorted({SUBJECT, *present} - unknown_since.keys())
-    ]
-    said += [over(subject, now, standing_checks.INVALID) for subject in sorted(present)]
+    said += _readable_again(present, unknown_since, now)
     remembered = {subject: at for subject, at in state.subjects.items() if now - at < REMEMBERED}
     if facts.complete:
         said += _removed(remembered.keys() - present - {each.subject for each in watched}, present, facts, now)
@@ -118,6 +113,27 @@ def survey(facts: WatchFacts, state: WatchState, now: datetime, *, dispatching: 
         stuck=stuck,
         late=late,
     )
+
+
+def _present(
+    facts: WatchFacts, watched: Sequence[WatchedJob], ours: Sequence[Workflow], said: Sequence[Said]
+) -> set[str]:
+    """The subjects that this round has seen, even if they are broken. Any other may have been removed."""
+    return {
+        *facts.readable,
+        *(each.subject for each in watched if each.defined or each.workflows),
+        *(workflow_subject(each.file_name) for each in ours),
+        *(word.subject for word in said if isinstance(word, Unreadable) and word.subject != SUBJECT),
+        *(word.subject for word in said if isinstance(word, Problem) and word.cause in {"invalid", "disabled"}),
+    }
+
+
+def _readable_again(present: set[str], unknown: Collection[str], now: datetime) -> list[Recovery]:
+    seen = sorted({SUBJECT, *present}.difference(unknown))
+    return [
+        *(over(subject, now, standing_checks.UNKNOWN) for subject in seen),
+        *(over(subject, now, standing_checks.INVALID) for subject in sorted(present)),
+    ]
 
 
 def _is_leftover(watched: WatchedJob, state: WatchState, now: datetime) -> bool:
