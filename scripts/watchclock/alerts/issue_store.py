@@ -172,7 +172,7 @@ class IssueStore:
     def _comment(self, issue: Issue, text: str, action: Action, before: Alert) -> None:
         tag = f"{NOTICE}{action} {before.marker.relapses} {iso(before.marker.told)} -->"
         try:
-            self._api.comment_once(issue, text, tag)
+            self._api.comment_once(issue.number, text, tag, author=issue.author)
         except GitHubError as error:
             if error.status != 403:
                 raise

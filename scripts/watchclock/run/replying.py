@@ -18,7 +18,7 @@ from watchclock.ledger.replies import question_tag
 from watchclock.ledger.requests import is_stuck, pauses_in_the_way
 from watchclock.run.session import Session
 from watchclock.system.github.alert_token import alert_client, has_issues
-from watchclock.system.github.issues import ACTIONS_BOT, Issue, Issues
+from watchclock.system.github.issues import Issues
 from watchclock.system.site import Site
 
 log = logging.getLogger(__name__)
@@ -30,10 +30,9 @@ def say_once(site: Site, number: int, text: str, tag: str, *, again: bool = Fals
     """A comment that cannot be written stops no work."""
     if not has_issues(site):
         return
-    issue = Issue(number, "", "", open=True, author=ACTIONS_BOT, by_insider=True, is_pull=False)
     try:
         account = Issues(alert_client(site), site.env.token or "")
-        account.comment_once(issue, redact(text, site.env.secrets), tag, again=again)
+        account.comment_once(number, redact(text, site.env.secrets), tag, again=again)
     except CannotLook as error:
         log.warning("#%d did not get its comment. %s", number, error)
 

@@ -83,18 +83,21 @@ class Issues:
     def edit(self, number: int, fields: Json) -> Issue:
         return _issue(self._github.write("PATCH", f"issues/{number}", fields))
 
-    def comment_once(self, issue: Issue, text: str, tag: str, *, again: bool = False) -> None:
-        """Comments, unless one of our comments there has `tag` already. `again`: one may have been sent just now."""
-        path = f"issues/{issue.number}/comments"
+    def comment_once(self, number: int, text: str, tag: str, *, author: str = ACTIONS_BOT, again: bool = False) -> None:
+        """Comments, unless one of our comments there has `tag` already.
+
+        `author` is a further name under which we may have written. `again`: one may have been sent just now.
+        """
+        path = f"issues/{number}/comments"
 
         def is_among(comments: Iterable[Json]) -> bool:
-            ours = {issue.author, self.login, ACTIONS_BOT}
+            ours = {author, self.login, ACTIONS_BOT}
             return any(tag in (comment.get("body") or "") and _author(comment) in ours for comment in comments)
 
         def find_after_lost_reply() -> Json | None:
             """The list can lag. The issue's own count of comments does not."""
             listed = list(self._github.pages(path))
-            arrived = is_among(listed) or self._github.get(f"issues/{issue.number}").get("comments", 0) > len(listed)
+            arrived = is_among(listed) or self._github.get(f"issues/{number}").get("comments", 0) > len(listed)
             return {} if arrived else None
 
         if not (find_after_lost_reply() is not None if again else is_among(self._github.pages(path))):
