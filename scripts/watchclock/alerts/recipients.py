@@ -48,7 +48,7 @@ class Recipients:
     def _close_to_the_job(self) -> Iterator[str]:
         # On a schedule the actor is whoever last changed the cron, which may be a merge queue or another bot.
         yield from (self._env.get(name) or "" for name in ("GITHUB_ACTOR", "GITHUB_TRIGGERING_ACTOR"))
-        workflow = [f".github/workflows/{self._env.workflow_file}"] if self._env.workflow_file else []
+        workflow = [self._env.workflow_path] if self._env.workflow_file else []
         for path in (*workflow, JOBS_FOLDER):
             commits = self._get("commits", path=path, per_page=10) or ()
             yield from ((commit.get("author") or {}).get("login", "") for commit in commits)

@@ -1,15 +1,12 @@
 """What claude-code-action would refuse. The gate finds it out before the claim, so that no attempt is used."""
 
 import logging
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from watchclock.base.errors import CannotLook, GitHubError, UsageError
-from watchclock.system.files import read_text
+from watchclock.run.later_steps import steps_from_here
 from watchclock.system.site import Site
 from watchclock.workflow.action_events import ACTION_EVENTS, ENTITY_EVENTS
-
-if TYPE_CHECKING:
-    from watchclock.workflow.workflow_file import Step
 
 log = logging.getLogger(__name__)
 
@@ -94,34 +91,12 @@ def _may_write(site: Site, person: str, inputs: _Inputs) -> bool:
         raise
 
 
-def has_work_job(site: Site) -> bool:
-    """Whether the workflow does the work in another job, so that nothing of it is to be set up beside this gate."""
-    ours = [step for step in _steps_from_here(site) or () if step.watchclock in {"work", "settle"}]
-    return bool(ours) and all(step.input("ticket") for step in ours)
-
-
-def _steps_from_here(site: Site) -> "list[Step] | None":
-    """Those of this job of the workflow, and of the jobs that wait for it. None if the file is not in the checkout."""
-    label = f".github/workflows/{site.env.workflow_file}"
-    if not (site.root / label).is_file():
-        return None
-    from watchclock.workflow.workflow_file import parse_workflow
-
-    try:
-        workflow = parse_workflow(read_text(site.root / label, label), label)
-    except UsageError:
-        return []
-    here = [job for job in workflow.jobs if job.id == site.env.get("GITHUB_JOB")]
-    jobs = workflow.reachable(here[0], lambda job, later: job.id in later.needs) if here else []
-    return [step for job in jobs for step in job.steps]
-
-
 def _action_steps(site: Site) -> list[_Inputs]:
     """The steps that would call the action after this gate. A workflow may start Claude in some other way."""
     env = site.env
     bots = env.get("WATCHCLOCK_ALLOWED_BOTS") or ""
     tracks = env.get("WATCHCLOCK_TRACK_PROGRESS")  # Only the root action sets it.
-    if tracks is not None or (steps := _steps_from_here(site)) is None:
+    if tracks is not None or (steps := steps_from_here(site)) is None:
         return [_Inputs(bots, env.get("WATCHCLOCK_NON_WRITE_USERS") or "", tracks == "true")]
     found = []
     for step in steps:

@@ -216,7 +216,7 @@ def _fired_cron(site: Site) -> Schedule | None:
     cron = site.env.event.get("schedule") if site.env.event_name == "schedule" else None
     if not isinstance(cron, str):
         return None
-    zone, label = "UTC", f".github/workflows/{site.env.workflow_file}"
+    zone, label = "UTC", site.env.workflow_path
     # The event gives the cron without the `timezone` that may stand beside it in the workflow.
     if (site.root / label).is_file() and "timezone" in (text := read_text(site.root / label, label)):
         from watchclock.workflow.workflow_file import parse_workflow

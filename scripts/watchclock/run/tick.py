@@ -55,7 +55,7 @@ def gate_job(site: Site, request: TickRequest) -> TickAnswer:
             claimed = any(attempt.is_open for attempt in session.ledger.history.attempts)
             leave_note(site, session.job.label, result, None, claimed=claimed)
             return TickAnswer(result, {"ticket": None})
-        from watchclock.run.admission import has_work_job
+        from watchclock.run.later_steps import has_work_job
         from watchclock.run.open_ticket import line_for
 
         line = line_for(session, passed.ticket) if request.hands_over else None
@@ -124,7 +124,8 @@ def _through_gate(
         raise
 
     def preflight(ticket: Ticket) -> str | None:
-        from watchclock.run.admission import has_work_job, why_refused
+        from watchclock.run.admission import why_refused
+        from watchclock.run.later_steps import has_work_job
         from watchclock.run.start import Starter
 
         nonlocal starter

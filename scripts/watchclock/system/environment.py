@@ -116,3 +116,8 @@ class Environment:
     def workflow_file(self) -> str | None:
         """The running workflow's file name, from `owner/repo/.github/workflows/x.yml@ref`."""
         return (self.get("GITHUB_WORKFLOW_REF") or "").partition("@")[0].rpartition("/")[2] or None
+
+    @property
+    def workflow_path(self) -> str:
+        """The same from the top of the repository. Off Actions there is no file at this path."""
+        return f".github/workflows/{self.workflow_file}"
