@@ -33,14 +33,14 @@ class Bundle:
     v: Literal[1] = 1
 
     @staticmethod
-    def empty(claim: str) -> "Bundle":
-        """For a run that handed nothing over."""
-        return Bundle(claim, Work(Ending(), changed=False, publishable=False, checked=False))
+    def without_work(claim: str, ending: Ending | None = None) -> "Bundle":
+        """For a run that has handed nothing over, or only how it ended."""
+        return Bundle(claim, Work(ending or Ending(), changed=False, publishable=False, checked=False))
 
     @staticmethod
     def of_error(claim: str, fault: str, remedy: str, cost_usd: float | None) -> "Bundle":
         ending = Ending(summary=fault, remedy=remedy, cost_usd=cost_usd)
-        return Bundle(claim, Work(ending, changed=False, publishable=False, checked=False), error=True)
+        return replace(Bundle.without_work(claim, ending), error=True)
 
     def to_json(self) -> Any:
         return _codec().dump_python(self, mode="json")

@@ -19,6 +19,7 @@ from watchclock.outputs.base import Output
 from watchclock.outputs.engine import outputs_of
 from watchclock.outputs.outbox.folder import VARIABLE
 from watchclock.run.session import Session
+from watchclock.run.tick_result import TickResult
 from watchclock.run.ticket import Ticket
 from watchclock.run.workplace import Workplace
 from watchclock.sources.base import Source
@@ -133,6 +134,11 @@ class Run:
         if "revises" in self.claim:
             return False  # The pull request passed them before it was revised.
         return any(check.proves_delivery for check in (self.local_checks if self.job.delivers else self.checks))
+
+    def result(self, summary: str) -> TickResult:
+        """With no verdict yet."""
+        names = tuple(item.name for item in self.items)
+        return TickResult(self.job.name, self.claim["slot"], summary, items=names, attempt=self.claim.get("attempt"))
 
     def context(self, result: ResultLine | None, *, patient: bool = True) -> Context:
         session, claim, here, started = self.session, self.claim, self.workplace, time_of(self.claim)

@@ -146,9 +146,8 @@ class Delivery:
 
     def repeated(self) -> Verdict | None:
         """The verdict for work that people have been given before. Nothing of it goes out."""
-        if self.outbox.sent or not (
-            why := next(filter(None, (each.repeats(self.work) for each in self.outputs)), None)
-        ):
+        why = None if self.outbox.sent else next(filter(None, (each.repeats(self.work) for each in self.outputs)), None)
+        if not why:
             return None
         self.name_unsent()
         return Verdict(Outcome.EMPTY, why)
@@ -228,7 +227,7 @@ class Delivery:
             )  # fmt: skip
             after = History([*history.records, settle])
             stale = stored_bundle.no_longer_needed(after, self.bundle.claim)
-            return LedgerWrite([settle, *self._tripped(after)], files | stale)
+            return LedgerWrite([settle, *self._breaker_pause(after)], files | stale)
 
         written = self._write(plan)
         if verdict.outcome is not Outcome.DELIVERED:
@@ -267,10 +266,8 @@ class Delivery:
 
     def _recorded_findings(self) -> list[RecordedFinding]:
         """A few, for `show`. Those that failed come first."""
-        secrets, findings = (
-            self.run.session.site.env.secrets,
-            sorted(self.findings, key=lambda f: f.status is Status.OK),
-        )
+        secrets = self.run.session.site.env.secrets
+        findings = sorted(self.findings, key=lambda each: each.status is Status.OK)
         return [
             RecordedFinding(
                 check=each.check[:40], status=each.status.value, summary=one_line(each.summary, 200, secrets)
@@ -302,7 +299,7 @@ class Delivery:
         failed = (finding for finding in leaves_of(self.findings) if finding.status is Status.FAILED)
         return [miss["url"] for finding in failed for miss in finding.evidence.get("near_misses", ()) if "url" in miss]
 
-    def _tripped(self, history: History) -> Sequence[Record]:
+    def _breaker_pause(self, history: History) -> Sequence[Record]:
         run = self.run
         skip = None if "breaker" in history.pauses else breaker(run.job, history, run.claim["slot"])
         return [new_record("pause", run.session.site.now(), why=skip.why, note=skip.sentence)] if skip else []
@@ -310,12 +307,8 @@ class Delivery:
     def result(self, verdict: Verdict) -> TickResult:
         run, said = self.run, self.bundle.work.ending.result
         reason = f" Its reason: {said.reason}" if said and said.reason and verdict.outcome is Outcome.STOPPED else ""
-        return TickResult(
-            job=run.job.name,
-            slot=run.claim["slot"],
-            summary=verdict.summary + reason,
-            items=tuple(item.name for item in run.items),
-            attempt=run.claim.get("attempt"),
+        return replace(
+            run.result(verdict.summary + reason),
             outcome=verdict.outcome,
             cause=verdict.cause,
             cost_usd=self._cost.get("cost_usd"),

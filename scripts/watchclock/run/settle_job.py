@@ -53,7 +53,7 @@ def _settled(session: Session, attempt: Attempt, ticket: Ticket, path: Path | No
             raise BundleRefused(f"The bundle is refused. {refusal.fault}", _LOOK_AT_THE_WORK) from None
         summary, remedy = f"The bundle is refused. {refusal.fault}", refusal.remedy or _LOOK_AT_THE_WORK
         verdict = Verdict(Outcome.FAILED, summary, Cause.PUBLISH_FAILED, remedy)
-        return Delivery(run, Bundle.empty(attempt.id), attempt.id).record(verdict, refused=True)
+        return Delivery(run, Bundle.without_work(attempt.id), attempt.id).record(verdict, refused=True)
 
 
 def _ended_in_error(run: Run, bundle: Bundle) -> TickResult:

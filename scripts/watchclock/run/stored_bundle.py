@@ -99,7 +99,7 @@ def load(ledger: Ledger, attempt: Attempt) -> tuple[Ticket, Bundle]:
     listed = claim.get("items", [])
     items = [Item(item["name"], issue=item.get("issue"), claimed_id=item["id"]) for item in listed]
     if prepared is None:
-        return Ticket(claim, tuple(items)), Bundle.empty(attempt.id)
+        return Ticket(claim, tuple(items)), Bundle.without_work(attempt.id)
     # A later run's state is newer than this one's.
     is_newest = attempt.id == next(each.id for each in reversed(ledger.history.attempts) if each.prepared)
     waiting = {waiting_path(path): path for path in prepared.get("state", ())} if is_newest else {}

@@ -13,7 +13,6 @@ from watchclock.base.times import spoken_duration
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
 from watchclock.run.rebased_work import put_back
-from watchclock.run.verdict import Work
 from watchclock.system.executor import Role
 
 log = logging.getLogger(__name__)
@@ -54,7 +53,7 @@ def run_claude(run: Run, args: Sequence[str], prompt: Path) -> Ending:
 
 def save_ending(run: Run, ending: Ending) -> None:
     """Starts the bundle, for a settle in another process to complete."""
-    begun = Bundle(run.claim["id"], Work(ending, changed=False, publishable=False, checked=False))
+    begun = Bundle.without_work(run.claim["id"], ending)
     (run.here.folder / _BUNDLE).write_text(json.dumps(begun.manifest()))
 
 

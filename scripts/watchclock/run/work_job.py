@@ -54,8 +54,8 @@ def work_on_ticket(site: Site, request: TicketRequest, bundle_path: Path, *, onl
             run, launch = starter.start(ticket), starter.launch
             (run.here.folder / _STORED_TICKET).write_bytes(stored_ticket(session.ledger, attempt.id))
         if only_prepare:
-            leave_note(site, ticket.label, _result(run, "The work can start."), run.here.folder)
-            return TickAnswer(_result(run, "The work can start."), starter.for_action())
+            leave_note(site, ticket.label, run.result("The work can start."), run.here.folder)
+            return TickAnswer(run.result("The work can start."), starter.for_action())
         with held_folder(run.here.folder):
             with _errors_go_to_settle(site, request.line, bundle_path, cost_usd=None):
                 ending = run_claude(run, launch.args, launch.prompt_file) if launch else run_command(run)
@@ -135,9 +135,4 @@ def _packed(run: Run, ending: Ending, path: Path) -> TickAnswer:
     finally:
         run.here.discard()
     summary = " ".join(filter(None, ("The work has ended, and settle will judge it.", ending.cause and ending.summary)))
-    return TickAnswer(_result(run, summary), {"bundle": str(path)})
-
-
-def _result(run: Run, summary: str) -> TickResult:
-    names = tuple(item.name for item in run.items)
-    return TickResult(run.job.name, run.claim["slot"], summary, items=names, attempt=run.claim.get("attempt"))
+    return TickAnswer(run.result(summary), {"bundle": str(path)})
