@@ -68,7 +68,7 @@ def test_days_follow_the_zone_and_failures_count_towards_the_cost_of_a_delivery(
 
 def test_a_slot_with_nothing_to_do_counts_against_nothing():
     period = period_of(standing(ran(3, cost=3) + skipped("idle", 2) + ran(1, "empty") + ran(0, "failed")), NOW)
-    assert (period.outcomes["delivered"], period.with_work, str(period.dearest.date)) == (1, 2, "2026-10-12")
+    assert (period.outcomes["delivered"], period.with_work, str(period.most_expensive.date)) == (1, 2, "2026-10-12")
 
 
 @pytest.mark.parametrize("ended", [False, True], ids=["going on", "recorded"])

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 def state_file(site: Site) -> Path:
     if site.in_repository:  # The common folder outlives a temporary worktree.
-        folder = site.git.root / site.git.text("rev-parse", "--git-common-dir")
+        folder = site.git.folders.common
     else:
         folder = Path(site.env.get("XDG_STATE_HOME") or Path.home() / ".local/state")
     return folder / "watchclock" / "alerts.jsonl"

@@ -27,7 +27,7 @@ class IssueStore:
     def __init__(self, site: Site, settings: AlertSettings) -> None:
         self._site = site
         self._github = alert_client(site)
-        # The token says whose issues are ours. Alerts were once written with it, and still are if they must be.
+        # The token says whose issues are ours. It also writes the alerts that the workflow's token may not.
         self._api = Issues(self._github, site.env.token or "")
         self._settings = settings
         self._issues: dict[int, Issue] = {}

@@ -62,7 +62,7 @@ class Period:
         return self.cost_usd / delivered if delivered else None
 
     @property
-    def dearest(self) -> Day | None:
+    def most_expensive(self) -> Day | None:
         return max((day for day in self.days if day.cost_usd), key=lambda day: day.cost_usd, default=None)
 
     @property

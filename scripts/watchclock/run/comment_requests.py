@@ -37,14 +37,14 @@ from watchclock.system.github.people import Writers, login_of
 
 _ABOUT_A_RUN = frozenset({*Cause, "stopped", "waiting", "paused-breaker"})
 
-Asked = Mapping[int, Sequence[Comment]]  # The comments that ask for some work, by the number of their issue.
+Asking = Mapping[int, Sequence[Comment]]  # The comments that ask for some work, by the number of their issue.
 
 
 def comment_from(data: Json) -> Comment:
     return Comment(data["id"], login_of(data), data.get("body") or "", datetime.fromisoformat(data["created_at"]))
 
 
-def _places(asked: Asked) -> dict[int, str]:
+def _places(asked: Asking) -> dict[int, str]:
     return {number: f"comment {listed[-1].id}" for number, listed in asked.items()}
 
 
@@ -67,7 +67,7 @@ class CommentRequests:
             return []
         if self._item_issues and not self._event:
             self._latest = latest_comments(self._github, self.history, self._awaiting)
-        asked: list[tuple[Attempt | str, Asked]] = [(each, self._about(each)) for each in self._awaiting]
+        asked: list[tuple[Attempt | str, Asking]] = [(each, self._about(each)) for each in self._awaiting]
         asked += self._about_slots()
         heard = [self._request(work, places) for work, places in asked if places] or self._other_retry()
         read = self._latest.remember
@@ -109,7 +109,7 @@ class CommentRequests:
         alerts = IssueStore(self.session.site, self.session.config.alerts).load(thorough=False)
         return [alert for alert in alerts if alert.failing and subject_of(self.job.name) in alert.marker.affected]
 
-    def _about(self, attempt: Attempt) -> Asked:
+    def _about(self, attempt: Attempt) -> Asking:
         if revises := attempt.claim.get("revises"):
             return self._on_issues(attempt, [revises["pull"]])
         issues = [item["issue"] for item in items_left(self.history, attempt) if "issue" in item]
@@ -121,7 +121,7 @@ class CommentRequests:
             causes |= _ABOUT_A_RUN
         return {**self._on_issues(attempt, issues), **(self._on_alerts(causes) if causes else {})}
 
-    def _about_slots(self) -> Iterator[tuple[Attempt | str, Asked]]:
+    def _about_slots(self) -> Iterator[tuple[Attempt | str, Asking]]:
         """The slots that have an alert because no tick came for them in time."""
         missed = watch_state.missed_slot(self.session.ledger.watch.data, self.job.name)
         for cause, slot in {"late": self.history.late_slot, "missed": missed}.items():
@@ -129,7 +129,7 @@ class CommentRequests:
             if slot and not (tried and (tried.is_open or is_delivered(tried))):
                 yield tried or slot, self._on_alerts({cause})
 
-    def _on_issues(self, attempt: Attempt, numbers: Sequence[int]) -> Asked:
+    def _on_issues(self, attempt: Attempt, numbers: Sequence[int]) -> Asking:
         found = {}
         for number in numbers:
             asked = self._new(asking(attempt, self._comments(number)))
@@ -139,7 +139,7 @@ class CommentRequests:
             found[number] = retries if is_closed else asked
         return {number: asked for number, asked in found.items() if asked}
 
-    def _on_alerts(self, causes: Collection[str]) -> Asked:
+    def _on_alerts(self, causes: Collection[str]) -> Asking:
         """An alert outlasts many runs, so all that was said on it counts: as answers, or as notes to a `/retry`."""
         found = {}
         for alert in self._alerts:
@@ -174,7 +174,7 @@ class CommentRequests:
         fresh = (each for each in comments if not self.history.recall(asked_key("comment", each.id)))
         return [each for each in fresh if each.author in self.writers]
 
-    def _request(self, work: Attempt | str, asked: Asked) -> Heard:
+    def _request(self, work: Attempt | str, asked: Asking) -> Heard:
         comments = sorted((each for listed in asked.values() for each in listed), key=lambda each: each.id)
         is_answer = any(not any(each.is_retry for each in listed) for listed in asked.values())
         if isinstance(work, str):

@@ -11,7 +11,7 @@ from watchclock.base.secrets import redact
 from watchclock.ledger.gate_records import lease_length
 from watchclock.outputs.engine import outputs_of
 from watchclock.outputs.left_out import CHECK, listed
-from watchclock.outputs.outbox.folder import create_folder, read_folder, written_since
+from watchclock.outputs.outbox.folder import create_outbox, read_folder, written_since
 from watchclock.outputs.outbox.validation import Outbox, files_of_kinds, read_outbox, secret_faults
 from watchclock.run.bundle import Bundle
 from watchclock.run.claimed_run import Run
@@ -33,7 +33,7 @@ def open_outbox(run: Run) -> Path | None:
     if not session.owns_workspace:
         hold_until_exit(session.workspace.git.directory / "watchclock" / "outbox.lock", lease_length(job), OUTBOX)
     try:
-        return create_folder(session.workspace.root)
+        return create_outbox(session.workspace.root)
     except UsageError:
         if job.keys.outbox is None:  # It only publishes, and can do so without a description.
             return None

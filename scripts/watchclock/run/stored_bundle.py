@@ -49,9 +49,9 @@ def attempt_in(stored: bytes) -> Attempt:
     return Attempt(claim, claim)
 
 
-def _ticket_in(papers: dict[str, Any], attempt: Attempt) -> Ticket:
+def _ticket_in(parts: dict[str, Any], attempt: Attempt) -> Ticket:
     """Masking a secret in an item's name would change its id, so the claim's stands."""
-    ticket = Ticket.from_json(papers["ticket"])
+    ticket = Ticket.from_json(parts["ticket"])
     items = (replace(item, claimed_id=listed["id"]) for item, listed in zip(ticket.items, attempt.items, strict=True))
     return replace(ticket, claim=with_own_slot(attempt.claim), items=tuple(items))
 
@@ -72,11 +72,11 @@ def awaiting_checks(history: History) -> list[Attempt]:
 def files_for(ticket: Ticket, bundle: Bundle, secrets: tuple[str, ...]) -> dict[str, bytes | None]:
     if not ticket.claim.get("ticket"):  # No other runner reads these, and they may hold a person's uncommitted edits.
         ticket = replace(ticket, job_text="", config_text="")
-    papers = {"ticket": _masked(ticket, secrets), "bundle": redact_json(bundle.manifest(), secrets)}
+    parts = {"ticket": _masked(ticket, secrets), "bundle": redact_json(bundle.manifest(), secrets)}
     # The outbox has been validated, so it is UTF-8 and holds no secret.
     outbox = {"outbox": {name: data.decode() for name, data in bundle.outbox.items()}}
     return {
-        _manifest_file(bundle.claim): json.dumps(papers | outbox).encode(),
+        _manifest_file(bundle.claim): json.dumps(parts | outbox).encode(),
         **({patch_file(bundle.claim): bundle.patch} if bundle.patch else {}),
         **{waiting_path(path): data for path, data in bundle.state.items()},
     }
@@ -105,10 +105,10 @@ def load(ledger: Ledger, attempt: Attempt) -> tuple[Ticket, Bundle]:
     waiting = {waiting_path(path): path for path in prepared.get("state", ())} if is_newest else {}
     found = ledger.files([_manifest_file(attempt.id), patch_file(attempt.id), *waiting])
     bundle = _from_record(attempt.id, prepared)
-    if papers := json.loads(found.get(_manifest_file(attempt.id), b"null")):
-        outbox = {name: text.encode() for name, text in papers.get("outbox", {}).items()}
-        bundle = Bundle.from_manifest(papers["bundle"], outbox=outbox)
-        items = list(_ticket_in(papers, attempt).items)
+    if parts := json.loads(found.get(_manifest_file(attempt.id), b"null")):
+        outbox = {name: text.encode() for name, text in parts.get("outbox", {}).items()}
+        bundle = Bundle.from_manifest(parts["bundle"], outbox=outbox)
+        items = list(_ticket_in(parts, attempt).items)
     state = {path: found[place] for place, path in waiting.items() if place in found}
     return Ticket(claim, tuple(items)), replace(bundle, patch=found.get(patch_file(attempt.id), b""), state=state)
 

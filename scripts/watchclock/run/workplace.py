@@ -9,7 +9,7 @@ from typing import Any
 from watchclock.base.errors import CannotLook
 from watchclock.ledger.ledger import Ledger, LedgerWrite, open_store
 from watchclock.ledger.store import GitStore
-from watchclock.outputs.outbox.folder import remove_folder
+from watchclock.outputs.outbox.folder import remove_outbox
 from watchclock.run.opening import with_ledger_at
 from watchclock.run.session import Session
 from watchclock.run.ticket import Ticket
@@ -39,7 +39,7 @@ class Workplace:
             remove_sandbox(self.folder / "sandbox")
         shutil.rmtree(self.folder, ignore_errors=True)
         if self.outbox:
-            remove_folder(self.outbox)
+            remove_outbox(self.outbox)
 
     def save(self, session: Session, ticket: Ticket) -> None:
         """The remotes' addresses are kept too, since the agent can change the clone's."""

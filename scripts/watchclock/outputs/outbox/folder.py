@@ -20,7 +20,7 @@ _FILE_CLOCK_LAG = 0.02  # Seconds.
 _NOT_MESSAGES = frozenset({".gitkeep", ".gitignore", ".DS_Store"})
 
 
-def create_folder(root: Path) -> Path:
+def create_outbox(root: Path) -> Path:
     folder = root / OUTBOX
     try:
         if folder.parent.is_symlink():
@@ -35,8 +35,8 @@ def create_folder(root: Path) -> Path:
     return folder
 
 
-def remove_folder(folder: Path) -> None:
-    """Leaves the workspace as it was before `create_folder`."""
+def remove_outbox(folder: Path) -> None:
+    """Leaves the workspace as it was before `create_outbox`."""
     if folder.parent.is_symlink() or not folder.parent.is_dir():
         return
     _remove(folder)

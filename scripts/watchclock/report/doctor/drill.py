@@ -30,7 +30,7 @@ _ADD = (
 def drill(run: Run, *, is_whole: bool, is_made_up: bool) -> Iterator[Finding]:
     """`is_whole`: the workspace has the ignored files. `is_made_up`: so is the item, since there was none."""
     job = run.job
-    run.checks = [_hasty(check) for check in run.checks]
+    run.checks = [_with_short_timeout(check) for check in run.checks]
     claim = ResultLine(done=max(1, len(run.items)), stopped=0)
     # A command claims success by exiting with 0. It prints a RESULT line only where the job asks for one.
     speaks = job.is_agent or any(leaf.is_hearsay for leaf in run.check_leaves)
@@ -74,12 +74,12 @@ def _is_met_by_publishing(check: Check) -> bool:
     return any(leaf.met_by_publishing for leaf in check.leaves)
 
 
-def _hasty(check: Check) -> Check:
+def _with_short_timeout(check: Check) -> Check:
     """The check, or each member of a group, with little time for its program."""
     update: dict[str, Any] = {}
     for name, value in check:
         if isinstance(value, tuple) and value and all(isinstance(member, Check) for member in value):
-            update[name] = tuple(map(_hasty, value))
+            update[name] = tuple(map(_with_short_timeout, value))
         elif name == "timeout" and check.runs_program:
             update[name] = min(value, LONGEST_PROGRAM)
     return check.model_copy(update=update)
