@@ -97,15 +97,15 @@ def as_argv(flags: Iterable[Flag]) -> list[str]:
     return [word for flag in flags for word in (flag.name, *flag.values)]
 
 
-def as_action_args(flags: Sequence[Flag], *, insist: bool = False) -> str:
-    """One line a flag, with every value in single quotes. `insist` keeps the action from replacing a value."""
+def as_action_args(flags: Sequence[Flag]) -> str:
+    """One line a flag, with every value in single quotes, and in a form that the action does not replace."""
     lines = []
     for name, typed in flags:
         values = [_on_one_line(name, value) for value in typed]
-        if insist and name == "--model":
+        if name == "--model":
             # ANTHROPIC_MODEL replaces the first form. The second reaches Claude Code as it is, and later.
             lines += [f"{name} {_quoted(values[0])}", _quoted(f"{name}={values[0]}")]
-        elif insist and name == "--mcp-config" and not values[0].startswith("{"):
+        elif name == "--mcp-config" and not values[0].startswith("{"):
             lines.append(_quoted(f"{name}={values[0]}"))  # The action drops a file when it has servers of its own.
         elif name in {"--allowedTools", "--add-dir"} or not values:
             lines.append(" ".join([name, *map(_quoted, values)]))

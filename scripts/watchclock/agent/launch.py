@@ -23,6 +23,7 @@ from watchclock.base.item import Item
 from watchclock.base.schema import fill, filled, parse_count, parse_usd
 from watchclock.base.yaml_document import Fragment
 from watchclock.guard.job_policy import policy_for
+from watchclock.guard.policy import Policy
 from watchclock.job.job_file import Job
 from watchclock.system.files import read_text
 
@@ -119,22 +120,11 @@ def plan_launch(brief: Brief) -> Launch:
     tools = tool_list([*allow, *named, *(["Skill"] if slash_command(task) else [])], deny)
 
     context = project_files.read_context(root, [path for path in keys.context if path not in keys.state], job.label)
-    prompt, overflow = _fitted(
-        brief, task, [*brief.notes, *material(context, brief.state, brief.items), *brief.discussion]
-    )
-    posts = any(rule.startswith(("Bash", "mcp__")) and rule not in _TABLE_RULES for rule in allow)
-    own_rules = [*([sandbox_rule(brief.sandbox)] if brief.sandbox else []), *brief.outputs]
-    if brief.sandbox and "Skill" in tools:
-        own_rules += project_files.skills_rule([config_folder(brief.variables_of_user), root / ".claude"])
-    rules = house_rules(keys, own_rules, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)
+    sections = [*brief.notes, *material(context, brief.state, brief.items), *brief.discussion]
+    prompt, overflow = _fitted(brief, task, sections)
+    rules = _house_rules(brief, allow, tools)
     session_id = str(uuid.uuid4())
-    private = [str(brief.folder.resolve())]
-    shared = [name for variable in _SHARED_BRANCHES if (name := brief.variables_of_user.get(variable))]
-    policy = policy_for(
-        keys, str(root), private=private, wrap_up_at=brief.wrap_up_at, ledger_branches=brief.ledger_branches,
-        shared_branches=shared, sandbox=brief.sandbox.files.layout if brief.sandbox else None,
-        throw_away=brief.throw_away, any_command=bool(brief.sandbox and not has_own_rules(brief.sandbox, settings)),
-    )  # fmt: skip
+    policy = _policy(brief, settings)
     servers = project_files.read_mcp_servers(values_of(flags, "--mcp-config"), root)
     strict, off = only_the_jobs(settings, [*servers], slash_command(task) or "", root, on_actions=brief.on_actions)
     settings = merged(settings, off)
@@ -161,23 +151,53 @@ def plan_launch(brief: Brief) -> Launch:
     if replacement := _filled(brief, values_of(flags, "--system-prompt")):
         texts[files.system_prompt] = replacement[-1]
         ours.append(Flag("--system-prompt-file", (str(files.system_prompt),)))
-    # The action starts its own GitHub servers for the names in this flag, and then drops a file of servers.
-    if from_github := tuple(rule for rule in allow if rule.startswith("mcp__github")):
-        ours.append(Flag("--allowedTools", from_github))
     if servers:
         texts[files.mcp_config] = json.dumps({"mcpServers": servers})
-        inline = from_github and brief.on_actions
-        ours.append(Flag("--mcp-config", (texts[files.mcp_config] if inline else str(files.mcp_config),)))
+    ours += _server_flags(brief, allow, texts.get(files.mcp_config))
     return Launch(
         prompt=prompt,
         args=["-p", "--output-format", "stream-json", "--verbose", *as_argv(ours)],
-        action_args=as_action_args(ours, insist=True),
+        action_args=as_action_args(ours),
         settings=settings,
         files={path: text.encode(errors="replace") for path, text in texts.items()},
         session_id=session_id,
         usd_per_run=budget_of(job, brief.extra_args),
         folder=brief.folder,
     )
+
+
+def _house_rules(brief: Brief, allow: Sequence[str], tools: Sequence[str]) -> str:
+    posts = any(rule.startswith(("Bash", "mcp__")) and rule not in _TABLE_RULES for rule in allow)
+    own_rules = [*([sandbox_rule(brief.sandbox)] if brief.sandbox else []), *brief.outputs]
+    if brief.sandbox and "Skill" in tools:
+        folders = [config_folder(brief.variables_of_user), brief.workspace.resolve() / ".claude"]
+        own_rules += project_files.skills_rule(folders)
+    return house_rules(brief.job.keys, own_rules, brief.promises, brief.work, posts=posts, tables=brief.edits_tables)
+
+
+def _policy(brief: Brief, settings: Settings) -> Policy:
+    """What the guard holds each call against."""
+    return policy_for(
+        brief.job.keys,
+        str(brief.workspace.resolve()),
+        private=[str(brief.folder.resolve())],
+        wrap_up_at=brief.wrap_up_at,
+        ledger_branches=brief.ledger_branches,
+        shared_branches=[name for variable in _SHARED_BRANCHES if (name := brief.variables_of_user.get(variable))],
+        sandbox=brief.sandbox.files.layout if brief.sandbox else None,
+        throw_away=brief.throw_away,
+        any_command=bool(brief.sandbox and not has_own_rules(brief.sandbox, settings)),
+    )
+
+
+def _server_flags(brief: Brief, allow: Sequence[str], mcp_config: str | None) -> list[Flag]:
+    """The action starts its own GitHub servers for the names in --allowedTools, and then drops a file of servers."""
+    from_github = tuple(rule for rule in allow if rule.startswith("mcp__github"))
+    flags = [Flag("--allowedTools", from_github)] if from_github else []
+    if mcp_config:
+        inline = from_github and brief.on_actions
+        flags.append(Flag("--mcp-config", (mcp_config if inline else str(RunFiles(brief.folder).mcp_config),)))
+    return flags
 
 
 def _users_flags(job: Job, extra_args: str) -> list[Flag]:
