@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,39 @@ def test_the_works_git_commands_do_not_reach_the_clone(project):
     in_a_hook = {"GIT_DIR": project.path / ".git", "GIT_INDEX_FILE": project.path / ".git/index"}
     assert said(tick(project, env=in_a_hook)) == "delivered"
     assert (project.remote_git("show", "--name-only", "--format=", "main"), seen()) == ("v", before)
+
+
+PERSONAL_SETTINGS = {
+    "core.fileMode": "false",
+    "core.ignoreCase": "true",
+    "core.splitIndex": "true",
+    "fetch.writeCommitGraph": "true",
+    "i18n.commitEncoding": "Shift_JIS",
+    "push.pushOption": "ci.skip",
+    "remote.origin.url": "/a/second/address",
+}
+
+
+def test_a_persons_git_settings_change_neither_the_delivery_nor_their_clone(project):
+    project.commit(files={"run.sh": "true", "a.txt": "a\n", "b.txt": "b\n"})
+    work = "chmod +x run.sh; mv README.md Readme.md; git update-index --assume-unchanged b.txt; date | tee -a ?.txt"
+    project.job("nightly", job_text("publish: {as: push, title: 日本語}", command(work)))
+    project.write(".github/watchclock/nightly.md", project.read(".github/watchclock/nightly.md") + "my diary")
+    project.git("replace", "HEAD:a.txt", "HEAD:run.sh")
+    for key, value in PERSONAL_SETTINGS.items():
+        project.git("config", "--add", key, value)
+
+    def all_but_objects():
+        files = (path for path in project.path.rglob("*") if path.is_file() and not path.match("objects/??/*"))
+        return {path: path.read_bytes() for path in files}
+
+    before = all_but_objects()
+    assert (said(tick(project)), all_but_objects()) == ("delivered", before)
+    shown = project.remote_git("show", "--name-status", "--no-renames", "--format=%s", "main").split()
+    assert shown == ["日本語", "D", "README.md", "A", "Readme.md", "M", "a.txt", "M", "b.txt", "M", "run.sh"]
+    assert b"my diary" not in subprocess.check_output(
+        ["git", "cat-file", "--batch", "--batch-all-objects"], cwd=project.remote
+    )
 
 
 def test_a_file_that_both_sides_added_leaves_nothing_in_the_clone(project):

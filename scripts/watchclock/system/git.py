@@ -21,8 +21,11 @@ from watchclock.system.snapshot import take_snapshot
 _SECONDS = 300
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
 # Hooks and a file monitor are programs, which an agent could have planted to be run with our token.
-_OPTIONS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false", "gc.auto=0",
-            "maintenance.auto=false", "log.showSignature=false", "push.gpgSign=false")  # fmt: skip
+_SAFE = ("core.hooksPath=/dev/null", "core.fsmonitor=false")
+# A person's own settings must not write into their clone, or change what is read and pushed.
+_PLAIN = ("gc.auto=0", "maintenance.auto=false", "core.splitIndex=false", "fetch.writeCommitGraph=false",
+          "core.quotePath=false", "core.useReplaceRefs=false", "log.showSignature=false", "push.gpgSign=false",
+          "push.pushOption=", "i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8")  # fmt: skip
 _REFUSED = re.compile(r"40[13]|Authentication failed|could not read Username|[Pp]ermission|not granted")
 _MADE_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am:|[^:]*\((pick|reword|squash|fixup|continue)\)|.*Merge made")
 _MOVES = 1000
@@ -373,4 +376,4 @@ def _folders(start: Path, *names: str) -> GitFolders:
 
 
 def _argv(args: Sequence[str]) -> list[str]:
-    return ["git", *(part for option in _OPTIONS for part in ("-c", option)), *args]
+    return ["git", *(part for option in (*_SAFE, *_PLAIN) for part in ("-c", option)), *args]

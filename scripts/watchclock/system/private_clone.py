@@ -6,6 +6,7 @@ A git worktree would share the clone's branches, stash and configuration with wh
 import contextlib
 import json
 import shutil
+import stat
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +25,9 @@ bare = false
 logAllRefUpdates = true
 sparseCheckout = false
 ignoreStat = false
+fileMode = {modes}
+symlinks = true
+ignoreCase = {ignores_case}
 [extensions]
 objectFormat = {objects}
 """
@@ -38,19 +42,21 @@ def private_clone(source: Git, commit: str, refs: str = "") -> Iterator[Git]:
         own = root / ".git"
         for name in ("objects/info", "refs", "info"):
             (own / name).mkdir(parents=True)
-        config = _CONFIG.format(
+        (own / "HEAD").write_text(f"{commit}\n")
+        config = _CONFIG.format(  # The clone's settings describe its own file system, and this may be another.
+            modes=not (own / "HEAD").stat().st_mode & stat.S_IXUSR,
+            ignores_case=(own / "head").exists(),
             included=json.dumps(str(shared / "config"), ensure_ascii=False),
             objects="sha256" if len(commit) == _SHA256_DIGITS else "sha1",
         )
         files = {
-            "HEAD": f"{commit}\n",
             "config": config,
             "packed-refs": refs,
             "objects/info/alternates": f"{shared / 'objects'}\n",
         }
         for name, text in files.items():
             (own / name).write_text(text, encoding="utf-8", errors="surrogateescape")
-        for name in ("shallow", "info/exclude"):
+        for name in ("shallow", "info/exclude", "info/attributes"):
             with contextlib.suppress(FileNotFoundError):
                 shutil.copyfile(shared / name, own / name)
         yield replace(private_clone_at(root, source.env), compared=source.compared)

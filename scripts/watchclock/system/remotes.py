@@ -23,8 +23,8 @@ _MISSING = re.compile(r"couldn't find remote ref (\S+)")
 
 def find_remote(git: Git, name: str = "origin", token: str | None = None) -> Remote | None:
     """A remote by its name, URL or path. A token goes only to the GitHub that it belongs to."""
-    url = git.optional("config", "--get", f"remote.{name}.url") or (name if re.search(r"[/:]", name) else None)
-    if url is None:
+    urls = git.optional("config", "--get-all", f"remote.{name}.url") or (name if re.search(r"[/:]", name) else "")
+    if not (url := urls.partition("\n")[0]):  # git fetches from the first. Any others are copies.
         return None
     # A relative path would mean something else from a temporary work tree.
     return remote_at(git, url if ":" in url else str(git.root / url), token)

@@ -1,6 +1,7 @@
 """A work tree as it stands, as a tree object. The repository's own index is left as it is."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -40,7 +41,7 @@ def _copy_of_index(git: "Git") -> Iterator["Git"]:
     with git.scratch_index() as scratch:
         if (git.directory / "index").exists():  # Its record of file times saves hashing every file.
             shutil.copy2(git.directory / "index", scratch.extra["GIT_INDEX_FILE"])
-            if not git.is_private:
+            if not git.is_private or _may_mark_files((git.directory / "index").read_bytes()):
                 _watch_every_file(scratch)
         yield scratch
 
@@ -48,6 +49,19 @@ def _copy_of_index(git: "Git") -> Iterator["Git"]:
 def _forced(git: "Git", also: Iterable[str]) -> list[str]:
     """The files that a snapshot takes even if git ignores them."""
     return [path for path in (*also, *_filled_placeholders(git)) if (git.root / path).is_file()]
+
+
+def _may_mark_files(index: bytes) -> bool:
+    """Saves a process. Version 2 of the index has no skip-worktree, and one bit of each entry for assume-unchanged."""
+    is_sha1 = index.endswith(hashlib.sha1(index[:-20], usedforsecurity=False).digest())
+    if not (index.startswith(b"DIRC\0\0\0\2") and is_sha1):
+        return True
+    entry = 12
+    for _ in range(int.from_bytes(index[8:12])):
+        if index[entry + 60] & 0x80:
+            return True
+        entry += (index.index(0, entry + 62) - entry + 8) // 8 * 8
+    return False
 
 
 def _watch_every_file(scratch: "Git") -> None:
