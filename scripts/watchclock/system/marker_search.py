@@ -1,6 +1,5 @@
 """Finds the markers of work that jobs have delivered, in commits, pull requests, issues and comments."""
 
-import tempfile
 from collections.abc import Collection, Iterator
 
 from watchclock.base.errors import GitHubError
@@ -8,6 +7,7 @@ from watchclock.base.markers import NOTICE, TRAILER, work_named_in
 from watchclock.system.git import Git, Remote
 from watchclock.system.github.client import GitHub, Json
 from watchclock.system.github.issues import Issues, is_by_insider
+from watchclock.system.held_folders import held_folder
 
 _COMMITS = 10_000  # That are fetched for a shallow clone.
 _UNMARKED = 300  # Entries in a row with no marker. A job that is new pays for no more than these.
@@ -24,7 +24,8 @@ def markers_in_commits(git: Git, remote: Remote, branch: str, tip: str, jobs: Co
     if not git.is_shallow():
         return markers_in_history(git, tip, jobs)
     # Commits without their files, and not into the clone, which stays as small as it was made.
-    with tempfile.TemporaryDirectory(prefix="watchclock-") as folder:
+    with held_folder() as held:
+        folder = str(held / "commits.git")
         only = ("--bare", "--template=", "--no-tags", "--no-local", "--filter=tree:0", f"--depth={_COMMITS}")
         if git.attempt(
             "clone", "--quiet", *only, "--branch", branch, "--", remote.url, folder, remote=remote

@@ -1,11 +1,9 @@
 """`kind: send`: gives a text to a command of the job's, which posts it somewhere else."""
 
 import logging
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 
 from pydantic import Field
 
@@ -17,6 +15,7 @@ from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.outbox.folder import VARIABLE
 from watchclock.outputs.outbox.kind import FileKeys, OutboxFile, OutboxKeys, Sent, SentKind
 from watchclock.system.executor import Finished, Role
+from watchclock.system.held_folders import held_folder
 from watchclock.system.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -65,10 +64,10 @@ def run_at_base(work: FinishedWork, command: str, text: bytes) -> Finished:
     if base and origin and not git.commit_of(base):  # A later tick's clone may be shallow.
         git.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", origin.url, base, remote=origin)
     clean = Workspace(git, base, temporary=True, remote=origin)
-    with tempfile.TemporaryDirectory(prefix="watchclock-") as folder:
-        (stdin := Path(folder, "message")).write_bytes(text)
+    with held_folder() as folder:
+        (stdin := folder / "message").write_bytes(text)
         try:
-            root = clean.root if base else Path(folder)
+            root = clean.root if base else folder
             own = {name: value for name, value in work.executor.variables.items() if name != VARIABLE}
             executor = replace(work.executor, variables=own | {"GITHUB_WORKSPACE": str(root)})
             return executor.shell(Role.SEND, command, cwd=root, timeout=TIMEOUT, stdin=stdin)
