@@ -70,8 +70,8 @@ def test_a_placeholder_acts_as_its_value(key, name, value):
 
 def test_a_job_that_writes_what_it_watches_runs_once(project):
     project.commit(files={"nightly/a.txt": "a"})
-    keys = ('when: {changed: ["{{ job }}/**"]}', "publish: {as: push}", command("echo more >> nightly/a.txt"))
-    project.job("nightly", job_text(*keys))
+    keys = ('when: {changed: ["{{ job }}/**"]}', "publish: {as: push, paths: ['**/a.txt']}", "state: nightly/S.md")
+    project.job("nightly", job_text(*keys, command("echo more | tee -a nightly/{a.txt,S.md,not-published}")))
     assert [said(tick(project)) for _ in range(2)] == ["delivered", "skip idle"]
 
 

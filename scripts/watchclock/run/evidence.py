@@ -62,7 +62,7 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
     # An agent can leave the tree clean, and its work in a commit on some other branch.
     commit = None if changes.any else workspace.newest_commit_since(run.here.heads)
     stray = own.in_commit(commit) if commit and workspace.base else changes
-    caused = run.source.caused_by(workspace, tree) if run.source else None
+    caused = run.source.caused_by(workspace, own.lasting(tree)) if run.source and job.watches_files else None
     patch = changes.patch if job.publishes else b""
     bundle = Bundle(
         claim=run.claim["id"],

@@ -71,6 +71,17 @@ class OwnChanges:
     def in_commit(self, commit: str) -> Changes:
         return collect(self.run.session.workspace, self.run.here.baseline, commit, self.sieve, self.others, Survey())
 
+    def lasting(self, tree: str) -> str:
+        """The files as the next tick finds them: in a workspace of ours, only what is published stays."""
+        run, workspace = self.run, self.run.session.workspace
+        if not (run.job.publishes and run.session.owns_workspace):
+            return tree
+        touched = {*workspace.changed_paths(run.here.baseline, tree), *run.job.keys.state} - set(self.changes.paths)
+        gone = {
+            path: old for path, (old, _) in workspace.differences(self.others.ground, tree).items() if path in touched
+        }
+        return workspace.git.with_entries(tree, gone) if gone else tree
+
     def findings(self) -> list[Finding]:
         if not self.run.job.publishes:
             return []
