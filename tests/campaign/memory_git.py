@@ -215,7 +215,7 @@ class MemoryBranches:
         tree = _applied(self._remote.trees[parent], patch)
         return self._remote.make(parent, tree, message) if tree != self._remote.trees[parent] else None
 
-    def unlike_the_patch(self, commit, patch):
+    def unlike_the_patch(self, commit, patch, parent):
         return [path for path, (_, new) in json.loads(patch).items() if self._remote.trees[commit].get(path) != new]
 
     def push(self, commit, branch):

@@ -144,6 +144,25 @@ def test_files_taken_from_a_fetch_are_not_work(project):
     assert said(tick(project)) == "failed missing-artifact"
 
 
+def test_work_on_a_tip_that_seems_unrelated_in_a_shallow_clone_is_published_alone(project):
+    pull = "git -C $OTHER push -q; git fetch -q --depth=1; git reset -q --hard origin/main"
+    project.job("nightly", job_text(PUSH, command(f"{pull}; echo ours >> log.txt")))
+    project.commit(files={"log.txt": "theirs\n", "theirs.txt": "theirs\n"})
+    result = tick(project.clone(depth=1).on_actions(), env={"OTHER": project.path})
+    assert (said(result), published(project), named(result)) == ("delivered", ["log.txt"], {})
+    assert project.remote_git("show", "main:log.txt") == "theirs\nours"
+
+
+@pytest.mark.parametrize(("more", "expected"), [("true", "failed publish-failed"), ("touch other", "delivered")])
+def test_a_change_that_a_merge_driver_drops_is_named(project, more, expected):
+    project.commit(files={".gitattributes": "README.md merge=ours\n"})
+    project.git("config", "merge.ours.driver", "true")
+    project.job("nightly", job_text(PUSH, command(f"git -C $OTHER push -q; echo ours > README.md; {more}")))
+    project.commit(files={"README.md": "theirs\n"})
+    result = tick(project, env={"OTHER": project.path})
+    assert (said(result), "README.md" in result.json["summary"]) == (expected, True)
+
+
 @pytest.mark.parametrize(("then", "expected"), [("true", "failed publish-failed"), ("date > README.md", "delivered")])
 def test_a_conflict_is_published_only_once_it_is_resolved(project, then, expected):
     work = "echo 1 > README.md; git stash -q; echo 2 > README.md; git commit -qam x; git stash pop"
@@ -154,6 +173,8 @@ def test_a_conflict_is_published_only_once_it_is_resolved(project, then, expecte
 CHECKOUTS = {
     "an old commit": ("git checkout -q HEAD~; touch notes", "delivered", ["notes"]),
     "another branch": ("git checkout -q origin/topic", "failed missing-artifact", None),
+    "a reset to an old commit": ("git reset -q --hard HEAD~; touch notes", "delivered", ["notes"]),
+    "a reset to another branch": ("git reset -q --hard origin/topic", "failed missing-artifact", None),
     "a merge": ("git checkout -q origin/topic; git checkout -q -; git merge -q origin/topic", "delivered", ["theirs"]),
 }
 

@@ -40,6 +40,13 @@ def test_a_branch_that_a_person_merged_with_git_is_not_proposed(hosted, github):
     assert (said(tick(hosted, day(1, "06:00"))), github.pulls()) == ("skip done delivered", [])
 
 
+def test_a_pull_request_that_waited_follows_a_renamed_default_branch(hosted, github):
+    branch = pushed_but_not_opened(hosted, github, RESEARCH)
+    hosted.remote_git("branch", "-m", "main", "trunk")
+    assert said(tick(hosted, day(1, "06:00"))) == "skip done delivered"
+    assert [(pull.head, pull.base) for pull in github.pulls()] == [(branch, "trunk")]
+
+
 def test_a_persons_own_pull_request_from_a_branch_of_that_name_is_not_the_delivery(hosted, github):
     hosted.job("nightly", job_text("publish: {branch: docs}", WRITE))
     theirs = github.add_pull("Other work", head="docs")

@@ -17,7 +17,7 @@ from watchclock.outputs.base import FinishedWork, RunOutput
 from watchclock.outputs.left_out import listed
 from watchclock.outputs.refused_pushes import refusal_of
 from watchclock.system import signing
-from watchclock.system.branches import Branches, Person
+from watchclock.system.branches import Branches, BranchNameBlocked, Person
 
 # The heartbeat takes the first for work, and the second for routine.
 _AGENT = ("claude[bot]", "41898282+claude[bot]@users.noreply.github.com")
@@ -65,8 +65,8 @@ class FileOutput(RunOutput):
         )
         return " ".join((self.options.title or f"{work.job.name}: {about or work.slot}").split())[:_MAX_TITLE]
 
-    def push(self, work: FinishedWork, target: str) -> str:
-        """Gives the commit on `target` that holds the work."""
+    def push(self, work: FinishedWork, target: str, *, is_own: bool = False) -> str:
+        """Gives the commit on `target` that holds the work. `is_own`: the branch is for this work alone."""
         branches, base, home = origin_of(work)
         trailers = "\n".join(map(work_trailer, work.markers))
         described = f"{self.title(work)}\n\n{safe_plain(work.description.body) if work.description else ''}"
@@ -83,13 +83,17 @@ class FileOutput(RunOutput):
                 if unlike := _unlike_the_work(work, landed):
                     work.warn(f"Not published (an earlier commit already delivered this work): {listed(unlike)}.")
                 return landed
+            if tip and is_own:
+                raise BranchNameBlocked(f"The branch {target} holds other work.", "Delete or rename it.")
             parent = tip or _start_of_branch(branches, home, base, commit_on)
             commit = commit_on(parent)
+            if unlike := _unlike_the_work(work, commit or parent, parent):
+                if commit is None or parent == base:
+                    fault = f"The commit would not hold what the checks saw in {listed(unlike)}."
+                    raise PublishError(fault, "Look for a merge driver in .gitattributes.", final=True)
+                work.warn(f"The merge kept the branch's newer version, and not the work's: {listed(unlike)}.")
             if commit is None and tip:
                 return tip
-            if commit and (unlike := _unlike_the_work(work, commit)):
-                fault = f"The commit would not hold what the checks saw in {listed(unlike)}."
-                raise PublishError(fault, "Look for a merge driver in .gitattributes.", final=True)
             if commit and parent != base:
                 work.recheck(commit, parent, lambda: commit_on(base) or base)
             try:
@@ -140,8 +144,8 @@ def _start_of_branch(branches: Branches, home: str, base: str, commit_on: Callab
     return base
 
 
-def _unlike_the_work(work: FinishedWork, commit: str) -> list[str]:
-    return [path for path in origin_of(work)[0].unlike_the_patch(commit, work.patch) if path not in work.edits]
+def _unlike_the_work(work: FinishedWork, commit: str, parent: str | None = None) -> list[str]:
+    return [path for path in origin_of(work)[0].unlike_the_patch(commit, work.patch, parent) if path not in work.edits]
 
 
 def _confirmed(branches: Branches, target: str, commit: str) -> str:

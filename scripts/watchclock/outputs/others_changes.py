@@ -1,6 +1,7 @@
 """Changes that appear in a workspace during a run and are not its work: a pull's, a checkout's, the action's."""
 
 import itertools
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from watchclock.system.environment import Environment
 from watchclock.system.git import Entry, Git
 
 ACTIONS_COPIES = ".claude-pr"
+_JUMP = re.compile(r"checkout: |reset: moving to (?!HEAD$)")
 # On a pull request, claude-code-action gives these the base branch's content before Claude starts.
 _RESTORED = frozenset(
     {".claude", ".mcp.json", ".claude.json", ".gitmodules", ".ripgreprc", "CLAUDE.md", "CLAUDE.local.md", ".husky"}
@@ -31,13 +33,15 @@ def after_pull(git: Git, branches: Branches, branch: str, base: str, head: str) 
         tip = branches.tip(branch)
     except GitError:  # The stop hook may have no token.
         tip = git.commit_of(f"refs/remotes/origin/{branch}")
-    if not tip or tip == base or not git.is_ancestor(base, tip):
+    if not tip or tip == base:
         return OthersChanges(base)
     # Commits that the run pushed by itself stay its work.
     own = set(git.text("rev-list", tip, f"^{base}").split()) & set(git.commits_made_here())
     ours = {path for commit in own for path in git.changed_paths(f"{commit}^", commit)}
     shared = None if own else git.optional("merge-base", head, tip)
-    ground = shared if shared and git.is_ancestor(base, shared) else base
+    # After a forced push, or a shallow fetch, the two commits seem to have nothing to do with each other.
+    is_newer = shared and (git.is_ancestor(base, shared) or (shared == head and not git.is_ancestor(head, base)))
+    ground = shared if shared and is_newer else base
     return OthersChanges(
         ground, {path: new for path, new in _new_entries(git, ground, tip).items() if path not in ours}
     )
@@ -50,14 +54,18 @@ def after_checkout(git: Git, base: str, ground: str, head: str, end: str) -> lis
     arrival = next((commit for commit, is_checkout in since if is_checkout and commit not in made), None)
     if arrival is None or not git.is_ancestor(arrival, head):
         return []
-    builds_on_it = git.is_ancestor(base, head) and git.changed_paths(arrival, end)
-    return [] if builds_on_it else git.changed_paths(ground, arrival)
+    if git.is_ancestor(base, head) and git.changed_paths(arrival, end):  # The work builds on it.
+        return []
+    strays = git.changed_paths(ground, arrival)
+    # A soft reset moves HEAD, and leaves the files as they were.
+    is_soft = set(strays) <= set(git.changed_paths(arrival, end)) and set(strays) - set(git.changed_paths(ground, end))
+    return [] if is_soft else strays
 
 
 def _moves(git: Git) -> list[tuple[str, bool]]:
-    """Where HEAD has been, newest first, and whether a checkout took it there."""
+    """Where HEAD has been, newest first, and whether a checkout or a reset took it there."""
     log = git.optional("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--") or ""
-    return [(commit, how.startswith("checkout: ")) for commit, _, how in (m.partition(" ") for m in log.split("\n"))]
+    return [(commit, bool(_JUMP.match(how))) for commit, _, how in (m.partition(" ") for m in log.split("\n"))]
 
 
 def is_on_pull_request(env: Environment) -> bool:

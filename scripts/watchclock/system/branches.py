@@ -8,7 +8,7 @@ from watchclock.base.errors import GitError, PublishError
 from watchclock.base.markers import work_in, work_trailer
 from watchclock.base.patches import lfs_pointers, patched_files
 from watchclock.system import lfs, signing
-from watchclock.system.git import Differences, Entry, Git, Remote
+from watchclock.system.git import Entry, Git, Remote
 from watchclock.system.remotes import fetch_branch, run_patiently
 
 # Changes that are made to whatever a file holds by then, so that they cannot conflict.
@@ -17,12 +17,13 @@ Person = tuple[str, str]  # A name and an address.
 
 _MOVED = re.compile(r"fetch first|non-fast-forward|cannot lock ref|failed to update ref")
 _IN_THE_WAY = re.compile(r"'refs/heads/(\S+)' exists; cannot create|directory.file conflict")
+_CONFLICT = re.compile(r"^(?:U|error:|fatal:) (.+)", re.MULTILINE)
 _PLAIN_NAME = re.compile(r"\w[\w-]*(/\w[\w-]*)*")
 _REDO = "The next attempt does the work again, on the new files."
 
 
 class BranchNameBlocked(PublishError):
-    """git keeps branches as paths, so `a` and `a/b` cannot both exist."""
+    """Other work has the name, or is in its way: git keeps branches as paths, so `a` and `a/b` cannot both exist."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,6 @@ class Branches:
     git: Git
     remote: Remote
     fetched: set[str | None] = field(default_factory=set)  # Commits that the clone is known to have.
-    _made: dict[str, Differences] = field(default_factory=dict)  # What each commit of ours changes.
 
     def tip(self, branch: str) -> str | None:
         """The branch's commit on the remote, which is fetched if it is new."""
@@ -101,7 +101,7 @@ class Branches:
         else:
             commit = self.git.commit(tree, parent, message, author)
         self.fetched.add(commit)
-        self._made[commit] = differences
+        self.git.compared[parent, commit] = differences
         return commit
 
     def applied(self, parent: str, patch: bytes) -> str:
@@ -112,7 +112,7 @@ class Branches:
                 options = ("--cached", "--3way", "--whitespace=nowarn", "--no-ignore-whitespace")
                 applied = scratch.attempt("apply", *options, stdin=patch, remote=self.remote)
                 if applied.returncode:
-                    said = applied.stderr.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("U ")
+                    said = (_CONFLICT.findall(applied.stderr.decode(errors="replace")) or ["git gave no reason"])[-1]
                     raise PublishError(f"The changes conflict with newer commits ({said}).", _REDO, final=True)
             return scratch.text("write-tree")
 
@@ -139,17 +139,16 @@ class Branches:
             raise
         return True
 
-    def unlike_the_patch(self, commit: str, patch: bytes) -> list[str]:
+    def unlike_the_patch(self, commit: str, patch: bytes, parent: str | None = None) -> list[str]:
         """The files that the commit does not hold as the work left them, apart from merges with others' changes."""
-        files, made = patched_files(patch), self._made.get(commit, {})
-        if all(path in made for path in files):
-            before = {path: old.name for path, (old, _) in made.items() if old}
-            after = {path: new.name for path, (_, new) in made.items() if new}
-        else:
-            after = self.git.tree(commit)
-            before = self.git.tree(parent) if (parent := self.git.commit_of(f"{commit}^")) else {}
+        files = patched_files(patch)
+        made = self.git.differences(parent or self.git.commit_of(f"{commit}^") or commit, commit)
+        untouched = {} if files.keys() <= made.keys() else self.git.tree(commit)
 
-        def is_merged(path: str) -> bool:
-            return before.get(path) != files[path].old and (commit in self._made or before.get(path) != after.get(path))
+        def is_held(path: str) -> bool:
+            if path not in made:
+                return untouched.get(path) == files[path].new
+            before, after = (entry.name if entry else None for entry in made[path])
+            return after == files[path].new or before != files[path].old
 
-        return [path for path, file in files.items() if after.get(path) != file.new and not is_merged(path)]
+        return [path for path in files if not is_held(path)]

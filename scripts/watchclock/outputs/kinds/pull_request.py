@@ -95,14 +95,12 @@ class PullRequestOutput(FileOutput):
             home_tip = branches.tip(home) if work.is_resumed else None
             if merged := home_tip and branches.find_work(home, home_tip, base, work.markers[0]):
                 return merged
-            tip = branches.tip(head)
-            if tip is None or branches.find_work(head, tip, base, work.markers[0]):
-                try:
-                    self.push(work, head)
-                except BranchNameBlocked:
-                    continue
-                # A runner that stalled in the push may find the pull request opened by another, and even merged.
-                return _find(work, head) or self._open(work, head)
+            try:
+                self.push(work, head, is_own=True)
+            except BranchNameBlocked:
+                continue
+            # A runner that stalled in the push may find the pull request opened by another, and even merged.
+            return _find(work, head) or self._open(work, head)
         raise PublishError(f"The branch {head} holds other work.", "Delete or rename it.")
 
     def _head_branches(self, work: FinishedWork) -> list[str]:
@@ -115,8 +113,10 @@ class PullRequestOutput(FileOutput):
         site = work.site
         title, body = (redact(text, site.env.secrets) for text in (self.title(work), _body(work)))
 
+        base = _base_branch(work)
+
         def create(*, draft: bool) -> Json:
-            request = {"title": title, "body": body, "head": head, "base": work.branch, "draft": draft}
+            request = {"title": title, "body": body, "head": head, "base": base, "draft": draft}
             return site.github.create("pulls", request, find=lambda: _find(work, head))
 
         try:
@@ -133,6 +133,13 @@ class PullRequestOutput(FileOutput):
                 if pull := _find(work, head):
                     return pull
             raise
+
+
+def _base_branch(work: FinishedWork) -> str:
+    """The run's own, unless it was renamed while the work waited, or merged into the default branch."""
+    branches, base, home = origin_of(work)
+    default = branches.default() if work.is_resumed and branches.tip(home) is None else None
+    return default[0] if default and branches.descends(*default, base) else home
 
 
 def _change_key(work: FinishedWork) -> str:
