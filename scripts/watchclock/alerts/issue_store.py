@@ -13,9 +13,10 @@ from watchclock.base.errors import GitHubError
 from watchclock.base.markers import NOTICE
 from watchclock.base.times import iso
 from watchclock.job.config import AlertSettings
+from watchclock.system.github.accounts import ACTIONS_BOT, is_app
 from watchclock.system.github.alert_token import ALERT_TOKEN, alert_client
 from watchclock.system.github.client import Json
-from watchclock.system.github.issues import ACTIONS_BOT, Issue, Issues
+from watchclock.system.github.issues import Issue, Issues
 from watchclock.system.site import Site
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class IssueStore:
         """When it was closed, unless an app did that."""
         assert alert.number is not None
         closer, at = self._api.closing(alert.number)
-        return None if closer.endswith("[bot]") else at
+        return None if is_app(closer) else at
 
     @cached_property
     def writer(self) -> str:
@@ -142,7 +143,7 @@ class IssueStore:
         if recipients.default and self._assign(issue, recipients.default):
             return wording.mention(configured)
         if not (configured or recipients.default):
-            own = "" if self.writer.endswith("[bot]") else f"GitHub does not tell {self.writer} what their token did. "
+            own = "" if is_app(self.writer) else f"GitHub does not tell {self.writer} what their token did. "
             log.warning("Issue #%d may notify nobody. %s%s", issue.number, own, _NAME_SOMEBODY)
         return wording.mention([*configured, *recipients.default])
 

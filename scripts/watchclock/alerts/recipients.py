@@ -9,6 +9,7 @@ from typing import Any
 from watchclock.base.errors import GitHubError
 from watchclock.job.config import JOBS_FOLDER, AlertSettings
 from watchclock.system.environment import Environment
+from watchclock.system.github.accounts import login_of
 from watchclock.system.github.client import GitHub, Json
 
 log = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ class Recipients:
         workflow = [self._env.workflow_path] if self._env.workflow_file else []
         for path in (*workflow, JOBS_FOLDER):
             commits = self._get("commits", path=path, per_page=10) or ()
-            yield from ((commit.get("author") or {}).get("login", "") for commit in commits)
+            yield from (login_of(commit, "author") for commit in commits)
 
     def _members(self) -> list[str]:
         """Those with write access, administrators first."""

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from watchclock.base.errors import GitHubError, PublishError
 from watchclock.outputs.base import FinishedWork
+from watchclock.system.github.accounts import login_of
 from watchclock.system.github.client import Json
 from watchclock.system.github.issues import Issues
 from watchclock.system.github.reachable import IssueClosedOff, read_issue, why_no_comment
@@ -32,8 +33,7 @@ def _post(work: FinishedWork, number: int, body: str, is_it: Callable[[str], boo
 
     def ours(comments: list[Json]) -> list[Json]:
         """Anyone can write a marker, so it counts only from an author that could be us."""
-        marked = ((each, (each["user"] or {}).get("login", "")) for each in comments if is_it(each["body"] or ""))
-        return [each for each, login in marked if login.endswith("[bot]") or login == account.login]
+        return [each for each in comments if is_it(each["body"] or "") and account.may_be_us(login_of(each))]
 
     def find_after_lost_reply() -> Json | None:
         """The list can lag. The issue's own count of comments does not."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from watchclock.base.errors import CannotLook, GitHubError, UsageError
 from watchclock.run.later_steps import steps_from_here
+from watchclock.system.github.accounts import is_app, permission_of
 from watchclock.system.site import Site
 from watchclock.workflow.action_events import ACTION_EVENTS, ENTITY_EVENTS
 
@@ -60,7 +61,7 @@ def _refusal(site: Site, event: str, actor: str, inputs: _Inputs) -> str | None:
     upstream = ((site.env.event.get("workflow_run") or {}).get("actor") or {}).get("login")
     exempt = {name.strip() for name in inputs.non_write_users.split(",")}
     for person in dict.fromkeys(filter(None, (actor, upstream))):
-        if not (person.endswith("[bot]") or exempt & {"*", person} or _may_write(site, person, inputs)):
+        if not (is_app(person) or exempt & {"*", person} or _may_write(site, person, inputs)):
             return (
                 f"{person} started this run, and has no write access. "
                 "`allowed_non_write_users`, together with `github_token`, admits such a person."
@@ -75,7 +76,7 @@ def _is_listed_bot(actor: str, allowed_bots: str) -> bool:
 
 def _is_bot(site: Site, actor: str) -> bool:
     try:
-        return actor.endswith("[bot]") or site.github.get(f"/users/{actor}")["type"] != "User"
+        return is_app(actor) or site.github.get(f"/users/{actor}")["type"] != "User"
     except GitHubError as error:
         if error.status == 404:  # An App such as Copilot has no account.
             return True
@@ -84,7 +85,7 @@ def _is_bot(site: Site, actor: str) -> bool:
 
 def _may_write(site: Site, person: str, inputs: _Inputs) -> bool:
     try:
-        return site.github.get(f"collaborators/{person}/permission")["permission"] in {"admin", "write"}
+        return permission_of(site.github, person) in {"admin", "write"}
     except GitHubError as error:
         if "is not a user" in error.message:
             return _is_listed_bot(person, inputs.allowed_bots)

@@ -17,7 +17,8 @@ from watchclock.run.comment_requests import CommentRequests
 from watchclock.run.replying import REPLIED, Heard, acknowledge, unconfirmed_replies
 from watchclock.run.reviews import heard_reviews
 from watchclock.run.session import Session
-from watchclock.system.github.people import Writers, login_of
+from watchclock.system.github.accounts import login_of
+from watchclock.system.github.writers import Writers
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,9 @@ from watchclock.ledger.record_types import Revision
 from watchclock.ledger.records import Record
 from watchclock.ledger.replies import is_ours, own_text, words_in
 from watchclock.run.session import Session
+from watchclock.system.github.accounts import login_of
 from watchclock.system.github.client import Json
-from watchclock.system.github.people import Writers, login_of
+from watchclock.system.github.writers import Writers
 
 _ONE = 4000  # Characters of one comment,
 _ALL = 30_000  # and of all that a run's issues, or its review, bring.

@@ -12,7 +12,8 @@ from watchclock.ledger.records import Record, new_record, time_of
 from watchclock.ledger.requests import MAX_PRESSES, asked_key, is_stuck, latest_at, presses, retry_record
 from watchclock.ledger.tick import Tick, slot_for
 from watchclock.run.session import Session
-from watchclock.system.github.people import Writers
+from watchclock.system.github.accounts import is_app
+from watchclock.system.github.writers import Writers
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ def pressed(session: Session, tick: Tick, writers: Writers) -> list[Record]:
         return []
     person = env.get("GITHUB_TRIGGERING_ACTOR") or env.get("GITHUB_ACTOR") or ""
     # Only people with write access have these buttons, so with no token there is nothing to ask.
-    may_ask = person in writers if session.site.has_github else not person.endswith("[bot]")
+    may_ask = person in writers if session.site.has_github else not is_app(person)
     if number == "1" and (dispatch := _awaited_dispatch(session, tick)):
         log.warning("This run is taken for the one that the watch started. To try the work again, press Run workflow.")
         return [new_record("reviews", tick.now, remember=dict.fromkeys((key, dispatch), "done"))]

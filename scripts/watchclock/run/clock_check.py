@@ -19,7 +19,7 @@ def confirm_clock(session: Session, tick: Tick) -> Tick:
         return tick
     from watchclock.run.comment_requests import CommentRequests
     from watchclock.run.replying import acknowledge
-    from watchclock.system.github.people import Writers
+    from watchclock.system.github.writers import Writers
 
     try:
         heard = CommentRequests(session, tick, Writers(session.site)).about_the_clock()

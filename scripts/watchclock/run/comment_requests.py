@@ -31,9 +31,10 @@ from watchclock.ledger.tick import Tick, is_for_one_event
 from watchclock.run.latest_comments import LatestComments, latest_comments
 from watchclock.run.replying import Heard
 from watchclock.run.session import Session
+from watchclock.system.github.accounts import login_of
 from watchclock.system.github.alert_token import alert_client, has_issues
 from watchclock.system.github.client import GitHub, Json
-from watchclock.system.github.people import Writers, login_of
+from watchclock.system.github.writers import Writers
 
 _ABOUT_A_RUN = frozenset({*Cause, "stopped", "waiting", "paused-breaker"})
 

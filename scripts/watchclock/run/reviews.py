@@ -12,8 +12,9 @@ from watchclock.ledger.tick import Tick
 from watchclock.run.proposal_memory import note_fates
 from watchclock.run.replying import Heard
 from watchclock.run.session import Session
+from watchclock.system.github.accounts import login_of
 from watchclock.system.github.client import Json
-from watchclock.system.github.people import Writers, login_of
+from watchclock.system.github.writers import Writers
 
 
 def heard_reviews(session: Session, tick: Tick, writers: Writers) -> list[Heard]:

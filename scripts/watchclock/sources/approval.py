@@ -10,14 +10,14 @@ from watchclock.base.errors import CannotLook, GitHubError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.item import Item
 from watchclock.sources.base import Search
+from watchclock.system.github.accounts import INSIDERS, login_of
 from watchclock.system.github.client import Json
-from watchclock.system.github.people import Writers, login_of
+from watchclock.system.github.writers import Writers
 
 # Only GraphQL says who edited a body. The edits come newest first.
 _TEXT = """query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {
   issue(number: $number) { body
     userContentEdits(first: 100) { totalCount nodes { editedAt editor { __typename login } } } } } }"""
-_INSIDERS = {"OWNER", "MEMBER", "COLLABORATOR"}
 _NO_GRAPHQL = {400, 403, 404, 405, 501}  # How a proxy refuses it.
 
 
@@ -42,7 +42,7 @@ def _approved_body(
 ) -> str | None:
     """`events` start with the labelling."""
     is_untouched, association = _time(listed["updated_at"]) <= since, listed.get("author_association")
-    if is_untouched and association in _INSIDERS:  # A stranger could aim an edit at the very second of the label.
+    if is_untouched and association in INSIDERS:  # A stranger could aim an edit at the very second of the label.
         return item.text
     try:
         issue = _read(search, item)

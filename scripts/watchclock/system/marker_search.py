@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from watchclock.base.errors import GitHubError
 from watchclock.base.markers import NOTICE, TRAILER, work_named_in
 from watchclock.system.git import Git, Remote
+from watchclock.system.github.accounts import is_by_insider, login_of
 from watchclock.system.github.client import GitHub, Json
-from watchclock.system.github.issues import Issues, is_by_insider
+from watchclock.system.github.issues import Issues
 from watchclock.system.held_folders import held_folder
 
 _COMMITS = 10_000  # That are fetched for a shallow clone.
@@ -57,7 +58,7 @@ def _in_entries(entries: Iterator[Json], jobs: Collection[str], issues: Issues) 
         body = entry.get("body") or ""
         found = _of(jobs, body) if NOTICE not in body else set()
         # Anybody can write a marker, and a stranger's must not keep work from being done.
-        if found and (is_by_insider(entry) or (entry.get("user") or {}).get("login") == issues.login):
+        if found and (is_by_insider(entry) or login_of(entry) == issues.login):
             last = number
             yield from found
         if number - last == _UNMARKED or number == _ENTRIES:

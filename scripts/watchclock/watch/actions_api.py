@@ -10,6 +10,7 @@ from urllib.parse import quote
 from watchclock.base.errors import GitHubError
 from watchclock.base.markers import work_in
 from watchclock.base.times import iso
+from watchclock.system.github.accounts import is_app
 from watchclock.system.github.client import GitHub, Json
 from watchclock.watch.facts import ActionsFacts, ListedWorkflow, OpenPull, WorkflowRun
 
@@ -99,7 +100,7 @@ def _run(run: Json, file_name: str) -> WorkflowRun:
         conclusion=run.get("conclusion"),
         started=_start(run),
         url=run.get("html_url", ""),
-        by_bot=not actor or actor.get("type") == "Bot" or actor.get("login", "").endswith("[bot]"),
+        by_bot=not actor or actor.get("type") == "Bot" or is_app(actor.get("login", "")),
     )
 
 

@@ -140,7 +140,7 @@ def _issues_of_job(work: FinishedWork) -> list[Issue]:
     def is_ours(issue: Issue) -> bool:
         marked = any(marker.startswith(f"{work.job.name}/") for marker in work_in(issue.body))
         is_work = marked and not issue.is_pull and NOTICE not in issue.body
-        return is_work and (issue.author.endswith("[bot]") or issue.author == account.login)
+        return is_work and account.may_be_us(issue.author)
 
     return [issue for _, issue in sorted((found | late).items()) if is_ours(issue)]
 

@@ -14,7 +14,7 @@ from watchclock.report.doctor.findings import failed, ok
 from watchclock.report.doctor.repository import Repository, status_of
 from watchclock.report.doctor.subjects import Subject
 from watchclock.system import notify
-from watchclock.system.github.issues import ACTIONS_BOT
+from watchclock.system.github.accounts import ACTIONS_BOT
 
 _TURN_ON = "Under Settings > General > Features, turn on Issues."
 _NAME_SOMEBODY = f"Name a person with write access under `alerts.assignees` in config.yml, or set {notify.VARIABLE}."

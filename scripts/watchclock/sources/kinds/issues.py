@@ -11,7 +11,7 @@ from watchclock.base.markers import is_by_job
 from watchclock.base.schema import Many, Text
 from watchclock.base.words import plain
 from watchclock.sources.base import LabelledKeys, Search, Source
-from watchclock.system.github.access import has_write_access
+from watchclock.system.github.accounts import has_write_access
 from watchclock.system.github.client import GitHub, Json
 from watchclock.system.github.issues import label_names
 

@@ -7,12 +7,11 @@ from datetime import datetime
 from functools import cached_property
 
 from watchclock.base.errors import GitHubError
+from watchclock.system.github.accounts import ACTIONS_BOT, is_app, is_by_insider, login_of
 from watchclock.system.github.client import GitHub, Json
 
-ACTIONS_BOT = "github-actions[bot]"
 _PAGE = 100
 _PROBES = 10
-_INSIDERS = frozenset({"OWNER", "MEMBER", "COLLABORATOR"})
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,10 @@ class Issues:
                 return ACTIONS_BOT
             raise
 
+    def may_be_us(self, login: str) -> bool:
+        """An app's token does not know its own name, so any app may be."""
+        return is_app(login) or login == self.login
+
     def likely_ours(self, label: str | None) -> dict[int, Issue]:
         """The latest issues. In a large repository also those by us or with the label: the latest and the open."""
         found = self._latest()
@@ -68,7 +71,7 @@ class Issues:
         """Who closed it, and when."""
         data = self._github.get(f"issues/{number}")
         at = datetime.fromisoformat(data.get("closed_at") or data["updated_at"])
-        return str((data.get("closed_by") or {}).get("login", "")), at
+        return login_of(data, "closed_by"), at
 
     def assign(self, number: int, logins: Sequence[str]) -> Issue:
         """GitHub leaves out, without a word, those who cannot be assigned."""
@@ -92,7 +95,7 @@ class Issues:
 
         def is_among(comments: Iterable[Json]) -> bool:
             ours = {author, self.login, ACTIONS_BOT}
-            return any(tag in (comment.get("body") or "") and _author(comment) in ours for comment in comments)
+            return any(tag in (comment.get("body") or "") and login_of(comment) in ours for comment in comments)
 
         def find_after_lost_reply() -> Json | None:
             """The list can lag. The issue's own count of comments does not."""
@@ -118,7 +121,7 @@ class Issues:
 
 
 def _issue(data: Json) -> Issue:
-    author = _author(data)
+    author = login_of(data)
     return Issue(
         number=data["number"],
         title=data["title"],
@@ -131,14 +134,6 @@ def _issue(data: Json) -> Issue:
     )
 
 
-def is_by_insider(post: Json) -> bool:
-    return _author(post).endswith("[bot]") or post.get("author_association", "MEMBER") in _INSIDERS
-
-
 def label_names(labels: Iterable[Json | str]) -> set[str]:
     """In lower case: GitHub matches labels in any case."""
     return {(label if isinstance(label, str) else label["name"]).casefold() for label in labels}
-
-
-def _author(data: Json) -> str:
-    return str((data.get("user") or {}).get("login", ""))

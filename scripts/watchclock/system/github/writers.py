@@ -1,14 +1,8 @@
 """The people who may direct a job: those with write access."""
 
-from watchclock.system.github.access import has_write_access
+from watchclock.system.github.accounts import has_write_access, is_app
 from watchclock.system.github.alert_token import alert_client
-from watchclock.system.github.client import Json
 from watchclock.system.site import Site
-
-
-def login_of(thing: Json, field: str = "user") -> str:
-    """Empty for an account that was deleted."""
-    return str((thing.get(field) or {}).get("login", ""))
 
 
 class Writers:
@@ -20,6 +14,6 @@ class Writers:
 
     def __contains__(self, login: str) -> bool:
         if login not in self._known:
-            is_person = bool(login) and not login.endswith("[bot]")
+            is_person = bool(login) and not is_app(login)
             self._known[login] = is_person and has_write_access(alert_client(self._site), login)
         return self._known[login]
