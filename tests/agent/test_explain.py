@@ -260,3 +260,10 @@ def test_the_last_words_hold_no_part_of_a_secret(following):
     closing = {"type": "result", "subtype": "success", "result": "I used p@ssw0rd-of-the-db" + "." * following}
     ending = explain(lines([closing]), {"DB_PASSWORD": "p@ssw0rd-of-the-db"})
     assert ending.last_words == "I used ***" + "." * following
+
+
+def test_a_refused_call_that_is_cut_holds_no_part_of_a_secret():
+    refused = {"tool_name": "Bash", "tool_input": {"command": "a" * 190 + " p@ssw0rd-of-the-db"}}
+    closing = {"type": "result", "subtype": "success", "permission_denials": [refused]}
+    [denial] = explain(lines([closing]), {"DB_PASSWORD": "p@ssw0rd-of-the-db"}).denials
+    assert denial.call == "a" * 190 + " ***"

@@ -1,6 +1,9 @@
 import pytest
 
+from watchclock.base.finding import Finding, Status
 from watchclock.base.secrets import holds_secret, redact
+from watchclock.cli.output import Printer
+from watchclock.system.environment import Environment
 
 JWT = "eyJhbGciOiJFUzI1NiJ9" + ".eyJpc3MiOiJkdW1teS1fIn0" + ".dummy-signature_0123456789"
 TOKENS = {
@@ -24,3 +27,9 @@ def test_all_of_a_github_token_is_hidden_and_stops_a_publish(token):
 def test_a_clouds_token_is_hidden_but_may_be_an_example_in_a_page(token):
     assert redact(f"({token})") == "(***)"
     assert not holds_secret(token)
+
+
+def test_the_step_summary_hides_a_secret_that_markdown_would_escape(tmp_path):
+    env = Environment({"GITHUB_STEP_SUMMARY": str(tmp_path / "summary"), "DB_PASSWORD": "p@ss*w0rd|[of]-the-db"})
+    Printer(env, as_json=True).findings([Finding("file", Status.OK, "It has p@ss*w0rd|[of]-the-db in it.")])
+    assert "| It has *** in it. |" in (tmp_path / "summary").read_text()

@@ -8,6 +8,7 @@ from watchclock.agent.log_session import Call, ClaudeSession
 from watchclock.agent.tools import is_covered, is_withheld, names_server, narrowest_rule, sensitive_path, split_rules
 from watchclock.base.ending import Denial, Ending, code
 from watchclock.base.outcomes import Cause
+from watchclock.base.secrets import redact
 from watchclock.base.words import counted
 
 _GUARD_RULE = re.compile(r"watchclock guard refused this call \[([a-z-]+)\]")
@@ -26,9 +27,11 @@ _FORM = (
 )
 
 
-def denial_of(call: Call, words: str, session: ClaudeSession, launched: Launched | None) -> Denial:
+def denial_of(
+    call: Call, words: str, session: ClaudeSession, launched: Launched | None, secrets: Sequence[str]
+) -> Denial:
     """`words` is what Claude Code answered."""
-    shown = " ".join(call.target.split())[:200]
+    shown = " ".join(redact(call.target, secrets).split())[:200]
     if words.startswith("PreToolUse:"):
         guard = _GUARD_RULE.search(words)
         return Denial(call.tool, shown, "", guard[1] if guard else "")

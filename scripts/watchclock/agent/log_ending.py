@@ -35,7 +35,8 @@ def ending_of(session: ClaudeSession | None, variables: Mapping[str, str], launc
     """`variables` can tell which secret signed the run in, where the log does not."""
     if session is None:
         return NEVER_STARTED
-    denials = tuple(denial_of(call, words, session, launched) for call, words in session.denied.items())
+    secrets = secret_values(variables)
+    denials = tuple(denial_of(call, words, session, launched, secrets) for call, words in session.denied.items())
     ending = (
         _cut_short(session, {**variables, **(launched.variables if launched else {})})
         or _without_a_server(session, launched)
@@ -48,7 +49,6 @@ def ending_of(session: ClaudeSession | None, variables: Mapping[str, str], launc
         cost = None  # The request that was in flight is billed, and logged nowhere.
     elif cost is None and not session.turns and session.result is None:
         cost = 0.0
-    secrets = secret_values(variables)
     return replace(
         ending,
         cost_usd=None if cost is None else round(cost, 6),

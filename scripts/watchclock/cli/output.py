@@ -49,7 +49,8 @@ class Printer:
         actions_runner.set_outputs(self.env, redact_json(values, self.env.secrets))
 
     def summary(self, markdown: str) -> None:
-        actions_runner.add_summary(self.env, redact(markdown, self.env.secrets))
+        spellings = (spelled(secret) for secret in self.env.secrets for spelled in (str, inline, cell))
+        actions_runner.add_summary(self.env, redact(markdown, spellings))
 
     def findings(self, findings: Sequence[Finding], *, explained: Sequence[Finding] = ()) -> None:
         """One verdict line each: in the terminal, as an annotation and in the step summary.
