@@ -4,6 +4,7 @@ from watchclock.base.finding import Finding, Status
 from watchclock.base.secrets import holds_secret, redact
 from watchclock.cli.output import Printer
 from watchclock.system.environment import Environment
+from watchclock.system.executor import Finished
 
 JWT = "eyJhbGciOiJFUzI1NiJ9" + ".eyJpc3MiOiJkdW1teS1fIn0" + ".dummy-signature_0123456789"
 TOKENS = {
@@ -33,3 +34,8 @@ def test_the_step_summary_hides_a_secret_that_markdown_would_escape(tmp_path):
     env = Environment({"GITHUB_STEP_SUMMARY": str(tmp_path / "summary"), "DB_PASSWORD": "p@ss*w0rd|[of]-the-db"})
     Printer(env, as_json=True).findings([Finding("file", Status.OK, "It has p@ss*w0rd|[of]-the-db in it.")])
     assert "| It has *** in it. |" in (tmp_path / "summary").read_text()
+
+
+def test_the_last_lines_of_a_program_hold_no_part_of_a_long_secret():
+    key = "\n".join(f"line-{number}-of-the-key" for number in range(30))
+    assert Finished(1, f"It is {key}", "refused").tail([key]) == "It is ***\nrefused"

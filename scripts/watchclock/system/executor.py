@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from watchclock.base.errors import UsageError
-from watchclock.base.secrets import CLAUDE_KEYS
+from watchclock.base.secrets import CLAUDE_KEYS, redact
 from watchclock.system.environment import Environment
 from watchclock.system.held_folders import held_folder
 from watchclock.system.processes import MARK, end_marked, signals_deferred
@@ -44,9 +44,10 @@ class Finished(NamedTuple):
     stderr: str
     truncated: bool = False
 
-    def tail(self, lines: int = 20) -> str:
-        """The end of what it said, which is where programs put the reason."""
-        return "\n".join(f"{self.stdout.rstrip()}\n{self.stderr}".strip().splitlines()[-lines:])[-2000:]
+    def tail(self, secrets: Sequence[str], lines: int = 20) -> str:
+        """The end of what it said, which is where programs put the reason. It masks before it cuts."""
+        said = redact(f"{self.stdout.rstrip()}\n{self.stderr}".strip(), secrets)
+        return "\n".join(said.splitlines()[-lines:])[-2000:]
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ class CommandCheck(Check):
         executor = context.executor or Executor(site.env, context.scope.variables if context.scope else {})
         finished = executor.shell(Role.CHECK, self.run, cwd=site.root, timeout=self.timeout)
         name = shown(redact(self.run.strip(), site.env.secrets))
-        output = redact(finished.tail(), site.env.secrets)
+        output = finished.tail(site.env.secrets)
         evidence = {"exit_code": finished.code, "output": output}
         if finished.code is None:
             summary = f"The command {name} was still running after {spoken_duration(self.timeout)}."

@@ -9,7 +9,6 @@ from pydantic import Field
 
 from watchclock.base.errors import PublishError
 from watchclock.base.schema import Command
-from watchclock.base.secrets import redact
 from watchclock.base.times import spoken_duration
 from watchclock.outputs.base import FinishedWork
 from watchclock.outputs.outbox.folder import VARIABLE
@@ -48,11 +47,12 @@ class SendOutput(SentKind[SendKeys, FileKeys]):
 
     def send(self, file: OutboxFile[FileKeys], work: FinishedWork) -> Sent:
         done = run_at_base(work, self.options.run, f"{file.body}\n".encode())
-        said = f" ({redact(done.tail(2), work.site.env.secrets)[-300:].rstrip('.')})" if done.tail(2) else ""
+        last = done.tail(work.site.env.secrets, 2)
+        said = f" ({last[-300:].rstrip('.')})" if last else ""
         if done.code != 0:
             how = f"ran past {spoken_duration(TIMEOUT)}" if done.code is None else f"exited with {done.code}"
             raise PublishError(f"`outbox.send.run` {how} for {file.name}{said}.", _REMEDY)
-        if output := done.tail():
+        if output := done.tail(work.site.env.secrets):
             log.info("%s", output)
         # Only the command knows whether it posted anything, so its words stand in place of a claim of ours.
         return Sent(f"`outbox.send.run` exited with 0{said}")

@@ -28,7 +28,7 @@ class CommandSource(Source):
             return
         if done.code != 0 and not (done.code == _CUT_BY_HEAD and done.stdout):
             how = f"ran past {spoken_duration(COMMAND_TIMEOUT)}" if done.code is None else f"exited with {done.code}"
-            said = f" ({done.tail(1)})" if done.tail(1) else ""
+            said = f" ({last})" if (last := done.tail(search.site.env.secrets, 1)) else ""
             raise CannotLook(
                 f"`when.command` {how}{said}.",
                 "Correct the command. It must exit with 0 when there is work, and 1 when there is none.",
