@@ -15,7 +15,7 @@ from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.markers import RunScope
 from watchclock.base.schema import Duration, Model, Text, fill, validate
-from watchclock.base.times import iso, parse_duration, parse_time, spoken_time
+from watchclock.base.times import iso, parse_duration, parse_time, parse_zone, spoken_time
 from watchclock.base.yaml_document import Fragment
 from watchclock.system.executor import Executor
 from watchclock.system.site import Site
@@ -38,6 +38,10 @@ class Context:
     pauses: Iterator[int] = field(default_factory=lambda: iter(LAG_PAUSES))  # Shared by the checks that run together.
     executor: Executor | None = None  # A run's own. Elsewhere, programs get no variables of a job.
     commands: Mapping[str, Finding] | None = None  # Where no program may run: what each found, by its description.
+
+    def zone_for(self, timezone: str | None) -> tzinfo:
+        """A check's own `timezone` comes before the job's."""
+        return parse_zone(timezone) if timezone else self.zone
 
     def wait_for_lists(self) -> bool:
         """Pauses, and says whether another look is worth taking."""

@@ -1,1 +1,1 @@
-"""A file per kind of check. Its name is the kind, and it defines `CHECK`."""
+"""A file per kind of check. Its name is the kind, and it holds one subclass of `Check`."""

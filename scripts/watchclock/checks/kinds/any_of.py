@@ -75,12 +75,12 @@ class AnyOf(Check):
 
     def look(self, context: Context) -> Finding:
         # The group does the waiting, so that no alternative is waited for while another already holds.
-        hasty = replace(context, patient=False)
+        without_waiting = replace(context, patient=False)
         found: dict[int, Finding] = {}
         pending = list(range(len(self.checks)))
         while pending:
             for index in pending:
-                found[index] = look_safely(self.checks[index], hasty)
+                found[index] = look_safely(self.checks[index], without_waiting)
                 if found[index].status is Status.OK:
                     return self.finding(Status.OK, found[index].summary, {"alternatives": [found[index].to_json()]})
             pending = [i for i in pending if self.checks[i].lags and found[i].status is not Status.UNKNOWN]

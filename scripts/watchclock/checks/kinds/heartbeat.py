@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Duration, Glob, Many, Positive, Regex, Text, ZoneName
-from watchclock.base.times import iso, parse_zone, spoken_duration, spoken_time
+from watchclock.base.times import iso, spoken_duration, spoken_time
 from watchclock.base.words import counted, plain, shown
 from watchclock.checks.base import Check, Context, branch_name
 from watchclock.checks.commit_log import Branch, find_branch
@@ -65,13 +65,13 @@ class HeartbeatCheck(Check):
 
     @property
     def proves_delivery(self) -> bool:
-        return False  # Anybody's work keeps it beating.
+        return False  # Anybody's work makes it hold.
 
     def describe(self) -> str:
         return f"The last work commit is recent{self.options_in_words()}."
 
     def look(self, context: Context) -> Finding:
-        now, zone = context.site.now(), self._zone(context)
+        now, zone = context.site.now(), context.zone_for(self.timezone)
         branch = self._branch(context)
         search = branch.history.read(lambda commits: self._search(commits, now))
         if search.last and now > self._deadlines(search.last.at, zone)[0]:
@@ -105,16 +105,13 @@ class HeartbeatCheck(Check):
         return self._silent(context, branch, f"{summary} The limit is {limit}.{_ignored(search)}", evidence)
 
     def replay(self, context: Context) -> list[tuple[datetime, datetime | None]]:
-        """When these settings would have rung, oldest first, and when work came back."""
-        now, zone, rule = context.site.now(), self._zone(context), self._rule()
+        """When these settings would have failed, oldest first, and when work came back."""
+        now, zone, rule = context.site.now(), context.zone_for(self.timezone), self._rule()
         times = self._branch(context).history.read(
             lambda commits: sorted({commit.at for commit in commits if rule.objection(commit, now) is None})
         )
         gaps = ((self._deadlines(at, zone)[1], back) for at, back in itertools.zip_longest(times, times[1:]))
         return [(deadline, back) for deadline, back in gaps if deadline < (back or now)]
-
-    def _zone(self, context: Context) -> tzinfo:
-        return parse_zone(self.timezone) if self.timezone else context.zone
 
     def _branch(self, context: Context) -> Branch:
         return find_branch(context.site.git, context.site.origin, self.branch and branch_name(self.branch))

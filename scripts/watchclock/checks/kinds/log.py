@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Duration, Regex, Text, ZoneName
 from watchclock.base.secrets import redact
-from watchclock.base.times import iso, parse_zone, spoken_duration, spoken_time
+from watchclock.base.times import iso, spoken_duration, spoken_time
 from watchclock.base.words import shown
 from watchclock.checks.base import Check, Context
 from watchclock.checks.changed_files import find_changes
@@ -47,7 +47,7 @@ class LogCheck(Check):
         if not path.is_file() or not (text := _tail(path)).strip():
             state = "is empty" if path.is_file() else "does not exist"
             return self.absent(context, f"The log {self.path} {state}.", evidence, f"Check the path. {_NOT_RUNNING}")
-        zone = parse_zone(self.timezone) if self.timezone else context.zone
+        zone = context.zone_for(self.timezone)
         remedy = "Set `time_format` to the way that entries are dated, like %d/%m/%Y %H:%M."
         changes = find_changes(self, context) if context.scope and context.scope.work and not self.since else None
         name = os.path.relpath(path, context.site.root)

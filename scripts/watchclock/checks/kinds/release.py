@@ -9,7 +9,7 @@ from watchclock.base.errors import UsageError
 from watchclock.base.field_conditions import Fields
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Count, Duration, Glob, Many, Text, ZoneName, scalar
-from watchclock.base.times import iso, parse_duration, parse_zone, spoken_duration, spoken_time
+from watchclock.base.times import iso, parse_duration, spoken_duration, spoken_time
 from watchclock.base.words import counted, plain
 from watchclock.checks.articles import (
     MAX_ARTICLE_BYTES,
@@ -68,7 +68,7 @@ class ReleaseCheck(Check):
         return f"a `{self.time}` {lead}{quota}" if self._needs_lead else f"room in the quota{quota}"
 
     def look(self, context: Context) -> Finding:
-        site, zone = context.site, parse_zone(self.timezone) if self.timezone else context.zone
+        site, zone = context.site, context.zone_for(self.timezone)
         paths = within_limit(files_matching(site, self.path), self.path)
         revision = self._baseline(context)
         earlier = site.git.blobs([f"{revision}:{path}" for path in paths]) if revision else [None] * len(paths)

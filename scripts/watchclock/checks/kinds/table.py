@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from watchclock.base.errors import UsageError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import Regex, RelativePath, Text, ZoneName
-from watchclock.base.times import date_pattern, iso, parse_zone
+from watchclock.base.times import date_pattern, iso
 from watchclock.base.words import counted, shown
 from watchclock.checks.base import Check, Context
 from watchclock.checks.changed_files import find_changes
@@ -78,7 +78,7 @@ class TableCheck(Check):
         )
 
     def look(self, context: Context) -> Finding:
-        zone = parse_zone(self.timezone) if self.timezone else context.zone
+        zone = context.zone_for(self.timezone)
         start, now = self.start_or_default(context), context.site.now()
         before = self._earlier_rows(context, start, zone)
         try:

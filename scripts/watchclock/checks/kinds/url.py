@@ -13,7 +13,7 @@ from watchclock.base.errors import UsageError
 from watchclock.base.field_conditions import Conditions, Fields
 from watchclock.base.finding import Finding, Status
 from watchclock.base.schema import CommandText, Duration, Glob, Many, Regex, Text, ZoneName, parse_count, scalar
-from watchclock.base.times import iso, parse_time, parse_zone, spoken_time
+from watchclock.base.times import iso, parse_time, spoken_time
 from watchclock.base.words import counted, shown
 from watchclock.base.yaml_document import canonical
 from watchclock.checks.articles import MAX_ARTICLE_BYTES, Article, earlier_version, parse_article, within_limit
@@ -143,7 +143,7 @@ class UrlCheck(Check):
         return f"{shown_url(self.url)} is online{each}{new}."
 
     def look(self, context: Context) -> Finding:
-        zone = parse_zone(self.timezone) if self.timezone else context.zone
+        zone = context.zone_for(self.timezone)
         paths = within_limit(files_matching(context.site, self.each), self.each) if self.each else [None]
         candidates = [target for path in paths if (target := self._target(context, path, zone))]
         if self._needs_new_file and not self._any_new(context, candidates):
