@@ -128,6 +128,5 @@ def _default_name(site: Site, command: str) -> str:
     env = site.env
     if not env.on_actions:
         return command
-    workflow = (env.workflow_file or "").rpartition(".")[0] or env.get("GITHUB_WORKFLOW")
     leg = None if env.get("WATCHCLOCK_MATRIX") == "null" else env.get("WATCHCLOCK_MATRIX")
-    return name_from(" ".join(dict.fromkeys(filter(None, (workflow, env.get("GITHUB_JOB"), leg, command)))))
+    return name_from(" ".join(dict.fromkeys(filter(None, (env.workflow_name, env.get("GITHUB_JOB"), leg, command)))))

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from watchclock.base.outcomes import GOOD, Cause, Outcome, Reason
 from watchclock.job.limits import Limits
@@ -53,8 +53,7 @@ class GateResult:
     files: Mapping[str, bytes | None] = field(default_factory=dict)  # For the ledger, with the tick's records.
 
 
-@dataclass(frozen=True)
-class _Choice:
+class _Choice(NamedTuple):
     """The slot that a tick serves, and whether its work can start."""
 
     slot: str

@@ -171,14 +171,13 @@ def _as_of(
 def step_name(site: Site) -> str:
     """An inline job is named after where it stands: workflow, job, step and matrix leg."""
     env = site.env
-    workflow = (env.workflow_file or "").rpartition(".")[0] or env.get("GITHUB_WORKFLOW")
     step, _, matrix_json = env.variables.get("WATCHCLOCK_STEP", "").partition(" ")
     try:
         matrix = json.loads(matrix_json)
     except ValueError:
         matrix = None
     leg = [str(value) for _, value in sorted(matrix.items())] if isinstance(matrix, dict) else []
-    return "-".join(filter(None, (workflow, env.get("GITHUB_JOB"), step.strip("_"), *leg))) or "prompt"
+    return "-".join(filter(None, (env.workflow_name, env.get("GITHUB_JOB"), step.strip("_"), *leg))) or "prompt"
 
 
 def read_tick(session: Session, request: TickRequest) -> Tick:

@@ -119,5 +119,10 @@ class Environment:
 
     @property
     def workflow_path(self) -> str:
-        """The same from the top of the repository. Off Actions there is no file at this path."""
+        """That file from the top of the repository. Off Actions there is no file at this path."""
         return f".github/workflows/{self.workflow_file}"
+
+    @property
+    def workflow_name(self) -> str | None:
+        """Its file's name without the ending, which stays when the workflow gets another title."""
+        return (self.workflow_file or "").rpartition(".")[0] or self.get("GITHUB_WORKFLOW")
