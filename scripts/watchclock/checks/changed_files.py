@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from watchclock.checks.attribution import Attribution, Window
 from watchclock.checks.base import Check, Context
-from watchclock.checks.commit_log import checked_out, moves
+from watchclock.checks.commit_log import checked_out
 from watchclock.checks.counting import window_of, workspace_of
 from watchclock.checks.file_versions import commit_at
 from watchclock.checks.work_commits import Commit
+from watchclock.system.reflog import moves
 from watchclock.system.site import Site
 
 

@@ -12,6 +12,7 @@ from watchclock.base.errors import CannotLook, GitError
 from watchclock.checks.attribution import LocalCommits, Window
 from watchclock.checks.work_commits import Commit, Person
 from watchclock.system.git import Git, Remote
+from watchclock.system.reflog import moves
 from watchclock.system.remotes import fetch
 
 T = TypeVar("T")
@@ -22,11 +23,6 @@ _LOG = ("log", "-z", "--raw", "--root", "--no-renames", "--no-color", "--ignore-
 _DEEPER = ("--deepen=100", "--deepen=2000", "--unshallow")
 _USUAL_DEFAULTS = ("main", "master")
 _LAST_SECOND = 253_000_000_000  # git takes dates that Python cannot hold.
-# The reflog's words for making a commit, as against moving to one.
-_MADE = re.compile(
-    r"(commit|cherry-pick|revert|am)\b(?!: fast-forward)|[^:]*\((pick|reword|edit|squash|fixup|continue)\):"
-    r"|[^:]*: Merge made by"
-)
 # A long history has few authors, and each remembers what was worked out about it.
 _person = lru_cache(maxsize=1000)(Person)
 
@@ -146,24 +142,6 @@ def _local_branch(git: Git, name: str | None, folder: str) -> Branch:
 def checked_out(git: Git, remote: Remote | None) -> CommitLog:
     tip = git.commit_of("HEAD")
     return CommitLog(git, (tip,) if tip else (), remote, ("refs/heads/*",))
-
-
-@dataclass(frozen=True)
-class Move:
-    """A line of the reflog."""
-
-    sha: str
-    at: datetime
-    made: bool
-
-
-def moves(git: Git, *refs: str) -> list[Move]:
-    """Where these refs have pointed, newest first."""
-    if git.is_private and not (git.directory / "logs").exists():
-        return []
-    log = git.optional("log", "--walk-reflogs", "--max-count=10000", "--date=unix", "--format=%H %gd %gs", *refs, "--")
-    lines = re.findall(r"^(\w+) \S*@\{(\d{1,11})\} (.*)$", log or "", re.MULTILINE)
-    return [Move(sha, datetime.fromtimestamp(int(at), UTC), bool(_MADE.match(words))) for sha, at, words in lines]
 
 
 def workspace(git: Git, window: Window, base: str | None) -> LocalCommits:

@@ -1,7 +1,6 @@
 """Changes that appear in a workspace during a run and are not its work: a pull's, a checkout's, the action's."""
 
 import itertools
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,9 +9,9 @@ from watchclock.base.errors import GitError
 from watchclock.system.branches import Branches
 from watchclock.system.environment import Environment
 from watchclock.system.git import Entry, Git
+from watchclock.system.reflog import commits_made_here, moves
 
 ACTIONS_COPIES = ".claude-pr"
-_JUMP = re.compile(r"checkout: |reset: moving to (?!HEAD$)")
 # On a pull request, claude-code-action gives these the base branch's content before Claude starts.
 _RESTORED = frozenset(
     {".claude", ".mcp.json", ".claude.json", ".gitmodules", ".ripgreprc", "CLAUDE.md", "CLAUDE.local.md", ".husky"}
@@ -36,7 +35,7 @@ def after_pull(git: Git, branches: Branches, branch: str, base: str, head: str) 
     if not tip or tip == base:
         return OthersChanges(base)
     # Commits that the run pushed by itself stay its work.
-    own = set(git.text("rev-list", tip, f"^{base}").split()) & set(git.commits_made_here())
+    own = set(git.text("rev-list", tip, f"^{base}").split()) & set(commits_made_here(git))
     ours = {path for commit in own for path in git.changed_paths(f"{commit}^", commit)}
     shared = None if own else git.optional("merge-base", head, tip)
     # After a forced push, or a shallow fetch, the two commits seem to have nothing to do with each other.
@@ -49,9 +48,9 @@ def after_pull(git: Git, branches: Branches, branch: str, base: str, head: str) 
 
 def after_checkout(git: Git, base: str, ground: str, head: str, end: str) -> list[str]:
     """Publishing these would pass another branch off as the work, or undo the commits that it lacks."""
-    since = itertools.takewhile(lambda move: move[0] != base, _moves(git))
-    made = git.commits_made_here()
-    arrival = next((commit for commit, is_checkout in since if is_checkout and commit not in made), None)
+    since = itertools.takewhile(lambda move: move.sha != base, moves(git, "HEAD"))
+    made = commits_made_here(git)
+    arrival = next((move.sha for move in since if move.is_jump and move.sha not in made), None)
     if arrival is None or not git.is_ancestor(arrival, head):
         return []
     if git.is_ancestor(base, head) and git.changed_paths(arrival, end):  # The work builds on it.
@@ -60,12 +59,6 @@ def after_checkout(git: Git, base: str, ground: str, head: str, end: str) -> lis
     # A soft reset moves HEAD, and leaves the files as they were.
     is_soft = set(strays) <= set(git.changed_paths(arrival, end)) and set(strays) - set(git.changed_paths(ground, end))
     return [] if is_soft else strays
-
-
-def _moves(git: Git) -> list[tuple[str, bool]]:
-    """Where HEAD has been, newest first, and whether a checkout or a reset took it there."""
-    log = git.optional("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--") or ""
-    return [(commit, bool(_JUMP.match(how))) for commit, _, how in (m.partition(" ") for m in log.split("\n"))]
 
 
 def is_on_pull_request(env: Environment) -> bool:
@@ -77,8 +70,8 @@ def replaced_by_action(git: Git, base: str, end: str) -> dict[str, Entry | None]
     event, replaced = git.env.event, dict[str, Entry | None]()
     named = _part(_part(event, "pull_request"), "base").get("ref")
     if not named:  # A comment's event names no branch. The action may have checked the pull request's out.
-        arrivals = [commit for commit, is_checkout in _moves(git) if is_checkout]
-        made = git.commits_made_here()
+        arrivals = [move.sha for move in moves(git, "HEAD") if move.is_jump]
+        made = commits_made_here(git)
         if arrival := next((commit for commit in reversed(arrivals) if commit != base and commit not in made), None):
             replaced = {} if git.is_ancestor(arrival, base) else _new_entries(git, base, arrival)
     tracking = f"refs/remotes/origin/{named or _part(event, 'repository').get('default_branch')}"

@@ -13,9 +13,8 @@ def set_aside(workspace: Workspace, tree: str, earlier: Collection[str], started
         astray = git.text("rev-list", "--no-merges", "--branches", made[0], "--not", "HEAD", "--").split()
         steps += [(f"{commit}^", commit) for commit in reversed(astray) if commit in made]
     if (git.folders.common / "logs/refs/stash").exists():
-        for line in (
-            git.optional("log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--") or ""
-        ).splitlines():
+        stashes = git.optional("log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--") or ""
+        for line in stashes.splitlines():
             seconds, stash, parent, _index, *untracked = line.split()
             if int(seconds) >= int(started_epoch):
                 steps += [(parent, stash), *((git.text("mktree"), commit) for commit in untracked)]

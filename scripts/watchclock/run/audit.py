@@ -16,9 +16,10 @@ from watchclock.base.times import spoken_duration
 from watchclock.checks import github_posts
 from watchclock.checks.attribution import LONGEST_JOB, Attribution, Window
 from watchclock.checks.base import Check, Context
-from watchclock.checks.commit_log import CommitLog, moves
+from watchclock.checks.commit_log import CommitLog
 from watchclock.checks.engine import run_checks
 from watchclock.checks.work_commits import Commit
+from watchclock.system.reflog import moves
 from watchclock.system.site import Site
 
 log = logging.getLogger(__name__)

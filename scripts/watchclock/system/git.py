@@ -27,8 +27,6 @@ _PLAIN = ("gc.auto=0", "maintenance.auto=false", "core.splitIndex=false", "fetch
           "core.quotePath=false", "core.useReplaceRefs=false", "log.showSignature=false", "push.gpgSign=false",
           "push.pushOption=", "i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8")  # fmt: skip
 _REFUSED = re.compile(r"40[13]|Authentication failed|could not read Username|[Pp]ermission|not granted")
-_MADE_A_COMMIT = re.compile(r"commit|cherry-pick|revert|am:|[^:]*\((pick|reword|squash|fixup|continue)\)|.*Merge made")
-_MOVES = 1000
 _HEADER_BYTES = 100  # More than `cat-file --batch` adds to an object.
 _OBJECT_NAME = re.compile(r"[0-9a-f]{40,64}")
 _WHERE = ("--show-toplevel", "--git-dir", "--git-common-dir")
@@ -225,11 +223,6 @@ class Git:
 
     def is_shallow(self) -> bool:
         return (self.folders.common / "shallow").exists()
-
-    def commits_made_here(self) -> list[str]:
-        """The last commits that were made in this work tree, on any branch, newest first."""
-        moves = self.optional("log", "--walk-reflogs", f"--max-count={_MOVES}", "--format=%H %gs", "HEAD", "--") or ""
-        return [move.split()[0] for move in moves.split("\n") if _MADE_A_COMMIT.match(move.partition(" ")[2])]
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.optional("merge-base", "--is-ancestor", older, newer) is not None

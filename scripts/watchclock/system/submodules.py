@@ -4,6 +4,7 @@ import re
 
 from watchclock.system.git import Git, Remote
 from watchclock.system.held_folders import held_folder
+from watchclock.system.reflog import commits_made_here
 from watchclock.system.remotes import find_remote, remote_at
 
 MODE = "160000"
@@ -48,7 +49,7 @@ def is_unpushed(git: Git, path: str, commit: str, base: str | None, origin: Remo
         asked = empty.attempt("fetch", "--depth=1", "--filter=tree:0", "--no-tags", "origin", commit, remote=remote)
     if asked.returncode == 0 or _NO_SUCH_COMMIT in asked.stderr:
         return asked.returncode != 0
-    return is_checked_out and commit in inner.commits_made_here()  # The remote is private, or out of reach.
+    return is_checked_out and commit in commits_made_here(inner)  # The remote is private, or out of reach.
 
 
 def _remote_of(git: Git, path: str, base: str | None, origin: Remote | None) -> Remote | None:

@@ -100,7 +100,9 @@ class Workspace:
 
     def heads(self) -> list[str]:
         """The last commits that were made in this work tree, on any branch, newest first."""
-        return self.git.commits_made_here()[:_HEADS] if (self.git.directory / "logs" / "HEAD").exists() else []
+        from watchclock.system.reflog import commits_made_here
+
+        return commits_made_here(self.git)[:_HEADS] if (self.git.directory / "logs" / "HEAD").exists() else []
 
     def newest_commit_since(self, heads: Sequence[str]) -> str | None:
         return next((commit for commit in self.heads()[:1] if commit not in heads), None)
