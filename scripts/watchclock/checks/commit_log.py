@@ -1,7 +1,6 @@
 """Commits, newest first and only as far as they are read; and what was committed in this workspace."""
 
 import itertools
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,7 +12,7 @@ from watchclock.checks.attribution import LocalCommits, Window
 from watchclock.checks.work_commits import Commit, Person
 from watchclock.system.git import Git, Remote
 from watchclock.system.reflog import moves
-from watchclock.system.remotes import fetch
+from watchclock.system.remotes import fetch, list_remote
 
 T = TypeVar("T")
 
@@ -112,12 +111,11 @@ def find_branch(git: Git, remote: Remote | None, name: str | None) -> Branch:
 
 def _remote_branch(git: Git, remote: Remote, name: str | None) -> Branch:
     wanted = [f"refs/heads/{name}"] if name else ["HEAD", *(f"refs/heads/{usual}" for usual in _USUAL_DEFAULTS)]
-    listing = git.text("ls-remote", "--symref", "--", remote.url, *wanted, remote=remote)
-    tips = {ref: sha for sha, ref in re.findall(r"^([0-9a-f]+)\t(.+)$", listing, re.MULTILINE)}
+    default, tips = list_remote(git, remote, "--symref", *wanted)
     ref = next((ref for ref in wanted if ref in tips), wanted[0])
     tip = tips.get(ref)
-    if ref == "HEAD" and (link := re.search(r"^ref: (\S+)\tHEAD$", listing, re.MULTILINE)):
-        ref = link[1]
+    if ref == "HEAD" and default:
+        ref = f"refs/heads/{default}"
     if tip and not _is_here(git, tip):
         tip = fetch(git, remote, [ref]).get(ref)
     return Branch(

@@ -14,6 +14,7 @@ from watchclock.job.job_file import Job, parse_job
 from watchclock.job.loading import load_jobs
 from watchclock.ledger.history import History
 from watchclock.ledger.records import time_of
+from watchclock.system.remotes import get_commit
 from watchclock.system.site import Site
 
 _IN_USE = timedelta(days=35)
@@ -67,9 +68,7 @@ def _became(site: Site, old: Job, job: Job) -> bool:
 
 def _jobs_at(site: Site, config: Config, commit: str | None, folder: PurePosixPath) -> dict[str, Job]:
     git = site.git
-    if commit and not git.commit_of(commit) and site.origin and git.is_shallow():
-        git.attempt("fetch", "--quiet", "--no-tags", "--depth=1", "--", site.origin.url, commit, remote=site.origin)
-    if not (commit and git.commit_of(commit)):
+    if not (commit and get_commit(git, site.origin if git.is_shallow() else None, commit, "--depth=1")):
         return {}
     folders = {JOBS_FOLDER, *([] if folder.is_absolute() else [str(folder)])}
     listing = git.tree(commit, *folders)

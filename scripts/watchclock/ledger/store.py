@@ -165,10 +165,7 @@ class GitStore(Store):
     def read(self, *keys: str) -> dict[str, RefContent]:
         refs = [self.ref(key) for key in keys]
         if self.remote is None:
-            listing = self.git.text(
-                "for-each-ref", "--format=%(refname) %(objectname)", *(ref.rstrip("*") for ref in refs)
-            )
-            commits = dict(line.split() for line in listing.splitlines())
+            commits = self.git.refs(*(ref.rstrip("*") for ref in refs))
         else:
             # Most repositories have no watch, and asking for a pattern makes that no error.
             patterns = [f"{ref}*" if ref == self.ref(WATCH) else ref for ref in refs]

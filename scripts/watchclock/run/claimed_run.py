@@ -25,6 +25,7 @@ from watchclock.run.workplace import Workplace
 from watchclock.sources.base import Source
 from watchclock.sources.engine import source_of
 from watchclock.system.executor import Executor
+from watchclock.system.remotes import get_commit
 
 if TYPE_CHECKING:
     from watchclock.system.sandbox.sandbox import Sandbox
@@ -106,9 +107,7 @@ class Run:
     def start_of_pull(self) -> str | None:
         """A revision's checks judge the whole pull request, from this commit on."""
         site, start = self.session.site, self.claim["revises"].get("start") if "revises" in self.claim else None
-        if start and site.origin and not site.git.commit_of(start):
-            site.git.attempt("fetch", "--quiet", "--no-tags", "--", site.origin.url, start, remote=site.origin)
-        return start and site.git.commit_of(start)
+        return start if start and get_commit(site.git, site.origin, start) else None
 
     @property
     def check_leaves(self) -> list[Check]:

@@ -20,6 +20,7 @@ from watchclock.run.session import Session
 from watchclock.run.ticket import Ticket
 from watchclock.run.ticket_line import TicketLine, digest_of, parse_ticket_line
 from watchclock.system.branches import Branches
+from watchclock.system.remotes import get_commit
 from watchclock.system.site import Site
 from watchclock.system.workspace import Workspace
 
@@ -102,11 +103,7 @@ def fetch_base(session: Session) -> None:
 
 
 def _fetch(site: Site, base: str | None) -> None:
-    if base and site.origin and not site.git.commit_of(base):
-        site.git.attempt(
-            "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", site.origin.url, base, remote=site.origin
-        )
-    if base and not site.git.commit_of(base):
+    if base and not get_commit(site.git, site.origin, base):
         raise CannotLook(
             f"This clone cannot get the commit {base[:12]}, at which the run was claimed.",
             "Run the gate on a commit that is pushed, and give this job a token that may read the repository.",

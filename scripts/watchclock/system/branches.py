@@ -9,7 +9,7 @@ from watchclock.base.markers import work_in, work_trailer
 from watchclock.base.patches import lfs_pointers, patched_files
 from watchclock.system import lfs, signing
 from watchclock.system.git import Entry, Git, Remote
-from watchclock.system.remotes import fetch_branch, run_patiently
+from watchclock.system.remotes import fetch_branch, fetch_commit, list_remote
 
 # Changes that are made to whatever a file holds by then, so that they cannot conflict.
 Edits = Mapping[str, Callable[[bytes], bytes]]
@@ -37,11 +37,11 @@ class Branches:
         ref = f"refs/heads/{branch}"
         if not _PLAIN_NAME.fullmatch(branch) and self.git.optional("check-ref-format", ref) is None:
             raise PublishError(f"{branch!r} cannot name a branch.", "Correct `publish.branch`.", final=True)
-        return self._fetch(self._list("--heads", patterns=[ref])[1].get(ref))
+        return self._fetch(list_remote(self.git, self.remote, "--heads", ref)[1].get(ref))
 
     def default(self) -> tuple[str, str] | None:
         """The remote's default branch as it is now, with its commit. A clone's origin/HEAD is never updated."""
-        named, refs = self._list("--symref", patterns=["HEAD", "refs/heads/*"])
+        named, refs = list_remote(self.git, self.remote, "--symref", "HEAD", "refs/heads/*")
         tips = {ref.removeprefix("refs/heads/"): tip for ref, tip in refs.items() if ref.startswith("refs/heads/")}
         if named not in tips:  # A bare repository's HEAD can name a branch that was deleted, or never pushed.
             known = self.git.optional("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or ""
@@ -50,17 +50,9 @@ class Branches:
         self._fetch(tips.get(named))
         return (named, tips[named]) if named else None
 
-    def _list(self, option: str, patterns: list[str]) -> tuple[str, dict[str, str]]:
-        """The branch that HEAD names, and the commit of each ref."""
-        said = run_patiently(self.git, self.remote, "ls-remote", option, "--", self.remote.url, *patterns)
-        listing = said.decode(errors="surrogateescape")
-        head = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
-        return head[1] if head else "", {ref: tip for tip, ref in re.findall(r"^(\w+)\t(.+)$", listing, re.MULTILINE)}
-
     def _fetch(self, commit: str | None) -> str | None:
         if commit and commit not in self.fetched:
-            flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-            run_patiently(self.git, self.remote, "fetch", *flags, "--", self.remote.url, commit)
+            fetch_commit(self.git, self.remote, commit)
             self.fetched.add(commit)
         return commit
 

@@ -224,6 +224,11 @@ class Git:
     def is_shallow(self) -> bool:
         return (self.folders.common / "shallow").exists()
 
+    def refs(self, *prefixes: str) -> dict[str, str]:
+        """Each ref below these, with its object's name."""
+        listing = self.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
+        return dict(line.split(" ") for line in listing.split("\n") if line)
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.optional("merge-base", "--is-ancestor", older, newer) is not None
 

@@ -18,6 +18,7 @@ _PASSING = re.compile(
 )
 # A work tree's own refs are never packed, so each is a file, unless the repository uses reftable.
 _SCRATCH = "refs/worktree/watchclock-"
+_NOTHING_ELSE = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _MISSING = re.compile(r"couldn't find remote ref (\S+)")
 
 
@@ -54,7 +55,7 @@ def fetch(git: Git, remote: Remote, refs: Sequence[str], *options: str) -> dict[
 
 
 def _fetch_into(git: Git, remote: Remote, refs: Sequence[str], scratch: str, options: Sequence[str]) -> dict[str, str]:
-    flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", *options)
+    flags = (*_NOTHING_ELSE, "--no-prune", *options)
     wanted = list(refs)
     while wanted:
         try:
@@ -76,8 +77,7 @@ def _fetch_into(git: Git, remote: Remote, refs: Sequence[str], scratch: str, opt
 
 def remove_refs(git: Git, prefix: str) -> dict[str, str]:
     """Gives the commit that each one had."""
-    listing = git.text("for-each-ref", "--format=%(refname) %(objectname)", prefix)
-    found = dict(line.split() for line in listing.splitlines())
+    found = git.refs(prefix)
     git.run("update-ref", "--stdin", stdin=os.fsencode("".join(f"delete {ref}\n" for ref in found)))
     return found
 
@@ -117,7 +117,28 @@ def fetch_branch(git: Git, remote: Remote, branch: str, *options: str) -> str | 
     return fetch(git, remote, [f"refs/heads/{branch}"], *options).get(f"refs/heads/{branch}")
 
 
+def fetch_commit(git: Git, remote: Remote, commit: str, *options: str) -> None:
+    run_patiently(git, remote, "fetch", *_NOTHING_ELSE, *options, "--", remote.url, commit)
+
+
+def get_commit(git: Git, remote: Remote | None, commit: str, *options: str) -> bool:
+    """Fetches it if the clone lacks it, and says whether it is there now."""
+    if git.commit_of(commit):
+        return True
+    if remote:
+        with contextlib.suppress(GitError):
+            fetch_commit(git, remote, commit, *options)
+    return bool(git.commit_of(commit))
+
+
+def list_remote(git: Git, remote: Remote, option: str, *patterns: str) -> tuple[str, dict[str, str]]:
+    """The branch that HEAD names, which takes `--symref`, and the commit of each ref."""
+    listing = run_patiently(git, remote, "ls-remote", option, "--", remote.url, *patterns).decode(
+        errors="surrogateescape"
+    )
+    head = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
+    return head[1] if head else "", {ref: tip for tip, ref in re.findall(r"^(\w+)\t(.+)$", listing, re.MULTILINE)}
+
+
 def default_branch(git: Git, remote: Remote) -> str | None:
-    listing = git.text("ls-remote", "--symref", "--", remote.url, "HEAD", remote=remote)
-    match = re.match(r"ref: refs/heads/(\S+)\tHEAD", listing)
-    return match[1] if match else None
+    return list_remote(git, remote, "--symref", "HEAD")[0] or None

@@ -49,8 +49,7 @@ class Workspace:
 
     def _refs(self) -> str:
         """Tags and the remote's branches, for commands such as `git describe`. A person's own branches stay out."""
-        listing = self.repository.text("for-each-ref", "--format=%(refname) %(objectname)", "refs/tags", "refs/remotes")
-        refs = dict(line.split(" ") for line in listing.split("\n") if line)
+        refs = self.repository.refs("refs/tags", "refs/remotes")
         if self._branch and self.base:
             names = (f"heads/{self._branch}", f"remotes/origin/{self._branch}", "remotes/origin/HEAD")
             refs |= {f"refs/{name}": self.base for name in names}

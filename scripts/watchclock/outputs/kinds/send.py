@@ -15,6 +15,7 @@ from watchclock.outputs.outbox.folder import VARIABLE
 from watchclock.outputs.outbox.kind import FileKeys, OutboxFile, OutboxKeys, Sent, SentKind
 from watchclock.system.executor import Finished, Role
 from watchclock.system.held_folders import held_folder
+from watchclock.system.remotes import fetch_commit
 from watchclock.system.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ def run_at_base(work: FinishedWork, command: str, text: bytes) -> Finished:
     """The command holds the job's secrets, so it must meet no file that the work could have changed."""
     git, origin, base = work.site.git, work.site.origin, work.claimed_base
     if base and origin and not git.commit_of(base):  # A later tick's clone may be shallow.
-        git.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", origin.url, base, remote=origin)
+        fetch_commit(git, origin, base)
     clean = Workspace(git, base, temporary=True, remote=origin)
     with held_folder() as folder:
         (stdin := folder / "message").write_bytes(text)
