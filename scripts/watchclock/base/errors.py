@@ -1,5 +1,7 @@
 """Every error that ends a command. Each gives the fault and the next step, and is caught once, in the command line."""
 
+REDO = "The next attempt does the work again, on the new files."  # The remedy for work that no longer fits.
+
 
 class WatchclockError(Exception):
     exit_code = 1

@@ -12,6 +12,7 @@ from watchclock.base.words import counted, plain, shown
 MAX_DURATION = timedelta(days=36_500)
 YEARS = range(1970, 3000)
 CLOCK_SKEW = timedelta(minutes=10)  # Two clocks that differ by more are not both right.
+FILE_CLOCK_LAG = 0.02  # Seconds. A file's time comes from a coarser clock.
 NAMED_ZONES = {"z": UTC, "utc": UTC, "gmt": UTC, "jst": timezone(timedelta(hours=9))}
 
 _UNITS = {

@@ -101,7 +101,7 @@ class FileOutput(RunOutput):
                     return _confirmed(branches, target, commit or parent)
             except GitError as error:
                 if (faults := faults + 1) == _FAULTS:
-                    raise refusal_of(error, self.how, is_signed=bool(self._signer(work))) from None
+                    raise refusal_of(error, for_a_pull=self.opens_pulls, is_signed=bool(self._signer(work))) from None
             work.site.sleep(0.2 * attempt)
         raise PublishError(
             f"{target} moved {_PUSHES} times while the work was being pushed.", "A later tick tries again."

@@ -2,13 +2,13 @@
 
 import re
 
-from watchclock.base.errors import GitError, PublishError
+from watchclock.base.errors import REDO, GitError, PublishError
 
 _OWNER = "Add its public key to an account as a signing key, and name that account in `publish.author`."
 
 
-def refusal_of(error: GitError, how: str, *, is_signed: bool) -> PublishError:
-    """`how` is the job's `publish.as`."""
+def refusal_of(error: GitError, *, for_a_pull: bool, is_signed: bool) -> PublishError:
+    """`for_a_pull`: the push was to a pull request's own branch."""
     said = error.output.lower()
     if re.search(r"(verified|valid) signatures?|must be signed", said):
         if is_signed:
@@ -17,7 +17,7 @@ def refusal_of(error: GitError, how: str, *, is_signed: bool) -> PublishError:
         return PublishError("The branch requires signed commits.", remedy)
     if re.search(r"refusing to allow .* workflow", said):
         fault = "A workflow file changed during the run, and the work does not fit the newer commits."
-        return PublishError(fault, "The next attempt does the work again, on the new files.", final=True)
+        return PublishError(fault, REDO, final=True)
     if "gh001" in said:
         return PublishError(error.fault, "Put files of that size in Git LFS, or outside `publish.paths`.", final=True)
     if "gh008" in said:
@@ -34,7 +34,7 @@ def refusal_of(error: GitError, how: str, *, is_signed: bool) -> PublishError:
         return PublishError(f"A rule refuses the commit ({broken[0].strip()[:200]}).", f"Set `{key}` to fit the rule.")
     if not re.search(r"protected|rule violation|hook declined", said):
         return PublishError(error.fault, error.remedy)
-    if how == "pr":
+    if for_a_pull:
         remedy = "A rule refuses the pull request's own branch. Choose another `publish.branch`, or exempt this one."
         return PublishError(error.fault, remedy)
     remedy = "The branch refuses direct pushes. Use `publish: {as: pr}`, or let this token bypass the rule."

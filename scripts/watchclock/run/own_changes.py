@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from watchclock.base.finding import Finding, Status
+from watchclock.base.times import FILE_CLOCK_LAG
 from watchclock.checks.base import Context
 from watchclock.outputs import left_out
 from watchclock.outputs.changes import Changes, PathFilter, collect
@@ -29,7 +30,6 @@ from watchclock.system.survey import Survey
 log = logging.getLogger(__name__)
 
 _CHECK_TIMES = "times-of-checks.jsonl"
-_FILE_CLOCK_LAG = 0.02  # Seconds. A file's time comes from a coarser clock.
 _WARNING = "warning"
 
 
@@ -123,8 +123,8 @@ def _survey(run: Run) -> Survey:
     checking = [json.loads(line) for line in noted.read_text().splitlines()] if noted.exists() else []
 
     def by_the_work(moment: float) -> bool:
-        in_a_check = any(start - _FILE_CLOCK_LAG <= moment <= end for start, end in checking)
-        return moment >= run.here.started_epoch - _FILE_CLOCK_LAG and not in_a_check
+        in_a_check = any(start - FILE_CLOCK_LAG <= moment <= end for start, end in checking)
+        return moment >= run.here.started_epoch - FILE_CLOCK_LAG and not in_a_check
 
     return run.session.workspace.survey(by_the_work)
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from watchclock.base.ending import Ending
+from watchclock.base.errors import REDO
 from watchclock.base.globs import OUTBOX
 from watchclock.base.outcomes import Cause
 from watchclock.base.patches import lfs_pointers, patched_files
@@ -44,8 +45,7 @@ def put_back(run: Run) -> Ending:
     earlier = ledger.history.attempt(run.claim["rechecks"])
     bundle = stored_bundle.load(ledger, earlier)[1] if earlier else None
     if bundle is None or not apply_saved(workspace, bundle.patch):
-        remedy = "The next attempt does the work again, on the new files."
-        return Ending(Cause.PUBLISH_FAILED, "The changes conflict with newer commits.", remedy, cost_usd=0.0)
+        return Ending(Cause.PUBLISH_FAILED, "The changes conflict with newer commits.", REDO, cost_usd=0.0)
     restore(workspace, bundle.state, keep_edits=False)
     for name, data in bundle.outbox.items():
         (workspace.root / OUTBOX / name).write_bytes(data)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from watchclock.base.errors import CannotLook, PublishError
+from watchclock.base.errors import REDO, CannotLook, PublishError
 from watchclock.base.finding import Finding, Status, worst
 from watchclock.checks.base import Check
 from watchclock.checks.engine import programs_in, run_checks
@@ -37,7 +37,7 @@ def recheck(run: Run, bundle: Bundle, commit: str, parent: str, on_base: Callabl
         if before.status is Status.OK and after.status is not Status.OK:
             raise PublishError(
                 f"A check fails once the work is rebased onto newer commits: {after.summary}",
-                "The next attempt does the work again, on the new files.",
+                REDO,
                 final=True,
             )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
-from watchclock.base.errors import GitError, PublishError
+from watchclock.base.errors import REDO, GitError, PublishError
 from watchclock.base.markers import work_in, work_trailer
 from watchclock.base.patches import lfs_pointers, patched_files
 from watchclock.system import lfs, signing
@@ -19,7 +19,6 @@ _MOVED = re.compile(r"fetch first|non-fast-forward|cannot lock ref|failed to upd
 _IN_THE_WAY = re.compile(r"'refs/heads/(\S+)' exists; cannot create|directory.file conflict")
 _CONFLICT = re.compile(r"^(?:U|error:|fatal:) (.+)", re.MULTILINE)
 _PLAIN_NAME = re.compile(r"\w[\w-]*(/\w[\w-]*)*")
-_REDO = "The next attempt does the work again, on the new files."
 
 
 class BranchNameBlocked(PublishError):
@@ -105,7 +104,7 @@ class Branches:
                 applied = scratch.attempt("apply", *options, stdin=patch, remote=self.remote)
                 if applied.returncode:
                     said = (_CONFLICT.findall(applied.stderr.decode(errors="replace")) or ["git gave no reason"])[-1]
-                    raise PublishError(f"The changes conflict with newer commits ({said}).", _REDO, final=True)
+                    raise PublishError(f"The changes conflict with newer commits ({said}).", REDO, final=True)
             return scratch.text("write-tree")
 
     def _with_pointers(self, parent: str, tree: str, paths: Collection[str]) -> str:

@@ -19,9 +19,9 @@ from watchclock.outputs.revision import revise
 from watchclock.system.branches import BranchNameBlocked
 from watchclock.system.github.client import Json
 
-_SETTING = '"Allow GitHub Actions to create and approve pull requests"'
+SETTING = '"Allow GitHub Actions to create and approve pull requests"'
 _NOT_ALLOWED = (
-    f"In the repository's Settings > Actions > General > Workflow permissions, turn on {_SETTING}. "
+    f"In the repository's Settings > Actions > General > Workflow permissions, turn on {SETTING}. "
     "An organisation must allow it first."
 )
 
@@ -47,7 +47,7 @@ class PullRequestOutput(FileOutput):
         return self.named_branch or f"watchclock/{job.name}-{slug}"
 
     def set_up_steps(self) -> list[str]:
-        return [f"Under Settings > Actions > General, turn on {_SETTING}."]
+        return [f"Under Settings > Actions > General, turn on {SETTING}."]
 
     def repeats(self, work: FinishedWork) -> str | None:
         number = work.memory.recall(_change_key(work)) if work.patch and not work.revises else None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from watchclock.base.errors import UsageError
 from watchclock.base.globs import OUTBOX
+from watchclock.base.times import FILE_CLOCK_LAG
 
 VARIABLE = "WATCHCLOCK_OUTBOX"
 MAX_FILES = 200
@@ -16,7 +17,6 @@ MAX_BYTES = 4 * 1024 * 1024
 NOT_A_FILE = "/"  # Ends the name of a folder, a link or a pipe. Nothing is read from those.
 
 _IGNORE = "# watchclock's outbox never enters a commit.\n/.gitignore\n/outbox/\n"
-_FILE_CLOCK_LAG = 0.02  # Seconds.
 _NOT_MESSAGES = frozenset({".gitkeep", ".gitignore", ".DS_Store"})
 
 
@@ -69,7 +69,7 @@ def read_folder(folder: Path) -> dict[str, bytes]:
 def written_since(folder: Path, epoch: float) -> list[str]:
     """For a folder that watchclock did not make, and that may hold older files."""
     with contextlib.suppress(OSError):
-        new = (path.name for path in folder.iterdir() if path.lstat().st_mtime >= epoch - _FILE_CLOCK_LAG)
+        new = (path.name for path in folder.iterdir() if path.lstat().st_mtime >= epoch - FILE_CLOCK_LAG)
         return sorted(set(new) - _NOT_MESSAGES)
     return []
 

@@ -7,11 +7,11 @@ from watchclock.base.finding import Finding
 from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.hazard import Ignores
 from watchclock.lint.permission_rules import missing_permission, needs_of, permissions_of
+from watchclock.outputs.kinds.pull_request import SETTING
 from watchclock.report.doctor.findings import ON_ACTIONS, failed, ok, unknown
 from watchclock.report.doctor.repository import Repository, status_of
 from watchclock.report.doctor.subjects import Subject
 
-_SETTING = '"Allow GitHub Actions to create and approve pull requests"'
 _LISTS = {"issues": "issues", "pull-requests": "pulls"}
 
 
@@ -93,10 +93,10 @@ def check_pull_request_setting(repository: Repository, subject: Subject) -> Iter
     try:
         allowed = repository.get("actions/permissions/workflow")["can_approve_pull_request_reviews"]
     except CannotLook as error:
-        yield repository.unread("pull-requests", f"the setting {_SETTING}", error, "settings/actions")
+        yield repository.unread("pull-requests", f"the setting {SETTING}", error, "settings/actions")
         return
     if allowed:
         yield ok("pull-requests", "GitHub Actions may open pull requests here.")
     else:
-        remedy = f"Under Settings > Actions > General, turn on {_SETTING}. An organisation must allow it first."
+        remedy = f"Under Settings > Actions > General, turn on {SETTING}. An organisation must allow it first."
         yield failed("pull-requests", "GitHub Actions may not open pull requests here.", remedy)
