@@ -56,7 +56,7 @@ class PathFilter:
 
 
 def collect(
-    workspace: Workspace, start: str, end: str, sieve: PathFilter, others: OthersChanges, survey: Survey
+    workspace: Workspace, start: str, end: str, allowed: PathFilter, others: OthersChanges, survey: Survey
 ) -> Changes:
     """`start` and `end` are the workspace's snapshots before and after the work."""
     differences = workspace.differences(others.ground, end)
@@ -66,37 +66,39 @@ def collect(
         before |= {path: pair for path, pair in differences.items() if path not in moved and _is_repository(pair[1])}
     left_out, wanted = _unseen(survey, differences), Entries()
     for path, (old, new) in differences.items():
-        if not sieve.may_be_work(path) or _is_others(path, old, new, others, survey):
+        if not allowed.may_be_work(path) or _is_others(path, old, new, others, survey):
             continue
         if path in before and before[path][1] == new:
-            if sieve.allows(path) and _was_edited(workspace.root / path, old, new):
+            if allowed.allows(path) and _was_edited(workspace.root / path, old, new):
                 left_out[path] = LeftOut.EARLIER
         elif path in others.replaced:
             left_out[path] = LeftOut.REPLACED
         elif path in others.checked_out:
             left_out[path] = LeftOut.CHECKED_OUT
-        elif why := _reason(workspace, path, old, new, sieve):
+        elif why := _reason(workspace, path, old, new, allowed):
             left_out[path] = why
         else:
             wanted[path] = new
     left_out |= dict.fromkeys(_in_the_way(wanted, differences), LeftOut.IN_THE_WAY)
     wanted = {path: entry for path, entry in wanted.items() if path not in left_out}
-    changes = _packed(workspace, others.ground, end, wanted, sieve.secrets) if wanted else Changes()
+    changes = _packed(workspace, others.ground, end, wanted, allowed.secrets) if wanted else Changes()
     if unresolved := [path for path in survey.in_conflict if path in wanted]:
         changes = replace(changes, refusal=changes.refusal or f"A merge conflict was left in {listed(unresolved)}.")
-    named = {path: why for path, why in (left_out | dict(changes.left_out)).items() if sieve.may_be_work(path)}
+    named = {path: why for path, why in (left_out | dict(changes.left_out)).items() if allowed.may_be_work(path)}
     return replace(changes, left_out=named, mixed=tuple(path for path in changes.paths if path in before))
 
 
-def review(workspace: Workspace, base: str, tree: str, sieve: PathFilter, pointers: Mapping[str, str]) -> Changes:
+def review(workspace: Workspace, base: str, tree: str, allowed: PathFilter, pointers: Mapping[str, str]) -> Changes:
     """The same rules for a tree that another machine's patch made. `pointers` are that patch's."""
     differences = workspace.differences(base, tree)
     wanted = {path: new for path, (_, new) in differences.items()}
     added = {path for path, (old, new) in differences.items() if _is_repository(new) and not _is_repository(old)}
     nested = added - submodules.submodule_paths(workspace.git, tree) if added else set()
-    if forbidden := [path for path in wanted if path in nested or not (sieve.allows(path) and sieve.may_be_work(path))]:
+    if forbidden := [
+        path for path in wanted if path in nested or not (allowed.allows(path) and allowed.may_be_work(path))
+    ]:
         return Changes(left_out=dict.fromkeys(forbidden, LeftOut.PROTECTED))
-    changes = _packed(workspace, base, tree, wanted, sieve.secrets) if wanted else Changes()
+    changes = _packed(workspace, base, tree, wanted, allowed.secrets) if wanted else Changes()
     carried = {path: pointers[path] for path in changes.paths if path in pointers}
     return replace(changes, patch=with_lfs_pointers(changes.patch, carried))
 
@@ -131,12 +133,14 @@ def _was_edited(place: Path, old: Entry | None, new: Entry | None) -> bool:
     return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() != old.name
 
 
-def _reason(workspace: Workspace, path: str, old: Entry | None, new: Entry | None, sieve: PathFilter) -> LeftOut | None:
+def _reason(
+    workspace: Workspace, path: str, old: Entry | None, new: Entry | None, allowed: PathFilter
+) -> LeftOut | None:
     git = workspace.git
     if _is_repository(new) and not _is_repository(old) and not submodules.is_added_submodule(git, path):
         return LeftOut.NESTED
-    if not sieve.allows(path):
-        return LeftOut.PROTECTED if sieve.is_protected(path) else LeftOut.OUTSIDE
+    if not allowed.allows(path):
+        return LeftOut.PROTECTED if allowed.is_protected(path) else LeftOut.OUTSIDE
     if new and _is_repository(new) and submodules.is_unpushed(git, path, new.name, workspace.base, workspace.remote):
         return LeftOut.UNPUSHED_SUBMODULE
     return None

@@ -32,20 +32,9 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
         adopt_commits(run.sandbox, workspace.git)
     tree = workspace.snapshot(job.keys.state) if tree is None else tree
     paths = (job.keys.publish or Publish()).paths
-    # The agent cannot read a masked file, but it can have git take it, as with a change to .gitignore.
-    masked = run.sandbox.present_bounds.masked_names if run.sandbox else []
-    not_work = {*job.keys.state, *_written_by_checks(run, tree), *masked}
-    allowed = PathFilter(paths, job.keys.tools.protect, not_work, secrets)
-    own = OwnChanges.find(run, tree, allowed)
+    own = OwnChanges.find(run, tree, _path_filter(run, tree, paths))
     changes = own.changes
-    context = own.shown_to(run.context(ending.result))
-    if context.scope and not programs_in(run.local_checks):
-        context = replace(context, scope=replace(context.scope, end=tree))
-    try:
-        findings = run_checks(run.local_checks, context)
-    except KeyboardInterrupt:  # The run is still settled, so that its cost is booked and its work is saved.
-        ending = replace(ending, cause=CANCELLED.cause, summary=CANCELLED.summary, remedy=CANCELLED.remedy)
-        findings = [Finding("expect", Status.FAILED, "The checks were interrupted.")]
+    findings, ending = _check_locally(run, own, tree, ending)
     findings += own.findings()
     if run.sandbox:
         from watchclock.run.sandboxing import as_the_sandbox_saw_it
@@ -76,6 +65,25 @@ def gather(run: Run, ending: Ending, *, watched: bool = True, tree: str | None =
         state=state,
     )
     return with_outbox_files(run, bundle)
+
+
+def _path_filter(run: Run, tree: str, paths: Sequence[str]) -> PathFilter:
+    # The agent cannot read a masked file, but it can have git take it, as with a change to .gitignore.
+    masked = run.sandbox.present_bounds.masked_names if run.sandbox else []
+    not_work = {*run.job.keys.state, *_written_by_checks(run, tree), *masked}
+    return PathFilter(paths, run.job.keys.tools.protect, not_work, run.session.site.env.secrets)
+
+
+def _check_locally(run: Run, own: OwnChanges, tree: str, ending: Ending) -> tuple[list[Finding], Ending]:
+    context = own.shown_to(run.context(ending.result))
+    if context.scope and not programs_in(run.local_checks):
+        context = replace(context, scope=replace(context.scope, end=tree))
+    try:
+        findings = run_checks(run.local_checks, context)
+    except KeyboardInterrupt:  # The run is still settled, so that its cost is booked and its work is saved.
+        ending = replace(ending, cause=CANCELLED.cause, summary=CANCELLED.summary, remedy=CANCELLED.remedy)
+        findings = [Finding("expect", Status.FAILED, "The checks were interrupted.")]
+    return findings, ending
 
 
 def note_files_of_checks(run: Run, before_checks: str) -> None:

@@ -36,12 +36,12 @@ _WARNING = "warning"
 @dataclass(frozen=True)
 class OwnChanges:
     run: Run
-    sieve: PathFilter
+    allowed: PathFilter
     others: OthersChanges
     changes: Changes
 
     @classmethod
-    def find(cls, run: Run, tree: str, sieve: PathFilter) -> "OwnChanges":
+    def find(cls, run: Run, tree: str, allowed: PathFilter) -> "OwnChanges":
         workspace = run.session.workspace
         # Where nothing is published, nothing is left out.
         survey = _survey(run) if run.job.publishes else Survey()
@@ -49,27 +49,18 @@ class OwnChanges:
         # A person's uncommitted text must reach neither a branch nor the ledger's saved work.
         may_leave = (run.job.publishes or run.job.is_agent) and not run.session.owns_workspace
         edits = PersonsEdits(workspace, run.here.baseline, tree) if may_leave else None
-        theirs = {path for path in edits.under_the_work() if sieve.may_be_work(path)} if edits else set()
-        sieve = replace(sieve, not_work={*sieve.not_work, *theirs})
-        changes = collect(workspace, run.here.baseline, tree, sieve, others, survey)
+        theirs = {path for path in edits.under_the_work() if allowed.may_be_work(path)} if edits else set()
+        allowed = replace(allowed, not_work={*allowed.not_work, *theirs})
+        changes = collect(workspace, run.here.baseline, tree, allowed, others, survey)
         if edits:
             edits.note_work(changes.paths)
             held_back = {path: LeftOut.UNCOMMITTED for path in theirs if not edits.is_reverted(path)}
             changes = replace(changes, left_out={**changes.left_out, **held_back})
-        unpushed = (path for path in workspace.unpushed if sieve.allows(path) and path not in changes.paths)
-        aside = set_aside(workspace, tree, run.here.heads, run.here.started_epoch) if run.job.publishes else set()
-        if run.sandbox and run.job.publishes:
-            from watchclock.system.sandbox.commits import stashed_paths
-
-            aside.update(stashed_paths(run.sandbox))
-        aside = set(filter(sieve.may_be_work, aside)) - set(changes.paths)
-        named = (
-            dict.fromkeys(unpushed, LeftOut.EARLIER) | dict.fromkeys(aside, LeftOut.SET_ASIDE) | {**changes.left_out}
-        )
-        return cls(run, sieve, others, replace(changes, left_out=named))
+        named = {**_left_elsewhere(run, tree, allowed, changes.paths), **changes.left_out}
+        return cls(run, allowed, others, replace(changes, left_out=named))
 
     def in_commit(self, commit: str) -> Changes:
-        return collect(self.run.session.workspace, self.run.here.baseline, commit, self.sieve, self.others, Survey())
+        return collect(self.run.session.workspace, self.run.here.baseline, commit, self.allowed, self.others, Survey())
 
     def lasting(self, tree: str) -> str:
         """The files as the next tick finds them: in a workspace of ours, only what is published stays."""
@@ -97,6 +88,19 @@ class OwnChanges:
             return context
         baseline = self.run.session.workspace.git.with_entries(context.scope.baseline, self.others.replaced)
         return replace(context, scope=replace(context.scope, baseline=baseline))
+
+
+def _left_elsewhere(run: Run, tree: str, allowed: PathFilter, published: Sequence[str]) -> dict[str, LeftOut]:
+    """The changes that are in no file of the workspace: in an unpushed commit, on another branch, or in a stash."""
+    workspace = run.session.workspace
+    aside = set_aside(workspace, tree, run.here.heads, run.here.started_epoch) if run.job.publishes else set()
+    if run.sandbox and run.job.publishes:
+        from watchclock.system.sandbox.commits import stashed_paths
+
+        aside.update(stashed_paths(run.sandbox))
+    named = dict.fromkeys(filter(allowed.allows, workspace.unpushed), LeftOut.EARLIER)
+    named |= dict.fromkeys(filter(allowed.may_be_work, aside), LeftOut.SET_ASIDE)
+    return {path: why for path, why in named.items() if path not in published}
 
 
 def _others(run: Run, tree: str, survey: Survey) -> OthersChanges:
