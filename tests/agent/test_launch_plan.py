@@ -7,12 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.launch import Desk
-from watchclock.agent.launch import MAX_ACTION_PROMPT_BYTES
+from watchclock.agent.launch import MAX_ACTION_PROMPT_BYTES, budget_of
 from watchclock.agent.prompt import inert, material
 from watchclock.agent.settings import typed_settings
 from watchclock.base.errors import UsageError
 from watchclock.base.item import Item
 from watchclock.base.yaml_document import Fragment
+from watchclock.job.config import parse_config
+from watchclock.job.job_file import parse_job
 from watchclock.system.own_python import python_command
 
 BASELINE = "Read,Glob,Grep,Edit,Write,Agent"
@@ -61,7 +63,8 @@ LIMITS = {
 def test_an_explicit_flag_beats_a_limit(desk, keys, extra, expected):
     launch = desk.plan(keys, extra_args=extra)
     flags = [value(launch, flag) for flag in ("--model", "--max-turns", "--max-budget-usd")]
-    assert (*flags, launch.usd_per_run) == expected
+    job = parse_job(f"---\n{keys}\n---\nThe task.", "job", "job", parse_config())
+    assert (*flags, budget_of(job, extra)) == expected
 
 
 REFUSED = {

@@ -77,8 +77,6 @@ class Launch:
     action_args: str  # claude-code-action's `claude_args`.
     settings: Settings
     files: Mapping[Path, bytes]
-    session_id: str
-    usd_per_run: float | None
     folder: Path
 
     @property
@@ -160,8 +158,6 @@ def plan_launch(brief: Brief) -> Launch:
         action_args=as_action_args(ours),
         settings=settings,
         files={path: text.encode(errors="replace") for path, text in texts.items()},
-        session_id=session_id,
-        usd_per_run=budget_of(job, brief.extra_args),
         folder=brief.folder,
     )
 

@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from watchclock.base import globs
-from watchclock.base.times import parse_duration, parse_time, parse_zone
+from watchclock.base.times import parse_duration, parse_zone
 from watchclock.base.words import parse_bool, plain, shown
 from watchclock.base.yaml_document import Fragment, canonical
 
@@ -173,11 +173,6 @@ def _relative_path(text: str) -> str:
     return "/".join(parts)
 
 
-def _time(text: str) -> str:
-    parse_time(text)
-    return text
-
-
 def listed(value: Any) -> Any:
     """One value stands for a list of one, and empty rows do not count."""
     return [item for item in value if item is not None] if isinstance(value, list | tuple) else [value]
@@ -197,8 +192,6 @@ Command = Annotated[Text, AfterValidator(CommandText)]
 Words = Annotated[Text, AfterValidator(WordsText)]
 RelativePath = Annotated[str, AfterValidator(_relative_path)]
 ZoneName = Annotated[str, AfterValidator(lambda name: parse_zone(name.strip()).key)]
-# Kept as text, because the zone that a bare date belongs to is known only later.
-TimeText = Annotated[Text, AfterValidator(_time)]
 
 
 def fill(text: str, values: Mapping[str, str], escape: Callable[[str], str] = str) -> str:

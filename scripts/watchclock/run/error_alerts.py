@@ -1,7 +1,6 @@
 """Turns any error that ends a tick into one alert, even where the job's file or its ledger is what is broken."""
 
 import contextlib
-import logging
 import re
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -17,8 +16,6 @@ from watchclock.ledger.ledger import Ledger, LedgerWrite, open_store
 from watchclock.run.opening import TickRequest, step_name
 from watchclock.run.session import Session
 from watchclock.system.site import Site
-
-log = logging.getLogger(__name__)
 
 _NAME_KEY = re.compile(r"""^name: *["']?([\w-]+)""", re.MULTILINE | re.IGNORECASE)
 
