@@ -70,7 +70,7 @@ class ClaudeStep:
 
     @property
     def starts_job(self) -> bool:
-        return self.step.watchclock in {"run", "gate"}
+        return self.step.starts_job
 
     @property
     def is_gated(self) -> bool:
@@ -100,7 +100,7 @@ class ClaudeStep:
 
     @property
     def is_base_action(self) -> bool:
-        return "base-action" in self.step.uses.lower()
+        return self.step.uses_base_action
 
     @cached_property
     def version(self) -> str | None:

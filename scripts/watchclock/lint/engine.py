@@ -186,7 +186,7 @@ class _Linter:
 
     def _job_of(self, step: Step) -> Job | None:
         """The job that a step starts. A job file's own faults are reported with that file."""
-        if step.watchclock not in {"run", "gate"} or "${{" in step.job:
+        if not step.starts_job or "${{" in step.job:
             return None
         if not step.job:
             prompt = step.inputs.get("prompt")

@@ -9,7 +9,7 @@ from watchclock.lint.conditions import admits
 from watchclock.lint.hazard import Hazard, hazard
 from watchclock.lint.outcome_rules import ALWAYS, afterwards, does_more, reaches_people
 from watchclock.workflow.action_events import ACTION_EVENTS
-from watchclock.workflow.workflow_file import Step, items, text_of
+from watchclock.workflow.workflow_file import Step, one_or_many, text_of
 
 _ACTION_EVENTS = frozenset({*ACTION_EVENTS, "workflow_call"})  # A called workflow has its caller's event.
 _LABEL = r"github\.event\.(?:label\.name|(?:issue|pull_request)\.labels\.\*\.name)"
@@ -38,7 +38,7 @@ def unsupported_event(use: ClaudeStep) -> Iterator[Hazard]:
 
 def label_mismatch(use: ClaudeStep) -> Iterator[Hazard]:
     sources = (use.job.document.at("when", kind, "label") for kind in ("issues", "pulls")) if use.job else ()
-    labels = [text_of(each) for source in sources for each in items(source) or [source] if text_of(each)]
+    labels = [text_of(each) for source in sources for each in one_or_many(source) if text_of(each)]
     named = ["".join(groups) for groups in _WANTS_LABEL.findall(use.condition)]
     wanted = [label.strip('" ') for text in named for label in re.split(r'"\s*,\s*"', text)]
     if labels and wanted and "{{" not in "".join(labels) and set(map(plain, labels)).isdisjoint(map(plain, wanted)):

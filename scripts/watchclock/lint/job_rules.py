@@ -12,7 +12,7 @@ from watchclock.lint.arguments import shell_flags
 from watchclock.lint.hazard import Hazard, hazard
 from watchclock.lint.prompt_commands import advice, refused_commands, with_gh_by_name
 from watchclock.lint.sandbox_rules import USE_THE_SANDBOX, no_sandbox
-from watchclock.workflow.workflow_file import Step, Workflow, items, text_of
+from watchclock.workflow.workflow_file import Step, Workflow, one_or_many, text_of
 
 
 def job_hazards(job: Job, workflows: Sequence[Workflow], steps: Sequence[Step], own_settings: str) -> Iterator[Hazard]:
@@ -57,7 +57,7 @@ def _missing_tools(job: Job, flags: list[Flag], steps: Sequence[Step], own_setti
 
 def _tools(job: Job, flags: list[Flag]) -> Iterator[Hazard]:
     allow, typed, settings = (job.document.at(*path) for path in (["tools", "allow"], ["claude_args"], ["settings"]))
-    found = [(place, rule) for place in items(allow) or [allow] for rule in tools.rules_in([text_of(place)])]
+    found = [(place, rule) for place in one_or_many(allow) for rule in tools.rules_in([text_of(place)])]
     broad = [(place, rule) for place, rule in found if tools.is_broad(rule)]
     in_flags = [(typed, word) for word in tools.broad_flags(flags)]
     for place, word in (*broad, *in_flags, *((settings, word) for word in tools.broad_settings(settings.value))):

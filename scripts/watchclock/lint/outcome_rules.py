@@ -10,7 +10,7 @@ from watchclock.guard.command import Command
 from watchclock.lint.claude_step import ClaudeStep, raises_alerts
 from watchclock.lint.hazard import Hazard
 from watchclock.lint.permission_rules import lacks
-from watchclock.workflow.workflow_file import Step, WorkflowJob, items, text_of
+from watchclock.workflow.workflow_file import Step, WorkflowJob, one_or_many, text_of
 
 _FAILS = re.compile(
     r"\bexit(?: |\()(?:[1-9]|[\"'])|\bsetFailed\b|\bthrow new |\braise [A-Z]|[;|&] *false\b|--exit-code"
@@ -72,7 +72,11 @@ def no_alert(use: ClaudeStep) -> Iterator[Hazard]:
         return
     for step, condition in afterwards(use):
         asks = _asks_how_it_went(use, condition) and not re.search(r"== *'success'", condition)
-        if _rings(use, step, condition) if step.watchclock else _tells(step, "failure()" if asks else condition):
+        if (
+            _opens_an_issue(use, step, condition)
+            if step.watchclock
+            else _tells(step, "failure()" if asks else condition)
+        ):
             return
     called = (text_of(job.source.at("if")) for job in _later_jobs(use) if job.source.at("uses").value)
     if not any(_ON_FAILURE.search(when) or ALWAYS.search(when) for when in called):
@@ -120,7 +124,7 @@ def reaches_people(step: Step) -> bool:
     return _tells(step, "always()") and not _DEAD_MAN.search(words) and bool(_TELLS.search(words))
 
 
-def _rings(use: ClaudeStep, step: Step, condition: str) -> bool:
+def _opens_an_issue(use: ClaudeStep, step: Step, condition: str) -> bool:
     """Whether a step of watchclock's opens an issue when the run fails."""
     if step.watchclock == "alert":
         return bool(_ON_FAILURE.search(condition) or ALWAYS.search(condition))
@@ -173,7 +177,7 @@ def _is_followed(use: ClaudeStep) -> bool:
     name = text_of(use.workflow.source.at("name")) or use.workflow.source.label
     for other in use.others:
         followed = other.source.at("on", "workflow_run", "workflows")
-        if {name, "*"} & set(map(text_of, items(followed) or [followed])):
+        if {name, "*"} & set(map(text_of, one_or_many(followed))):
             steps = (pair for job in other.jobs for pair in _steps_of(job))
             if any(step.watchclock == "alert" or _tells(step, when or "always()") for step, when in steps):
                 return True

@@ -9,8 +9,9 @@ from watchclock.lint.hazard import Hazard, hazard
 from watchclock.lint.tools import is_broad
 from watchclock.outputs.engine import outputs_of
 from watchclock.sources.engine import source_of
-from watchclock.workflow.workflow_file import Step, entries, items, text_of
+from watchclock.workflow.workflow_file import Step, entries, one_or_many, text_of
 
+WRITABLE = ("contents", "issues", "pull-requests", "actions")  # The scopes with which a token can do harm.
 _DEFAULT_TOKEN = "${{ github.token }}"
 _NO_LEDGER = "the ledger cannot be written and nothing runs"
 _LEVELS = {"read": 1, "read-all": 1, "write": 2, "write-all": 2}
@@ -98,7 +99,7 @@ def permissions_of(use: ClaudeStep) -> Fragment:
 
 def _fires(trigger: Fragment) -> bool:
     types = trigger.at("types")
-    return types.value is None or bool(_NEW & set(map(text_of, items(types) or [types])))
+    return types.value is None or bool(_NEW & set(map(text_of, one_or_many(types))))
 
 
 def _checkout_token(use: ClaudeStep) -> str:

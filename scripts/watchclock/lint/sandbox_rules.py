@@ -9,9 +9,9 @@ from watchclock.job.job_file import Job
 from watchclock.lint.arguments import shell_flags
 from watchclock.lint.claude_step import ClaudeStep, is_job_token
 from watchclock.lint.hazard import Hazard, hazard
-from watchclock.lint.permission_rules import lacks
+from watchclock.lint.permission_rules import WRITABLE, lacks
 from watchclock.lint.tools import allowed_by, is_broad, rules_in
-from watchclock.workflow.workflow_file import Step, entries, items, text_of
+from watchclock.workflow.workflow_file import Step, entries, one_or_many, text_of
 
 USE_THE_SANDBOX = "set `sandbox: true`, which gives the agent a whole shell that holds no credential."
 # These run no file that the agent can write, and neither does a script in a protected folder.
@@ -19,7 +19,6 @@ _RUNS_NOTHING_OF_ITS_OWN = re.compile(
     r"Bash\(\s*(?:(?:cat|cp|curl|cut|date|diff|echo|gh|git|grep|head|jq|ls|mkdir|mv|printf|pwd|rg|rm|sleep|sort|tail"
     r"|test|touch|tr|uniq|watchclock|wc|wget)(?![\w.-])|(?:[\w.]+ )?(?:\./)?\.(?:github|claude)/)"
 )
-_WRITABLE = ("contents", "issues", "pull-requests", "actions")
 
 
 def no_sandbox(job: Job, steps: Sequence[Step]) -> Iterator[Hazard]:
@@ -35,7 +34,7 @@ def strangers_beside_token(use: ClaudeStep) -> Iterator[Hazard]:
     if not (use.starts_job and use.job and use.job.is_agent) or hands_over:
         return
     job, token = use.job, use.input("github_token")
-    if all(lacks(use, scope) for scope in _WRITABLE) and (not token or is_job_token(token)):
+    if all(lacks(use, scope) for scope in WRITABLE) and (not token or is_job_token(token)):
         return
     issues, pulls = (job.document.at("when", kind) for kind in ("issues", "pulls"))
     kinds = {canonical(kind) for kind in entries(job.document.at("when"))}
@@ -50,7 +49,7 @@ def strangers_beside_token(use: ClaudeStep) -> Iterator[Hazard]:
 def _shell_rules(job: Job, steps: Sequence[Step]) -> list[tuple[Fragment, str]]:
     """Those that can run the agent's own code, with the broad ones first."""
     allow, flags, settings = (job.document.at(*path) for path in (["tools", "allow"], ["claude_args"], ["settings"]))
-    found = [(place, rule) for place in items(allow) or [allow] for rule in rules_in([text_of(place)])]
+    found = [(place, rule) for place in one_or_many(allow) for rule in rules_in([text_of(place)])]
     found += [(flags, rule) for rule in allowed_by(shell_flags(" ".join(job.keys.claude_args)), [])]
     found += [(settings, rule) for rule in allowed_by([], [settings.value])]
     for step in steps:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from watchclock.lint.claude_step import ClaudeStep
 from watchclock.lint.hazard import Hazard
 from watchclock.lint.limit_rules import no_timeout
-from watchclock.lint.permission_rules import lacks
+from watchclock.lint.permission_rules import WRITABLE, lacks
 from watchclock.workflow.workflow_file import Step, Workflow, WorkflowJob, entries, text_of
 
-_WRITABLE = ("contents", "issues", "pull-requests", "actions")
 _OUTPUT = re.compile(r"\bneeds\.([\w-]+)\.outputs\.([\w-]+)")
 _AFTER_ANY_ENDING = re.compile(r"\balways\(\)")
 
@@ -25,7 +24,7 @@ def gate_of(workflow: Workflow, parent: WorkflowJob, step: Step) -> Step | None:
 def ticket_hazards(use: ClaudeStep) -> Iterator[Hazard]:
     if use.step.watchclock == "work" and use.step.uses:
         yield from no_timeout(use)
-        if scopes := [scope for scope in _WRITABLE if not lacks(use, scope)]:
+        if scopes := [scope for scope in WRITABLE if not lacks(use, scope)]:
             failure = f"The work job's token may write {', '.join(scopes)}, so three jobs protect nothing."
             yield use.hazard("work-can-write", failure, "Give this job `permissions: {contents: read}`.")
         yield from _ticket_arrives(use)

@@ -102,7 +102,7 @@ def _action_steps(site: Site) -> list[_Inputs]:
     found = []
     for step in steps:
         is_ours = bool(step.uses) and step.watchclock in {"run", "work"}
-        if is_ours or (step.uses_claude_action and "base-action" not in step.uses.lower()):
+        if is_ours or (step.uses_claude_action and not step.uses_base_action):
             listed = step.input("allowed_bots")
             from_gate = "outputs.allowed_bots" in listed or (is_ours and not listed)
             has_token = step.input("github_token") or step.watchclock == "work"

@@ -61,5 +61,5 @@ def starts_in(workflows: Sequence[Workflow]) -> list[JobStep]:
         for workflow in workflows
         for within in workflow.jobs
         for step in within.steps
-        if step.watchclock in {"run", "gate"}
+        if step.starts_job
     ]

@@ -38,6 +38,11 @@ def items(fragment: Fragment) -> list[Fragment]:
     return [fragment.at(index) for index in range(len(fragment.value))] if isinstance(fragment.value, list) else []
 
 
+def one_or_many(fragment: Fragment) -> list[Fragment]:
+    """One value stands for a list of one."""
+    return items(fragment) or [fragment]
+
+
 @dataclass(frozen=True)
 class Cron:
     text: str
@@ -87,6 +92,10 @@ class Step:
     def uses_claude_action(self) -> bool:
         """claude-code-action or claude-code-base-action, of any version, or a fork."""
         return bool(_CLAUDE_ACTION.fullmatch(self.uses))
+
+    @property
+    def uses_base_action(self) -> bool:
+        return "base-action" in self.uses.lower()
 
     @cached_property
     def script_files(self) -> list[str]:
@@ -147,9 +156,13 @@ class Step:
         return list(filter(None, map(our_call, self._own_commands))) if _MAY_RUN_US.search(self.run) else []
 
     @property
+    def starts_job(self) -> bool:
+        return self.watchclock in {"run", "gate"}
+
+    @property
     def job(self) -> str:
         """The path or name of the watchclock job that the step starts. Empty for an inline `prompt`."""
-        if self.watchclock not in {"run", "gate"}:
+        if not self.starts_job:
             return ""
         return self.our_calls[0].job if self.our_calls else self.input("job").strip()
 
@@ -159,7 +172,7 @@ class Step:
         wanted = self.job.removeprefix("./")
         if wanted == label or (wanted and name_from(re.sub(r"(?i)\.md$", "", wanted)) in names):
             return True
-        return self.watchclock in {"run", "gate"} and self.input("name").strip().lower() == name
+        return self.starts_job and self.input("name").strip().lower() == name
 
     @cached_property
     def _own_commands(self) -> list[Command]:
@@ -175,7 +188,7 @@ class WorkflowJob:
     @cached_property
     def needs(self) -> set[str]:
         needs = self.source.at("needs")
-        return set(filter(None, map(text_of, items(needs) or [needs])))
+        return set(filter(None, map(text_of, one_or_many(needs))))
 
 
 @dataclass(frozen=True)
@@ -219,7 +232,7 @@ def parse_workflow(text: str, label: str, read: Callable[[str], str] = lambda _:
     """`read` gives the text of a script or a composite action that a step calls."""
     source = load(text, label)
     on = source.at("on")
-    triggers = entries(on) or {text_of(event): event for event in items(on) or [on] if text_of(event)}
+    triggers = entries(on) or {text_of(event): event for event in one_or_many(on) if text_of(event)}
     crons = tuple(
         Cron(text_of(entry.at("cron")), text_of(entry.at("timezone")) or "UTC", entry.at("cron").line)
         for entry in items(on.at("schedule"))

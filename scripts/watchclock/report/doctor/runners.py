@@ -12,7 +12,7 @@ from watchclock.lint.ticket_rules import ticket_hazards
 from watchclock.report.doctor.findings import failed
 from watchclock.report.doctor.subjects import Subject
 from watchclock.system.site import Site
-from watchclock.workflow.workflow_file import items, text_of
+from watchclock.workflow.workflow_file import one_or_many, text_of
 
 _MAY_CHECK_OUT = re.compile(r"checkout|clone|fetch|^\./", re.IGNORECASE)
 _USE_UBUNTU = "Use `runs-on: ubuntu-24.04`"
@@ -24,7 +24,7 @@ def check_runners(subject: Subject) -> Iterator[Finding]:
         if not (use.step.uses and use.step.watchclock):
             continue
         place, runs_on = f"The job `{use.parent.id}` of {use.workflow.file_name}", use.parent.source.at("runs-on")
-        labels = " ".join(map(text_of, items(runs_on) or [runs_on])).lower()
+        labels = " ".join(map(text_of, one_or_many(runs_on))).lower()
         works = use.step.watchclock == "work" or (use.starts_job and not is_split)
         if re.search(r"(^| )windows", labels):
             yield failed("workflow", f"{place} runs on Windows, where watchclock does not.", f"{_USE_UBUNTU}.")
