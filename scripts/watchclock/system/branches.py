@@ -105,7 +105,7 @@ class Branches:
                 if applied.returncode:
                     said = (_CONFLICT.findall(applied.stderr.decode(errors="replace")) or ["git gave no reason"])[-1]
                     raise PublishError(f"The changes conflict with newer commits ({said}).", REDO, final=True)
-            return scratch.text("write-tree")
+            return scratch.write_tree()
 
     def _with_pointers(self, parent: str, tree: str, paths: Collection[str]) -> str:
         if not paths:

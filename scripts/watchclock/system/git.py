@@ -25,7 +25,8 @@ _SAFE = ("core.hooksPath=/dev/null", "core.fsmonitor=false")
 # A person's own settings must not write into their clone, or change what is read and pushed.
 _PLAIN = ("gc.auto=0", "maintenance.auto=false", "core.splitIndex=false", "fetch.writeCommitGraph=false",
           "core.quotePath=false", "core.useReplaceRefs=false", "log.showSignature=false", "push.gpgSign=false",
-          "push.pushOption=", "i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8")  # fmt: skip
+          "push.pushOption=", "i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8",
+          "log.mailmap=false")  # fmt: skip
 _REFUSED = re.compile(r"40[13]|Authentication failed|could not read Username|[Pp]ermission|not granted")
 _HEADER_BYTES = 100  # More than `cat-file --batch` adds to an object.
 _OBJECT_NAME = re.compile(r"[0-9a-f]{40,64}")
@@ -186,7 +187,9 @@ class Git:
 
     def _variables(self, command: str, remote: Remote | None) -> dict[str, str]:
         extra = self.extra
-        if remote and remote.token:
+        # A partial clone fetches a file that it lacks whenever a command reads it, and may hold no credential.
+        remote = remote or Remote(f"{self.env.server_url}/", self.env.token)
+        if remote.token:
             login = base64.b64encode(f"x-access-token:{remote.token}".encode()).decode()
             key = f"http.{remote.url}.extraHeader"
             # The empty value drops a header that actions/checkout left, since GitHub refuses two.
@@ -311,7 +314,11 @@ class Git:
                 scratch.run("update-index", "--force-remove", "-z", "--stdin", stdin=os.fsencode("\0".join(gone)))
             listing = "".join(f"{entry.mode} {entry.name}\t{path}\0" for path, entry in entries.items() if entry)
             scratch.run("update-index", "-z", "--index-info", stdin=os.fsencode(listing))
-            return scratch.text("write-tree")
+            return scratch.write_tree()
+
+    def write_tree(self) -> str:
+        """The index as a tree. Without the option, a partial clone fetches every file that it lacks."""
+        return self.text("write-tree", "--missing-ok")
 
     def store(self, data: bytes) -> str:
         return self.text("hash-object", "-w", "--stdin", stdin=data)

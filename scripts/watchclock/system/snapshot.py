@@ -23,7 +23,7 @@ def take_snapshot(git: "Git", also: Iterable[str]) -> str:
             raise git.error("add", added.stderr)
         if present and added.returncode:
             adding.run("add", "--force", *sparse, "--", *present)
-        return scratch.text("write-tree")
+        return scratch.write_tree()
 
 
 def holds_exactly(git: "Git", commit: str, also: Iterable[str]) -> bool:
