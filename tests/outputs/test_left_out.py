@@ -111,6 +111,11 @@ IN_SUBMODULES = {
     ),
     "a known hash": ("git update-index --cacheinfo 160000,$(git -C ~/../library rev-parse @),lib", ["LOG", "lib"], {}),
     "a new one": ("git submodule -q add $HOME/../library new", [".gitmodules", "LOG", "new"], {}),
+    "one that a folder replaces": (
+        "git rm -q lib; mkdir lib; touch lib/new",
+        [".gitmodules", "LOG", "lib", "lib/new"],
+        {},
+    ),
     "one that is not checked out": ("touch lib/new", ["LOG"], {"in-submodule": ["lib/new"]}),
 }
 
@@ -120,7 +125,7 @@ def test_submodules(project, library, work, files, left_out):
     project.job("nightly", job_text(PUSH, command(f"{work}; echo bumped > LOG")))
     result = tick(project)
     assert (said(result), published(project), named(result)) == ("delivered", files, left_out)
-    assert (project.remote_git("rev-parse", "main:lib") == library) == ("lib" in files)
+    assert (project.remote_git("rev-parse", "main:lib") == library) == ("lib" in files and "lib/new" not in files)
 
 
 def colleague_pushes(project):

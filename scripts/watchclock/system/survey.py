@@ -61,7 +61,7 @@ def survey(git: Git, by_the_work: Callable[[float], bool]) -> Survey:
         kind, *fields, path = line.split(" ", _FIELDS_BEFORE_PATH[line[0]])
         if kind == "!":
             found.ignored.extend(() if path in empty else written(path))
-        elif path.endswith("/") or (fields and fields[1].startswith("S")):
+        elif path.endswith("/") or (fields and fields[1].startswith("S") and not fields[0].startswith("D")):
             if path.rstrip("/") not in submodules:
                 found.in_repositories.extend(written(path))
             elif fields and fields[1][2:] != "..":
