@@ -179,7 +179,8 @@ def test_a_later_tick_delivers_what_settle_would_have(hosted, github, source, ho
     assert delivered("job-b", interrupted=True) == delivered("job-a", interrupted=False)
 
 
-def test_no_program_of_a_user_sees_our_secrets(project):
+@pytest.mark.parametrize("key", ["ANTHROPIC_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_FOUNDRY_API_KEY"])
+def test_no_program_of_a_user_sees_our_secrets(project, key):
     def noting(name):
         return json.dumps(f'env > "$HOME/{name}"')
 
@@ -189,7 +190,7 @@ def test_no_program_of_a_user_sees_our_secrets(project):
         f"expect: [{{command: {noting('check')}}}]",
     )
     project.job("nightly", job_text(*keys))
-    secrets = {"WATCHCLOCK_LEDGER_TOKEN": "for-the-ledger", "ANTHROPIC_API_KEY": "for-claude", "DEPLOY_TOKEN": "theirs"}
+    secrets = {"WATCHCLOCK_LEDGER_TOKEN": "for-the-ledger", key: "for-claude", "DEPLOY_TOKEN": "theirs"}
     assert said(tick(project, env=secrets)) == "delivered"
     seen = {
         name: [value for value in secrets.values() if value in (project.home / name).read_text()]
