@@ -212,7 +212,7 @@ def test_a_job_that_replaces_its_issue_is_not_offered_a_key(previous, is_offered
 
 
 def test_only_ordinary_files_are_read(tmp_path):
-    outbox = folder.create_folder(tmp_path)
+    outbox = folder.create_outbox(tmp_path)
     (tmp_path / "private").write_text(file_text("send"))
     (outbox / "link.md").symlink_to(tmp_path / "private")
     (outbox / "more").mkdir()
@@ -223,7 +223,7 @@ def test_only_ordinary_files_are_read(tmp_path):
 
 
 def test_reading_stops_past_the_limit(tmp_path):
-    outbox = folder.create_folder(tmp_path)
+    outbox = folder.create_outbox(tmp_path)
     for number in range(300):
         (outbox / f"{number}.md").touch()
     raw = folder.read_folder(outbox)

@@ -10,7 +10,7 @@ from support.sandbox import program
 from support.ticking import DAILY, RESEARCH, command, day, job_text, said, tick
 from watchclock.base.yaml_document import load
 from watchclock.checks.engine import parse_checks
-from watchclock.report.doctor.drill import _hasty
+from watchclock.report.doctor.drill import _with_short_timeout
 
 TABLE = "| Task | Due | Done |\n|---|---|---|\n| one | 2026-10-01 | |\n"
 ROWS = "when: {table: {path: T.md, key: Task, due: Due, done: Done}}"
@@ -93,7 +93,7 @@ def test_remote_checks_look_at_the_real_remote(hosted, github, check, status):
 
 def test_a_slow_command_is_cut_short_also_in_a_group():
     [group] = parse_checks(load("any_of: [{command: make}, {command: {run: make, timeout: 5s}}]", "expect"))
-    assert [leaf.timeout for leaf in _hasty(group).leaves] == [timedelta(seconds=30), timedelta(seconds=5)]
+    assert [leaf.timeout for leaf in _with_short_timeout(group).leaves] == [timedelta(seconds=30), timedelta(seconds=5)]
 
 
 @pytest.mark.parametrize(("starts", "sandbox", "drill"), [(True, "ok", "failed"), (False, "failed", "unknown")])
