@@ -13,6 +13,7 @@ from watchclock.base.problem import Problem, Recovery
 from watchclock.ledger.clock import clock_error
 from watchclock.ledger.decision import Go
 from watchclock.ledger.ledger import LedgerWrite
+from watchclock.ledger.records import new_record
 from watchclock.ledger.tick import Tick
 from watchclock.ledger.watch_state import Dispatches, WatchState, encode, parse
 from watchclock.run.clock_check import check_clock
@@ -122,6 +123,20 @@ def test_a_jump_keeps_the_budget_the_items_and_the_saved_work():
     job.later(hours=1).tick(items=[Item("c")], cost_usd=1)
     assert "$10.00 of $10.00" in gated(job.later(hours=1)).sentence
     assert isinstance(gated(job.later(days=1), items=[Item("d")]), Go)
+
+
+@pytest.mark.parametrize("earlier", range(6))
+@pytest.mark.parametrize("first", [None, "error"])
+def test_a_jump_repeats_no_slot_however_full_the_ledger_is(monkeypatch, earlier, first):
+    shrink(monkeypatch)
+    job = TickingJob(HOURLY)
+    for _ in range(earlier + 1):
+        job.later(hours=1).tick()
+    if first:
+        job.add(new_record(first, job.later(days=365).now, summary="It could not start."))
+        job.later(days=-365)
+    a_year_ahead(job)
+    assert gated(job.later(minutes=20)).reason == "done"
 
 
 def test_the_ledger_goes_on_folding_after_a_jump(monkeypatch):

@@ -288,12 +288,16 @@ class History:
             return time_of(self.snapshot, "first_at")
         return time_of(self.records[0]) if self.records else None
 
+    @property
+    def served(self) -> list[Record]:
+        """The records that answer for a slot of the schedule."""
+        served = [record for record in self.records if record["type"] in {"claim", "idle", "missed", "lost"}]
+        return [record for record in served if record.get("slot", "")[:1].isdigit()]
+
     @cached_property
     def latest_served(self) -> Record | None:
         """The record that reached furthest into the schedule."""
-        served = [record for record in self.records if record["type"] in {"claim", "idle", "missed", "lost"}]
-        scheduled = [record for record in served if record.get("slot", "")[:1].isdigit()]
-        return max(reversed(scheduled), key=lambda record: record["slot"], default=None)
+        return max(reversed(self.served), key=lambda record: record["slot"], default=None)
 
     @property
     def latest_due(self) -> datetime | None:

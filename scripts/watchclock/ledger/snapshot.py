@@ -1,7 +1,8 @@
 """Folds the older records into one, so that a tick costs the same in a job's tenth year as on its first day."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import cast
@@ -19,6 +20,7 @@ TAIL_BYTES = 20_000  # Of the latest records. When there are twice as many, the 
 FACT_BYTES = 4_000  # More than this leave the snapshot for the index.
 _FAILING_KEPT = 5
 _SURELY_OLD = timedelta(days=60)
+_LONG_GAP = KEPT - _SURELY_OLD
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def fold(history: History, now: datetime, added: int = 0) -> Fold | None:
     past = history.of(record for record in records if record["id"] in going or record is history.snapshot)
     until_cut = history.of(records[:cut])
     until_cut.tail_start = start  # It may lack the record that marks the place.
-    snapshot = _summary(past, until_cut, now, last_slot=jumped)
+    snapshot = _summary(past, until_cut, now, set(_slots_before_gaps(history)))
     snapshot["v"] = ARCHIVED_FORMAT if full else history.snapshot.get("v", snapshot["v"])
     if cut < len(records):
         snapshot["tail_from"] = records[cut]["id"]
@@ -67,7 +69,16 @@ def _end_of_older_half(records: Sequence[Record], start: int) -> int:
     return 0
 
 
-def _summary(past: History, until_cut: History, now: datetime, *, last_slot: bool) -> Snapshot:
+def _slots_before_gaps(history: History) -> Iterator[str]:
+    """If it was the clock that jumped, such a slot is still the present one, and ticks will ask for it again."""
+    latest = ""
+    for record, following in itertools.pairwise(history.served):
+        latest = max(latest, record["slot"])
+        if time_of(following) - time_of(record) > _LONG_GAP:
+            yield latest
+
+
+def _summary(past: History, until_cut: History, now: datetime, may_return: Collection[str]) -> Snapshot:
     """Totals are of `past`, the records that go. What depends on the order is of all before the cut."""
     old = past.snapshot
     done, failures = set(old.get("done_items", "").split()), dict(old.get("item_failures", {}))
@@ -80,9 +91,7 @@ def _summary(past: History, until_cut: History, now: datetime, *, last_slot: boo
             failures[item] = state.failures
     # A job's own schedule only moves forward. Any other slot can be asked for again, by a re-run.
     ended = [attempt for attempt in past.attempts if attempt.outcome in FINAL]
-    slots = [
-        a for a in ended if not (a.claim.get("schedule") and a.slot[:1].isdigit()) or (last_slot and a is ended[-1])
-    ]
+    slots = [a for a in ended if not (a.claim.get("schedule") and a.slot[:1].isdigit()) or a.slot in may_return]
     streak, failing = until_cut.failures_in_a_row()
     new = new_record(
         "snapshot", now, first_at=until_cut.first_seen, failed_streak=streak, folds=old.get("folds", 0) + 1
