@@ -3,9 +3,11 @@ from datetime import timedelta
 import pytest
 
 from support.watching import CLAUDE, DAILY, World, starting, workflow
+from watchclock.base.errors import GitHubError
 from watchclock.base.finding import Finding, Status
 from watchclock.ledger.history import History
 from watchclock.watch.facts import ListedWorkflow, OpenPull
+from watchclock.watch.findings import cannot_read
 from watchclock.watch.roster import roster
 from watchclock.watch.standing_checks import watch_check
 from watchclock.workflow.workflow_file import parse_workflow
@@ -162,6 +164,14 @@ def test_unknown_alerts_only_when_it_persists_and_closes_nothing():
     lasting = look(Status.UNKNOWN, 2, 1)
     assert [(each.subject, each.cause) for each in lasting.problems] == [("check:site", "unknown")]
     assert not closes(lasting, "check:site", "failed")
+
+
+@pytest.mark.parametrize(("statuses", "hours"), [([403], 12), ([429], 24), ([429, 502], 12)])
+def test_a_rate_limit_must_last_longer_than_other_refusals(statuses, hours):
+    world = World(f"{DAILY}\nlimits: {{overdue: off}}")
+    world.said = [cannot_read("watch", "runs", GitHubError("GitHub refused.", status=each)) for each in statuses]
+    alerted = [hour for hour in (0, 11, 12, 23, 24) if world.at(1 + hour // 24, hour % 24).watch().problems]
+    assert alerted[0] == hours
 
 
 def test_a_deleted_job_is_not_overdue_and_its_issues_close():

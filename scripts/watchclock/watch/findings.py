@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from watchclock.base.errors import WatchclockError
+from watchclock.base.errors import GitHubError, WatchclockError
 from watchclock.base.finding import Finding, Status
 from watchclock.base.problem import Problem, Recovery
 
@@ -14,6 +14,7 @@ class Unreadable:
 
     subject: str
     finding: Finding
+    is_rate_limit: bool = False
 
 
 Said = Finding | Problem | Recovery | Unreadable
@@ -37,4 +38,5 @@ def over(subject: str, now: datetime, *causes: str) -> Recovery:
 
 
 def cannot_read(subject: str, check: str, error: WatchclockError, **evidence: object) -> Unreadable:
-    return Unreadable(subject, Finding(check, Status.UNKNOWN, error.fault, evidence, error.remedy))
+    finding = Finding(check, Status.UNKNOWN, error.fault, evidence, error.remedy)
+    return Unreadable(subject, finding, is_rate_limit=isinstance(error, GitHubError) and error.status == 429)

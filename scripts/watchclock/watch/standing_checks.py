@@ -15,6 +15,7 @@ from watchclock.watch.findings import Said, Unreadable, trouble
 
 INVALID, UNKNOWN = "invalid", "unknown"
 PERSISTS = timedelta(hours=12)
+RATE_LIMIT_PERSISTS = timedelta(hours=24)  # It ends by itself, and two rounds in a row can meet one by chance.
 
 
 def watch_check(name: str, findings: Sequence[Finding], checks: Sequence[object], now: datetime) -> Iterator[Said]:
@@ -35,8 +36,9 @@ def persisting(
     unreadable: Sequence[Unreadable], since: Mapping[str, datetime], zones: Mapping[str, tzinfo], now: datetime
 ) -> Iterator[Problem]:
     for subject, first in since.items():
-        if now - first >= PERSISTS:
-            said, remedy = joined([each.finding for each in unreadable if each.subject == subject])
+        own = [each for each in unreadable if each.subject == subject]
+        if now - first >= (RATE_LIMIT_PERSISTS if all(each.is_rate_limit for each in own) else PERSISTS):
+            said, remedy = joined([each.finding for each in own])
             title = "the watch cannot see everything" if subject == SUBJECT else f"{name_of(subject)} cannot be checked"
             summary = f"This has lasted since {spoken_time(first, zones.get(subject, UTC))}. {said}"
             yield Problem(subject, UNKNOWN, title, summary, remedy, now)
