@@ -20,7 +20,7 @@ TAIL_BYTES = 20_000  # Of the latest records. When there are twice as many, the 
 FACT_BYTES = 4_000  # More than this leave the snapshot for the index.
 _FAILING_KEPT = 5
 _SURELY_OLD = timedelta(days=60)
-_LONG_GAP = KEPT - _SURELY_OLD
+_LONG_GAP = KEPT - _SURELY_OLD  # The shortest jump of a clock that makes recent records look expired.
 
 
 @dataclass(frozen=True)
